@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from marketplace.catalog.models import Version
 from marketplace.workflows import changes
 from marketplace.workflows.summary import Action, Json
+from marketplace.workflows.unread import CodeChange, code_change, entrypoint_of
+
+# All that `compare` reads of a version.
+COMPARED_FIELDS = ("package", "manifest", "analysis", "text_hashes")
 
 
 @dataclass(frozen=True)
@@ -13,6 +17,7 @@ class Comparison:
     sections: dict[str, list[changes.Change]]
     started: list[Action] = field(default_factory=list)
     stopped: list[Action] = field(default_factory=list)
+    code: CodeChange | None = None
 
 
 def compare(old: Version, new: Version) -> Comparison:
@@ -29,7 +34,9 @@ def _workflows(old: Version, new: Version) -> Comparison:
         "Arrows": found.edges,
         "Settings": found.settings,
     }
-    return Comparison(found.widens_access, sections, found.started, found.stopped)
+    entrypoint = entrypoint_of(old.manifest)
+    code = code_change(new.manifest, new.analysis, old.text_hashes, new.text_hashes, entrypoint)
+    return Comparison(found.widens_access, sections, found.started, found.stopped, code)
 
 
 def _decks(old: Version, new: Version) -> Comparison:

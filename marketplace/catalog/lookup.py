@@ -33,7 +33,7 @@ def find_version(kind: str, author: str, slug: str, number: str | None = None) -
 
 
 def version_of(package: Package, number: str | None = None) -> Version:
-    candidates = package.versions.defer("readme_html", "readme_text", "graph")
+    candidates = package.versions.defer("readme_html", "readme_text", "graph", "text_hashes")
     if number is None:
         version = candidates.filter(pk=package.latest_id or 0).first()
     else:

@@ -135,6 +135,7 @@ def _facts(upgrades: list[Upgrade], plan: Plan) -> dict[str, object]:
             "range": upgrade.range,
             **upgrade.release.notices.to_json(),
             "newCommands": upgrade.new_runs,
+            "changedCode": [file.name for file in upgrade.code.files],
             "changes": None if upgrade.changes is None else asdict(upgrade.changes),
         }
         for upgrade in upgrades

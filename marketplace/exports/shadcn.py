@@ -2,33 +2,13 @@
 
 from marketplace.catalog.models import Version
 from marketplace.exports.markdown import what_it_runs
-from marketplace.packages.limits import MIB
 from marketplace.packages.text import inert
-
-LARGEST_ITEM = MIB
-
-
-class Unsuitable(Exception):
-    """shadcn would not write these files as they were published."""
-
-
-def texts(version: Version) -> dict[str, str]:
-    """The installed files, by path. An item holds only text, with no file modes."""
-    installed = version.files.filter(installed=True).order_by("path")
-    if sum(installed.values_list("size", flat=True)) > LARGEST_ITEM:
-        raise Unsuitable(f"its files come to more than {LARGEST_ITEM // MIB} MiB")
-    contents = {}
-    for path, executable, content in installed.values_list("path", "executable", "blob__content"):
-        if executable or not content:
-            raise Unsuitable(f"{path} is {'executable' if content else 'empty'}")
-        try:
-            contents[path] = bytes(content).decode()
-        except UnicodeDecodeError:
-            raise Unsuitable(f"{path} is not text") from None
-    return contents
 
 
 def item(version: Version, page_url: str) -> dict[str, object]:
+    """Only for a version with no `shadcn_obstacle`."""
+    installed = version.files.filter(installed=True).order_by("path")
+    texts = {p: bytes(data).decode() for p, data in installed.values_list("path", "blob__content")}
     # It names no dependencies: shadcn would install them, which runs their scripts.
     docs = [f"{version}: {page_url}", *what_it_runs(version)]
     if notes := version.manifest.get("postInstallNotes"):
@@ -43,7 +23,7 @@ def item(version: Version, page_url: str) -> dict[str, object]:
         "docs": inert("\n\n".join(docs)),
         "files": [
             {"path": path, "type": "registry:file", "target": f"~/{path}", "content": text}
-            for path, text in texts(version).items()
+            for path, text in texts.items()
         ],
         "meta": {"version": version.number},
     }

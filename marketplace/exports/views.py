@@ -27,16 +27,14 @@ def shadcn_item(
 ) -> HttpResponse:
     version = find_version("workflow", author, slug, number)
     page_url = absolute(request, version.get_absolute_url())
-    try:
-        item = shadcn.item(version, page_url)
-    except shadcn.Unsuitable as reason:
+    if reason := version.shadcn_obstacle:
         detail = f"shadcn cannot install {version}: {reason}. Use: sandmarket add {page_url}"
         return JsonResponse({"detail": detail}, status=422)
     if "shadcn" in request.headers.get("User-Agent", ""):
         with suppress(RateLimited):  # shadcn asks twice for one install
             spend("shadcn", (client_address(request), version.pk), 1, seconds=10)
             count_install(request, version.package)
-    return JsonResponse(item)
+    return JsonResponse(shadcn.item(version, page_url))
 
 
 @public

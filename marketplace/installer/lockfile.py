@@ -28,7 +28,6 @@ _WORKFLOW = {
     "range?": (str, None),
     "version": str,
     "runs?": [str],
-    "unread?": [str],
     "files": {"*": _FILE},
 }
 
@@ -39,7 +38,6 @@ class Installed:
     range: str | None  # None follows the latest
     version: str
     runs: list[str]
-    unread: list[str]  # digests of the code that `runs` describes only in part
     files: Records
 
 
@@ -61,7 +59,6 @@ def dumps(lock: Lock) -> File:
             "range": installed.range,
             "version": installed.version,
             "runs": installed.runs,
-            **({"unread": installed.unread} if installed.unread else {}),
             "files": {path: _file(record) for path, record in sorted(installed.files.items())},
         }
         for handle, installed in sorted(lock.items())
@@ -84,8 +81,7 @@ def _installed(handle: str, entry: dict[str, Any]) -> Installed:
         registry = base_url(entry["registry"])
     except Failure:
         raise _FORMAT.damaged(f"{quoted(entry['registry'])} is not a registry's address") from None
-    runs, unread = entry.get("runs", []), entry.get("unread", [])
-    return Installed(registry, entry.get("range"), entry["version"], runs, unread, files)
+    return Installed(registry, entry.get("range"), entry["version"], entry.get("runs", []), files)
 
 
 def _file(record: Record) -> dict[str, object]:

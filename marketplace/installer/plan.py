@@ -5,7 +5,6 @@ from typing import Literal
 
 from marketplace.installer.lockfile import Installed, Lock
 from marketplace.installer.releases import Release
-from marketplace.installer.unread import unread_code
 from marketplace.packages.diff import FileDiff, plain
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import File, FileSet
@@ -61,8 +60,7 @@ class Plan:
 
 def as_installed(release: Release, npm_range: str | None, files: FileSet) -> Installed:
     records = {path: record.having_seen(files[path]) for path, record in release.files.items()}
-    unread = sorted(unread_code(release, files))
-    return Installed(release.registry, npm_range, release.version, release.runs, unread, records)
+    return Installed(release.registry, npm_range, release.version, release.runs, records)
 
 
 def not_installed(handle: str, lock: Lock) -> Failure:

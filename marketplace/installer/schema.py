@@ -2,7 +2,8 @@
 
 _TEXT = (str, None)
 _AT = {"file?": _TEXT, "line?": (int, None), "endLine?": int}
-_AGENTS = [{"role?": _TEXT, "provider?": _TEXT, "model?": _TEXT, "parallel?": (bool, None)}]
+_AGENT = dict.fromkeys(["role?", "provider?", "model?", "promptFile?"], _TEXT)
+_AGENTS = [{**_AGENT, "parallel?": (bool, None)}]
 _HOOKS = {"hostHooks?": [str], "sandboxHooks?": [str]}
 _MANIFEST = {
     **dict.fromkeys(["name?", "description?", "license?", "postInstallNotes?"], _TEXT),

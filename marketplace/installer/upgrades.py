@@ -15,12 +15,11 @@ from marketplace.installer.releases import (
     fetch_release,
     resolve,
 )
-from marketplace.installer.unread import unread_code
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import FileSet
 from marketplace.packages.versions import is_version, precedence
 from marketplace.workflows.changes import Changes, compare
-from marketplace.workflows.summary import Action
+from marketplace.workflows.unread import CodeChange, code_change, entrypoint_of, text_hashes
 
 
 @dataclass(frozen=True)
@@ -45,19 +44,18 @@ class Upgrade:
         return list(Counter(self.release.runs) - Counter(before))
 
     @cached_property
-    def rewritten(self) -> list[Action]:
-        """What reads as it did before, though the code that it stands for has changed."""
-        unread = unread_code(self.release, self.files)
-        changed = (
-            action for digest, action in unread.items() if digest not in self.installed.unread
-        )
-        fresh = (action for action in changed if str(action) not in self.started)
-        return sorted(fresh, key=lambda action: (action.file, action.line))
+    def code(self) -> CodeChange:
+        """Goes by the lockfile, so it holds where the installed version is blocked too."""
+        old = {path: record.text_hash for path, record in self.installed.files.items()}
+        entrypoint = entrypoint_of(self.base.manifest) if self.base else None
+        new = self.release
+        return code_change(new.manifest, new.analysis, old, text_hashes(self.files), entrypoint)
 
     @property
     def new_runs(self) -> list[str]:
-        """What it runs that the installed version did not."""
-        return self.started + [str(action) for action in self.rewritten]
+        """What it runs that the installed version did not, or may run differently."""
+        altered = dict.fromkeys(map(str, self.code.actions))
+        return self.started + [run for run in altered if run not in self.started]
 
 
 @dataclass(frozen=True)

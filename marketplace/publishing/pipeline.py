@@ -12,16 +12,19 @@ from marketplace.catalog.dependencies import store_dependencies
 from marketplace.catalog.models import Blob, Package, Revision, StoredFile, Version
 from marketplace.catalog.models.package import handle_of
 from marketplace.catalog.readme import render_readme
+from marketplace.exports.suitability import shadcn_obstacle
 from marketplace.packages.archives import pack
 from marketplace.packages.checked import CheckedPackage
 from marketplace.packages.files import File
 from marketplace.packages.findings import InvalidPackage, error
 from marketplace.packages.versions import precedence
+from marketplace.workflows.unread import text_hashes
 
 # What `derive` sets.
 DERIVED_FIELDS = (
     *("roles", "providers", "sandboxes", "runs_on_host"),
     *("graph", "analysis", "readme_html", "readme_text"),
+    *("text_hashes", "shadcn_obstacle"),
 )
 
 
@@ -110,6 +113,10 @@ def derive(version: Version, checked: CheckedPackage) -> None:
     version.graph = checked.graph.to_json()
     if checked.kind == "deck":
         derive_from_closure(version)
+    else:
+        installed = {path: checked.files[path] for path in checked.installed_paths}
+        version.text_hashes = text_hashes(installed)
+        version.shadcn_obstacle = shadcn_obstacle(installed)
     version.analysis = checked.analysis
     version.readme_html, version.readme_text = render_readme(version, checked.files)
 

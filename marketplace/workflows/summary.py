@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from marketplace.workflows.layout import FOLDER
+
 Place = Literal["host", "unknown", "sandbox"]
 Json = dict[str, Any]
 
@@ -24,9 +26,15 @@ _HOST_ACCESS = {
     "network": "Uses the network",
     "dynamic-code": "Runs code made at run time",
 }
-# How the analysis words a detail that it could not spell out, and the length at which it cuts one.
-_UNSPELT = re.compile("…|chosen at run time|could not be followed|more of the same kind")
-_DETAIL_CHARACTERS = 160
+_IN_PROMPT = "Command in a prompt"
+# One path with nothing left out of it, and a note. Whatever else is said of a mount is partial.
+_WHOLE_MOUNT = re.compile(r"[^\s…]+ \([^…]+\)")
+# What shows that a command's text is not all of it. On the host, that is also a variable, which
+# the workflow's code may set, or one of the package's files.
+_OPEN_ENDED = {
+    "sandbox": re.compile("…"),
+    "host": re.compile(rf"[…$]|%\w+%|\{{\{{|{re.escape(FOLDER)}"),
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class Action:
     line: int = 0
     end_line: int = 0
     declared: bool = False
+    partly_known: bool = False  # code that does something else could be described the same
 
     def __str__(self) -> str:
         return f"{self.place}: {self.label}: {self.detail}"
@@ -47,25 +56,17 @@ class Action:
         return HEADINGS[self.place]
 
     @property
-    def is_partly_known(self) -> bool:
-        """Other code could have the same detail."""
-        return self.place == "unknown" or _UNSPELT.search(self.detail) is not None
-
-    @property
-    def is_shortened(self) -> bool:
-        return "…" in self.detail and len(self.detail) >= _DETAIL_CHARACTERS
+    def is_in_prompt(self) -> bool:
+        return self.label == _IN_PROMPT
 
 
 def actions(manifest: Json, analysis: Json) -> list[Action]:
     """Every occurrence, those on the installer's machine first."""
     found = [
         *_hooks(manifest, analysis),
+        *map(_host_access, analysis.get("hostAccess", ())),
         *(
-            _found("host", _HOST_ACCESS.get(item["kind"], "Reaches the host"), item["detail"], item)
-            for item in analysis.get("hostAccess", ())
-        ),
-        *(
-            _found("unknown", "Read this yourself", item["what"], item)
+            Action("unknown", "Read this yourself", item["what"], *_at(item), partly_known=True)
             for item in analysis.get("unresolved", ())
         ),
         *_sandbox_commands(manifest, analysis),
@@ -81,29 +82,37 @@ def by_place(manifest: Json, analysis: Json) -> dict[Place, list[Action]]:
     return {p: list(found.values()) for p, found in places.items() if found or p != "unknown"}
 
 
+def _host_access(item: Json) -> Action:
+    """Of a call, the analysis gives the command, path or address, and never its options or data."""
+    kind, detail = item["kind"], item["detail"]
+    is_whole = kind == "mount" and _WHOLE_MOUNT.fullmatch(detail)
+    label = _HOST_ACCESS.get(kind, "Reaches the host")
+    return Action("host", label, detail, *_at(item), partly_known=not is_whole)
+
+
 def _hooks(manifest: Json, analysis: Json) -> Iterator[Action]:
     for side in ("host", "sandbox"):
         place = "host" if side == "host" else _sandbox_place(analysis)
         declared = manifest.get("disclosures", {}).get(f"{side}Hooks", ())
         found = [hook for hook in analysis.get("hooks", ()) if hook["side"] == side]
         for hook in found:
-            yield _found(place, "Hook", hook["command"], hook, hook["command"] in declared)
+            yield _command(place, "Hook", hook["command"], hook, hook["command"] in declared)
         located = {hook["command"] for hook in found}
         for command in dict.fromkeys([*declared, *analysis.get(f"{side}Hooks", ())]):
             if command not in located:
-                yield Action(place, "Hook", command, declared=command in declared)
+                yield _command(place, "Hook", command, {}, command in declared)
 
 
 def _sandbox_commands(manifest: Json, analysis: Json) -> Iterator[Action]:
     place = _sandbox_place(analysis)
     declared = manifest.get("disclosures", {}).get("usesShellExpansion", False)
     for item in analysis.get("sandboxCommands", ()):
-        yield _found(place, "Command", item["command"], item)
+        yield _command(place, "Command", item["command"], item)
     blocks = analysis.get("shellBlocks", ())
     for block in blocks:
-        yield _found(place, "Command in a prompt", block["command"], block, declared)
+        yield _command(place, _IN_PROMPT, block["command"], block, declared)
     if not blocks and (declared or analysis.get("usesShellExpansion")):
-        yield Action(place, "Command in a prompt", "not located", declared=declared)
+        yield Action(place, _IN_PROMPT, "not located", declared=declared)
 
 
 def _sandbox_place(analysis: Json) -> Place:
@@ -112,8 +121,11 @@ def _sandbox_place(analysis: Json) -> Place:
     return "host" if unconfined else "sandbox"
 
 
-def _found(place: Place, label: str, detail: str, at: Json, declared: bool = False) -> Action:
-    line = at.get("line") or 0
-    return Action(
-        place, label, detail, at.get("file") or "", line, at.get("endLine") or line, declared
-    )
+def _command(place: Place, label: str, command: str, at: Json, declared: bool = False) -> Action:
+    partly_known = _OPEN_ENDED[place].search(command) is not None
+    return Action(place, label, command, *_at(at), declared, partly_known)
+
+
+def _at(item: Json) -> tuple[str, int, int]:
+    line = item.get("line") or 0
+    return item.get("file") or "", line, item.get("endLine") or line

@@ -2,6 +2,8 @@ import os
 import shlex
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from marketplace.popularity.models import PendingInstall
 from tests.services.sandmarket import run
@@ -55,3 +57,10 @@ def test_it_is_not_offered_where_it_would_lose_bytes(publish, visit, client, con
     refusal = client.get("/r/acme/demo.json")
     assert refusal.status_code == 422
     assert f".sandcastle/odd is {reason}" in refusal.json()["detail"]
+
+
+def test_the_page_reads_no_file_to_offer_it(publish, visit):
+    publish()
+    with CaptureQueriesContext(connection) as queries:
+        assert shadcn_commands(visit("/w/acme/demo"))
+    assert not [query for query in queries if "catalog_blob" in query["sql"]]

@@ -12,7 +12,10 @@ from marketplace.packages import versions
 if TYPE_CHECKING:
     from marketplace.catalog.models.version import Version
 
-LARGE_VERSION_FIELDS = ("manifest", "analysis", "graph", "readme_html", "readme_text")
+LARGE_VERSION_FIELDS = (
+    *("manifest", "analysis", "text_hashes"),
+    *("graph", "readme_html", "readme_text"),
+)
 
 
 class Kind(models.TextChoices):

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from django import template
 
-from marketplace.catalog.comparing import compare
+from marketplace.catalog.comparing import COMPARED_FIELDS, Comparison, compare
 from marketplace.catalog.models import Package, Version
 
 register = template.Library()
@@ -14,14 +14,14 @@ register = template.Library()
 class Release:
     version: Version
     compare_url: str = ""
-    widens_access: bool = False
+    comparison: Comparison | None = None
 
 
 @register.simple_tag
 def releases(package: Package, versions: Sequence[Version]) -> list[Release]:
     """These versions, highest first, each set against the one before it."""
     readable = package.versions.filter(blocked=False, precedence__lte=versions[0].precedence)
-    run = readable.newest_first().only("package", "number", "manifest", "analysis")
+    run = readable.newest_first().only("number", *COMPARED_FIELDS)
     steps = {new.pk: (old, new) for new, old in pairwise(run[: len(versions) + 1])}
 
     def release(version: Version) -> Release:
@@ -29,6 +29,6 @@ def releases(package: Package, versions: Sequence[Version]) -> list[Release]:
             return Release(version)
         old, new = steps[version.pk]
         url = f"{package.get_absolute_url()}/compare/{old.number}...{new.number}"
-        return Release(version, url, compare(old, new).widens_access)
+        return Release(version, url, compare(old, new))
 
     return [release(version) for version in versions]

@@ -10,6 +10,7 @@ from marketplace.workflows.changes import Change, agents, env
 from marketplace.workflows.layout import FOLDER
 from marketplace.workflows.summary import HEADINGS, Action, by_place
 
+_ACTIONS_SHOWN = 6
 _COLOURS = {"host": "yellow", "unknown": "yellow", "sandbox": "cyan"}
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
@@ -38,23 +39,37 @@ def show_release(release: Release, root: Path) -> None:
 
 
 def show_new_runs(upgrade: Upgrade) -> None:
-    if not upgrade.new_runs:
-        return
+    if upgrade.started:
+        _show_started(upgrade)
+    if upgrade.code:
+        _show_changed_code(upgrade)
+
+
+def _show_started(upgrade: Upgrade) -> None:
     line()
     line((f"{upgrade.release} runs what {upgrade.installed.version} did not", "yellow"))
     added = _SIGNS["added"]
-    rows: list[list[Cell]] = []
     if changes := upgrade.changes:
-        rows += [[added, action.heading, *_action(action)[:3]] for action in changes.started]
         imports = (change.name for change in changes.packages if change.kind == "added")
-        rows += [[added, HEADINGS["host"], ("npm package", "dim"), name] for name in imports]
+        rows = [[added, action.heading, *_action(action)[:3]] for action in changes.started]
+        columns(rows + [[added, HEADINGS["host"], ("npm package", "dim"), n] for n in imports])
     else:
         columns([(added, run) for run in upgrade.started])
-    for action in upgrade.rewritten:
-        rows.append(
-            [_SIGNS["changed"], action.heading, *_action(action)[:3], "its code has changed"]
-        )
-    columns(rows)
+
+
+def _show_changed_code(upgrade: Upgrade) -> None:
+    code = upgrade.code
+    line()
+    line((f"{upgrade.release} changes code that is only partly understood", "yellow"))
+    columns([(_SIGNS[file.kind], file.name) for file in code.files])
+    line()
+    line("  That may alter what these do, so read the diff (--diff shows it whole):")
+    columns(
+        [(action.heading, *_action(action)[:3]) for action in code.actions[:_ACTIONS_SHOWN]],
+        indent=4,
+    )
+    if more := len(code.actions[_ACTIONS_SHOWN:]):
+        line((f"    and {more:,} more", "dim"))
 
 
 def show_upgrade(upgrade: Upgrade) -> None:

@@ -19,7 +19,7 @@ DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the plan and
 DiffOption = Annotated[bool, typer.Option("--diff", help="Show every file's diff in full.")]
 ACCEPT_NEW = "--accept-new-commands"
 AcceptNewOption = Annotated[
-    bool, typer.Option(ACCEPT_NEW, help="Accept a version that runs what the old one did not.")
+    bool, typer.Option(ACCEPT_NEW, help="Accept a version that may run something new.")
 ]
 
 _DIFF_LINES = 24  # of each file, without --diff
@@ -38,11 +38,14 @@ class Risk:
 
 
 def new_commands(upgrades: list[Upgrade], accepted: bool) -> list[Risk]:
-    names = " and ".join(str(upgrade.release) for upgrade in upgrades if upgrade.new_runs)
-    if accepted or not names:
+    risky = [upgrade for upgrade in upgrades if upgrade.new_runs]
+    if accepted or not risky:
         return []
-    refusal = f"{names} runs something new. To accept that, pass {ACCEPT_NEW}."
-    return [Risk(ACCEPT_NEW, f"Let {names} run the new commands above?", refusal)]
+    names = " and ".join(str(upgrade.release) for upgrade in risky)
+    is_certain = any(upgrade.started for upgrade in risky)
+    claim, what = ("runs", "new commands") if is_certain else ("may run", "changed code")
+    refusal = f"{names} {claim} something new. To accept that, pass {ACCEPT_NEW}."
+    return [Risk(ACCEPT_NEW, f"Let {names} run the {what} above?", refusal)]
 
 
 def get_consent(question: str, risks: list[Risk], *, yes: bool, as_json: bool) -> None:

@@ -6,7 +6,6 @@ from django.template import Context
 from django.urls import reverse
 
 from marketplace.catalog.models import Version
-from marketplace.exports import shadcn
 from marketplace.web.links import absolute
 
 register = template.Library()
@@ -21,11 +20,7 @@ def cli_source(context: Context) -> str:
 @register.simple_tag(takes_context=True)
 def shadcn_command(context: Context, version: Version, page_path: str) -> str:
     """Empty where shadcn cannot install this version."""
-    if not version.pk or version.package.kind != "workflow":
-        return ""
-    try:
-        shadcn.texts(version)
-    except shadcn.Unsuitable:
+    if not version.pk or version.package.kind != "workflow" or version.shadcn_obstacle:
         return ""
     item_url = absolute(context["request"], f"/r/{page_path.removeprefix('/w/')}.json")
     return shlex.join(["npx", "shadcn@latest", "add", item_url])
