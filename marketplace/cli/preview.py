@@ -1,7 +1,5 @@
 """`sandmarket preview`: the real site, on scratch storage, with one folder in it."""
 
-import os
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
@@ -21,12 +19,9 @@ def preview(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 0,
 ) -> None:
     """Show a package's page, diagram and card from its folder, following your edits."""
-    with tempfile.TemporaryDirectory(prefix="sandmarket-preview-") as scratch:
-        # Whatever site this shell is set up to run, the preview must not touch it.
-        for name in ("DATABASE_URL", "REDIS_URL", "SITE_URL", "ALLOWED_HOSTS", "EMAIL_URL"):
-            os.environ.pop(name, None)
-        os.environ["SANDMARKET_DATA"] = scratch
-        os.environ["DJANGO_SETTINGS_MODULE"] = "marketplace.preview.settings"
+    from marketplace.preview.scratch import scratch_site
+
+    with scratch_site():
         _serve(folder.resolve(), port)
 
 

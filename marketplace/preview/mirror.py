@@ -10,9 +10,10 @@ from django.db import transaction
 from marketplace.accounts.models import Namespace
 from marketplace.catalog.models import Package, Revision, Version
 from marketplace.catalog.models.revision import new_epoch
-from marketplace.checking import check_folder
+from marketplace.checking import check_source
 from marketplace.packages.checked import CheckedPackage
 from marketplace.packages.findings import Finding, InvalidPackage
+from marketplace.preview.watching import WatchedFolder
 from marketplace.publishing.pipeline import publish
 
 AUTHOR = "you"
@@ -28,20 +29,28 @@ class State:
 class Mirror:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._state = State((), "")
+        self._watched: WatchedFolder | None = None
+        self._state = self._published = State((), "")
         self._lock = threading.Lock()
 
     def refresh(self) -> State:
         with self._lock:
-            try:
-                checked = check_folder(self._folder)
-            except InvalidPackage as refusal:
-                return State(tuple(refusal.findings), _digest(refusal.findings))
-            files = [(path, file.sha256, file.executable) for path, file in checked.files.items()]
-            fingerprint = _digest((files, checked.warnings))
-            if fingerprint != self._state.fingerprint:
-                self._state = State(checked.warnings, fingerprint, _replace_catalogue(checked))
+            if self._watched is None or self._watched.has_changed():
+                watched = WatchedFolder(self._folder)
+                self._state = self._check(watched)
+                self._watched = watched
             return self._state
+
+    def _check(self, source: WatchedFolder) -> State:
+        try:
+            checked = check_source(source)
+        except InvalidPackage as refusal:
+            return State(tuple(refusal.findings), _digest(refusal.findings))
+        files = [(path, file.sha256, file.executable) for path, file in checked.files.items()]
+        fingerprint = _digest((files, checked.warnings))
+        if fingerprint != self._published.fingerprint:
+            self._published = State(checked.warnings, fingerprint, _replace_catalogue(checked))
+        return self._published
 
 
 @transaction.atomic

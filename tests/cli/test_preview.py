@@ -1,7 +1,9 @@
+import signal
+
 from playwright.sync_api import expect
 
 from tests.builders import workflow_files, write_folder
-from tests.services.environment import new_user_environment
+from tests.services.environment import SETTINGS, new_user_environment
 from tests.services.sandmarket import SANDMARKET
 from tests.services.server import Server, free_port, status_of
 
@@ -11,7 +13,10 @@ class Preview(Server):
         self.port = port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         command = [SANDMARKET, "preview", folder, "--port", str(port)]
-        super().__init__(command, home, new_user_environment(home) | env)
+        self.temporary = home / "temporary"
+        self.temporary.mkdir(exist_ok=True)
+        env = new_user_environment(home) | {"TMPDIR": str(self.temporary)} | env
+        super().__init__(command, home, env)
 
     def is_ready(self):
         return status_of(self.port, "/healthz") is not None
@@ -21,7 +26,10 @@ def test_the_real_page_follows_edits_and_touches_no_real_site(tmp_path, page):
     folder = write_folder(tmp_path / "package", workflow_files(name="First"))
     real_site = tmp_path / "real.sqlite3"
 
-    with Preview(tmp_path, folder, DATABASE_URL=f"sqlite:///{real_site}") as preview:
+    shell = dict.fromkeys([*SETTINGS, "CELERY_BROKER_URL"], "no such value")
+    shell |= {"DATABASE_URL": f"sqlite:///{real_site}", "GITHUB_CLIENT_SECRET": ""}
+
+    with Preview(tmp_path, folder, **shell) as preview:
         page.goto(preview.url)
         expect(page.locator("h1")).to_have_text("First")
         card = page.locator("meta[property='og:image']").get_attribute("content")
@@ -38,3 +46,18 @@ def test_the_real_page_follows_edits_and_touches_no_real_site(tmp_path, page):
         expect(page).to_have_url(f"{preview.url}/w/you/renamed")
 
     assert not real_site.exists()
+    assert not list(preview.temporary.iterdir())  # after SIGTERM
+
+
+def test_it_clears_up_after_a_killed_preview_and_leaves_a_running_one(tmp_path):
+    folder = write_folder(tmp_path / "package", workflow_files())
+    with Preview(tmp_path, folder) as running:
+        (its_own,) = running.temporary.iterdir()
+        Preview(tmp_path, folder).start().kill()
+        assert len(list(running.temporary.iterdir())) == 2
+
+        with Preview(tmp_path, folder) as closed_with_its_terminal:
+            closed_with_its_terminal.stop_signal = signal.SIGHUP
+
+        assert list(running.temporary.iterdir()) == [its_own]
+        assert status_of(running.port, "/w/you/demo") == 200
