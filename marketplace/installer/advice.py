@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from marketplace.installer import npm
+from marketplace.installer.notices import deprecated, yanked
 from marketplace.installer.plan import Plan
 from marketplace.installer.releases import Notices, Release
-from marketplace.packages.text import shortened
 from marketplace.workflows.changes import env, npm_packages
 from marketplace.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER
 from marketplace.workflows.ranges import is_range
@@ -26,13 +26,11 @@ def warnings(root: Path, release: Release, plan: Plan) -> list[str]:
 
 def yanking(release: Release) -> Iterator[str]:
     if release.is_yanked:
-        yield _because(f"{release} was yanked by its author", release.notices.yank_reason)
+        yield yanked(str(release), release.notices.yank_reason)
 
 
 def deprecation(handle: str, notices: Notices) -> Iterator[str]:
-    if notices.deprecation:
-        instead = f" Its successor is {notices.successor}." if notices.successor else ""
-        yield _because(f"{handle} is deprecated", notices.deprecation) + instead
+    return deprecated(handle, notices.deprecation, notices.successor)
 
 
 def packages_to_install(root: Path, release: Release) -> list[str]:
@@ -70,11 +68,6 @@ def _required(release: Release) -> list[str]:
 
 def _setting(variables: list[str]) -> list[str]:
     return [f"# set {', '.join(variables)} in {FOLDER}/.env"] if variables else []
-
-
-def _because(statement: str, reason: str | None) -> str:
-    said = f"{statement}: {shortened(' '.join(reason.split()), 400)}" if reason else statement
-    return said if said.endswith((".", "!", "?", "…")) else f"{said}."
 
 
 def _misfits(root: Path, release: Release, plan: Plan) -> Iterator[str]:

@@ -20,6 +20,7 @@ from marketplace.catalog.decks import candidates, resolve_bounded
 from marketplace.catalog.lookup import find_by_handle, find_version
 from marketplace.catalog.models import Revision
 from marketplace.decks.constraints import constraint_problem, satisfies
+from marketplace.decks.installing import standing
 from marketplace.decks.resolver import Unresolvable
 from marketplace.packages import limits
 from marketplace.packages.versions import precedence
@@ -72,9 +73,7 @@ def deck(request: HttpRequest) -> HttpResponse:
         "description": next((v.description for v in versions if v.is_latest), ""),
         "versions": {version.number: records.record(request, version) for version in versions},
     }
-    if (successor := package.successor) and successor.kind == "deck" and not successor.blocked:
-        reply["successor"] = successor.handle
-    return JsonResponse(reply)
+    return JsonResponse(reply | records.notices(package))
 
 
 @read
@@ -115,6 +114,7 @@ def snapshot(request: HttpRequest, author: str, slug: str, number: str) -> HttpR
         count_install(request, version.package)
     disposition = f'attachment; filename="{slug}-{version.number}.tar.gz"'
     headers = {"Content-Type": "application/gzip", "Content-Disposition": disposition}
+    headers[standing.HEADER] = records.standing(version)
     return HttpResponse(bytes(version.snapshot.content), headers=headers)
 
 

@@ -1,5 +1,6 @@
 """A version as the protocol describes it. No field is ever null: that would fail the deck."""
 
+import json
 from typing import Any
 
 from django.db.models import QuerySet
@@ -7,10 +8,12 @@ from django.http import HttpRequest
 
 from marketplace.api.jennifer.wire import BASE_PATH
 from marketplace.catalog.decks import served_versions
-from marketplace.catalog.models import Version
+from marketplace.catalog.models import Package, Version
+from marketplace.packages.text import shortened
 from marketplace.web.links import absolute
 
-_UNUSED = ("analysis", "graph", "readme_html", "readme_text")
+_UNUSED = ("analysis", "graph", "readme_html", "readme_text", "text_hashes")
+_REASON_BYTES = 800
 
 
 def versions() -> QuerySet[Version]:
@@ -37,10 +40,37 @@ def record(request: HttpRequest, version: Version) -> dict[str, Any]:
         "license": version.license,
         "yanked": version.yanked,
         "publishedAt": str(int(version.created_at.timestamp())),
-        # These two are our own additions, which other clients pass over.
+        # These three are our own additions, which other clients pass over.
+        "yankReason": version.yank_reason,
         "conflicts": manifest["conflicts"],
         "snapshot": _snapshot(request, version),
     }
+
+
+def notices(package: Package) -> dict[str, str]:
+    """`successor` is the protocol's, and `deprecation` our own."""
+    said = {"deprecation": package.deprecation} if package.deprecation else {}
+    if (successor := package.successor) and successor.kind == "deck" and not successor.blocked:
+        said["successor"] = successor.handle
+    return said
+
+
+def standing(version: Version) -> str:
+    """For a header of the download, which is all that an install from a lockfile asks for."""
+    said: dict[str, Any] = notices(version.package)
+    if "deprecation" in said:
+        said["deprecation"] = _brief(said["deprecation"])
+    if version.yanked:
+        record = {"yanked": True, "yankReason": _brief(version.yank_reason)}
+        said["versions"] = {version.number: record}
+    return json.dumps(said)
+
+
+def _brief(reason: str) -> str:
+    """A proxy may refuse a reply whose headers pass 4 KiB, and an escape takes up to 12 bytes."""
+    while len(json.dumps(reason)) > _REASON_BYTES:
+        reason = shortened(reason, len(reason) * 3 // 4)
+    return reason
 
 
 def _snapshot(request: HttpRequest, version: Version) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from marketplace.cli.deck import reporting
+from marketplace.cli.deck import notices, reporting
 from marketplace.cli.deck.options import EngineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_error, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, progress
@@ -130,7 +130,9 @@ def _install(place: Place, request: Request, options: Options) -> dict[str, Any]
     for capability in found.manifest.capabilities:
         capabilities.setdefault(capability, []).insert(0, found.name)
     command = str(place.commands / found.name)
-    return {"name": found.name, **_shown(entry), "command": command, "capabilities": capabilities}
+    warnings = notices.warn_about([found.record, *(deck.record for deck in decks)])
+    facts = {"command": command, "capabilities": capabilities, "warnings": warnings}
+    return {"name": found.name, **_shown(entry), **facts}
 
 
 def _update(

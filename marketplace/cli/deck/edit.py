@@ -1,18 +1,22 @@
 """The verbs that change one entry of the manifest. None of them uses the network."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from marketplace.cli.deck.notices import warn_about_deck
 from marketplace.cli.deck.options import ConstraintArgument, DeckArgument
 from marketplace.cli.terminal import line, note
 from marketplace.decks import engines, names
 from marketplace.decks.editing import table_of
 from marketplace.decks.editing.spelling import spelling_in
 from marketplace.decks.installing.project import open_project
+from marketplace.decks.installing.scopes import registry_for
 from marketplace.packages.failure import Failure
+from marketplace.packages.findings import InvalidPackage
 from marketplace.packages.git.addresses import without_credentials
 from marketplace.packages.text import one_line, quoted
 
@@ -38,6 +42,7 @@ def add(deck: DeckArgument, constraint: ConstraintArgument = "", dev: DevOption 
     if re.match("https?://", deck):
         raise Failure(f"That is a page. Use: sandmarket add {one_line(deck)}")
     _change("dev-decks" if dev else "decks", deck, constraint.strip() or "*")
+    _warn_if_known(names.fold(deck))
     _suggest(f"install{' --dev' if dev else ''}")
 
 
@@ -94,6 +99,15 @@ def _change(table: str, key: str, value: str | None) -> None:
     )
     values = dict.fromkeys(map(without_credentials, filter(None, [held.get(key), value])))
     line((f"{mark} {key}", colour), f"  {' → '.join(values)}  ", (f"[{table}]", "dim"))
+
+
+def _warn_if_known(name: str) -> None:
+    """The edit is made, so a lockfile or setting that cannot be read is left for `install`."""
+    with suppress(Failure, InvalidPackage), open_project(Path.cwd(), note) as project:
+        manifest, locked = project.manifest(), (project.lock or {}).get(name)
+        if name not in manifest.sources:
+            registry = locked.registry if locked else registry_for(name, manifest.registries, None)
+            warn_about_deck(name, locked.version if locked else None, registry)
 
 
 def _suggest(verb: str) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from marketplace.cli.deck import reporting
+from marketplace.cli.deck import notices, reporting
 from marketplace.cli.deck.options import DevOption, EngineOption, OfflineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_json
 from marketplace.cli.terminal import columns, heading, line, note, progress
@@ -91,10 +91,11 @@ def add_and_install(
     )
     statement = f'import "{name}/";'
     reporting.warn_about_engine(options.engine, capabilities)
+    warnings = notices.warn_about(pulled_in.values())
     if as_json:
         added = {"handle": name, "version": chosen[name].version, "import": statement}
         rest = {"constraint": manifest.decks[name], "capabilities": capabilities, "dryRun": dry_run}
-        print_json(added | reporting.as_json(outcome, options.engine) | rest)
+        print_json(added | reporting.as_json(outcome, options.engine, warnings) | rest)
         return
     line((f"{'Would add' if dry_run else 'Added'} {chosen[name]}", "bold"))
     reporting.show_changes(outcome)
@@ -112,7 +113,8 @@ def _run(choose: Callable[[Project], Lock], options: Options, as_json: bool) -> 
     with open_project(Path.cwd(), note) as project, progress("Installing decks"):
         outcome = land(project, choose(project), options)
     reporting.warn_about_engine(options.engine, reporting.capabilities_of(outcome.decks))
+    warnings = notices.warn_about(outcome.after.values())
     if as_json:
-        print_json(reporting.as_json(outcome, options.engine))
+        print_json(reporting.as_json(outcome, options.engine, warnings))
     else:
         reporting.show_outcome(outcome)

@@ -41,7 +41,7 @@ def warn_about_engine(engine: Engine | None, capabilities: Capabilities) -> None
         note(f"{engines.TINY} lacks {', '.join(capabilities)}, so code that uses it will not load.")
 
 
-def as_json(outcome: Outcome, engine: Engine | None) -> dict[str, Any]:
+def as_json(outcome: Outcome, engine: Engine | None, warnings: list[str]) -> dict[str, Any]:
     return {
         "decks": {name: lockfile.as_json(record) for name, record in sorted(outcome.after.items())},
         "vendored": [deck.record.name for deck in outcome.decks],
@@ -52,6 +52,7 @@ def as_json(outcome: Outcome, engine: Engine | None) -> dict[str, Any]:
         "commands": _commands(outcome),
         "capabilities": capabilities_of(outcome.decks),
         "engine": engine and str(engine),
+        "warnings": warnings,
     }
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from marketplace.cli.deck import notices
 from marketplace.cli.deck.options import (
     ConstraintArgument,
     DeckArgument,
@@ -13,7 +14,7 @@ from marketplace.cli.deck.options import (
 )
 from marketplace.cli.deck.reporting import ENGINE_SKIPPED
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
-from marketplace.cli.terminal import Cell, columns, heading, line, note, paragraph
+from marketplace.cli.terminal import Cell, columns, heading, line, note, paragraph, progress
 from marketplace.decks import engines
 from marketplace.decks.editing import table_of
 from marketplace.decks.installing import lockfile
@@ -34,9 +35,10 @@ def list_(as_json: JsonOption = False) -> None:
     """Show the manifest, and the version that each deck is locked at."""
     with open_project(Path.cwd(), note) as project:
         manifest, lock = project.manifest(check_entries=False), project.lock or {}
+    warnings = notices.warn_about(lock.values())
     if as_json:
         locked = {name: lockfile.as_json(record) for name, record in sorted(lock.items())}
-        print_json(manifest.to_json() | {"locked": locked})
+        print_json(manifest.to_json() | {"locked": locked, "warnings": warnings})
         return
     line((f"{manifest.name or project.file} {manifest.version}".strip(), "bold"))
     if manifest.description:
@@ -53,8 +55,10 @@ def list_(as_json: JsonOption = False) -> None:
             columns(rows)
 
 
-def check(engine: EngineOption = None, as_json: JsonOption = False) -> None:
-    """Check the manifest, and that the engine runs the project and its locked decks."""
+def check(
+    engine: EngineOption = None, offline: OfflineOption = False, as_json: JsonOption = False
+) -> None:
+    """Check the manifest and the engine, and look for yanked or deprecated decks."""
     running = choose_engine(engine)
     with open_project(Path.cwd(), note) as project:
         manifest, lock = project.manifest(), project.lock or {}
@@ -64,9 +68,12 @@ def check(engine: EngineOption = None, as_json: JsonOption = False) -> None:
         note(f"{ENGINE_SKIPPED} Name one with --engine NAME@VERSION.")
     if stale:
         note(f"Run `sandmarket deck install`: {stale}.")
+    with progress("Asking the registries"):
+        warnings = [] if offline else notices.ask_registries(lock)
+    warnings += notices.warn_about(lock.values())
     if as_json:
         verdict = {"ok": not problems, "engine": running and str(running), "problems": problems}
-        print_json(verdict | {"stale": stale})
+        print_json(verdict | {"stale": stale, "warnings": warnings})
     elif problems:
         line((f"The engine is {running}, but:", "red"))
         columns([[problem] for problem in problems])
@@ -88,9 +95,10 @@ def query(
     with open_project(Path.cwd(), note) as project:
         manifest = Manifest() if project.content is None else project.manifest()
     record = best_version(deck, constraint or "*", manifest, Options(registry, offline=offline))
+    warnings = notices.warn_about([record])
     if as_json:
         rest = {"conflicts": record.conflicts, "description": record.description}
-        print_json({"name": record.name, **lockfile.as_json(record), **rest})
+        print_json({"name": record.name, **lockfile.as_json(record), **rest, "warnings": warnings})
         return
     line((str(record), "bold"))
     if record.description:

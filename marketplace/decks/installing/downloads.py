@@ -6,6 +6,7 @@ from marketplace.client.registry import fetch
 from marketplace.decks.installing.cache import Cache, checksum_of
 from marketplace.decks.installing.records import GIT, Record
 from marketplace.decks.installing.repositories import commit_files
+from marketplace.decks.installing.standing import note_download
 from marketplace.decks.manifest import Manifest
 from marketplace.packages import limits
 from marketplace.packages.archives import Allowance, pack, unpack, without_wrapper
@@ -26,7 +27,7 @@ def download(record: Record, cache: Cache, *, offline: bool, whole: bool = False
         archive = pack(commit_files(record.url, record.commit, whole=whole))
         cache.keep_note(_subject(record, whole), cache.keep_archive(archive))
     elif archive is None:
-        archive = _verified(record)
+        archive = _verified(record, cache)
         cache.keep_archive(archive)
     files = unpack(io.BytesIO(archive), _ALLOWANCE, unwrap=False)
     # An archive may hold nothing but src/, which is then no wrapper.
@@ -38,15 +39,16 @@ def is_cached(record: Record, cache: Cache) -> bool:
     return cache.has_archive(_checksum(record, cache, whole=False))
 
 
-def _verified(record: Record) -> bytes:
+def _verified(record: Record, cache: Cache) -> bytes:
     plain = {"Accept-Encoding": "identity"}  # the checksum is of the compressed bytes
-    archive = fetch("GET", record.url, headers=plain, limit=limits.DECK_ARCHIVE_BYTES).body
-    if (found := checksum_of(archive)) != record.checksum:
+    reply = fetch("GET", record.url, headers=plain, limit=limits.DECK_ARCHIVE_BYTES)
+    if (found := checksum_of(reply.body)) != record.checksum:
         raise Failure(
             f"The download does not match its checksum, so it was not unpacked.\n"
             f"  from      {record.url}\n  expected  {record.checksum}\n  received  {found}"
         )
-    return archive
+    note_download(cache, record, reply.headers)
+    return reply.body
 
 
 def _checksum(record: Record, cache: Cache, whole: bool) -> str:

@@ -58,7 +58,8 @@ class Index:
             records = tagged_versions(name, self.sources[name])
         else:
             url = self.registry_of(name)
-            records = self._registries.setdefault(url, DeckRegistry(url)).versions(name)
+            registry = self._registries.setdefault(url, DeckRegistry(url, self._cache))
+            records = registry.versions(name)
             self._prefetch(records, url)
         self._cache.keep_note(subject, [vars(record) for record in records])
         return records

@@ -7,7 +7,9 @@ from urllib.parse import urlencode
 
 from marketplace.client.registry import Refused, Registry
 from marketplace.decks import names
+from marketplace.decks.installing.cache import Cache
 from marketplace.decks.installing.records import ARCHIVE, Malformed, Record, read_record
+from marketplace.decks.installing.standing import note_listing
 from marketplace.packages.failure import Failure
 from marketplace.packages.text import quoted
 
@@ -18,8 +20,8 @@ _BASE_PATH = re.compile(r"(/(?!\.\.?(/|$))[\w.~-]+)*/?", re.ASCII)
 class DeckRegistry:
     """Safe to use from many threads."""
 
-    def __init__(self, url: str) -> None:
-        self.url = url
+    def __init__(self, url: str, cache: Cache) -> None:
+        self.url, self._cache = url, cache
         self._site = Registry(url)
         self._discovering = threading.Lock()
         self._discovered: str | Failure | None = None
@@ -37,6 +39,7 @@ class DeckRegistry:
             raise Failure(f"Asked for {name}, {self.url} answered with another deck.")
         if not isinstance(listed := deck.get("versions"), dict):
             raise Failure(f"{self.url} sent no map of versions for {name}.")
+        note_listing(self._cache, self.url, name, deck)
         return [self._record(name, version, data) for version, data in listed.items()]
 
     def _record(self, name: str, version: str, data: object) -> Record:

@@ -1,0 +1,61 @@
+"""Warnings about decks that are deprecated, and versions that were yanked."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date
+
+from marketplace.cli.terminal import note
+from marketplace.client.addresses import base_url
+from marketplace.decks.installing.cache import Cache
+from marketplace.decks.installing.index import Index
+from marketplace.decks.installing.lockfile import Lock
+from marketplace.decks.installing.records import Record
+from marketplace.decks.installing.standing import recall
+from marketplace.installer.notices import deprecated, yanked
+from marketplace.packages.failure import Failure
+
+
+def warn_about(records: Iterable[Record]) -> list[str]:
+    """Print and return what registries have already said. It makes no request."""
+    listed = sorted((record for record in records if record.registry), key=str)
+    return [text for r in listed for text in warn_about_deck(r.name, r.version, r.registry)]
+
+
+def warn_about_deck(name: str, version: str | None, registry: str) -> list[str]:
+    standing = recall(Cache(), registry, name)
+    said = list(deprecated(name, standing.deprecation, standing.successor))
+    if version in standing.yanked:
+        said.insert(0, yanked(f"{name} {version}", standing.yanked[version]))
+    age = "" if standing.heard == date.today().isoformat() else f" (As of {standing.heard}.)"
+    return _warn(text + age for text in said)
+
+
+def ask_registries(lock: Lock) -> list[str]:
+    """Bring what is known of the locked decks up to date. Prints and returns what went wrong."""
+    return _warn(dict.fromkeys(_problems_in_asking(lock)))
+
+
+def _problems_in_asking(lock: Lock) -> Iterator[str]:
+    registries = {name: record.registry for name, record in lock.items() if record.registry}
+
+    def registry_of(name: str) -> str:
+        return base_url(registries[name]) if name in registries else ""
+
+    with Index({}, registry_of, offline=False) as index:
+        with suppress(Failure):
+            index.versions(list(registries))  # all at once; each answer is kept
+        for name in sorted(registries):
+            try:
+                offered = {record.version for record in index.versions([name])[name]}
+            except Failure as failure:
+                yield f"Yanks and deprecations may be missing. {failure}"
+            else:
+                if lock[name].version not in offered:
+                    yield f"{registries[name]} no longer lists {lock[name]}."
+
+
+def _warn(warnings: Iterable[str]) -> list[str]:
+    listed = list(warnings)
+    for warning in listed:
+        note(f"warning: {warning}")
+    return listed
