@@ -5,15 +5,29 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
-from marketplace.preview.mirror import Mirror
+from marketplace.preview.mirror import Mirror, State
 from marketplace.web.caching import View
+
+_STATE = "sandmarket.preview"
 
 
 def follow_folder(get_response: View) -> View:
+    """Stands first, so that the API, which skips the pages' middleware, follows too."""
     mirror = Mirror(settings.PREVIEW_FOLDER)  # type: ignore[misc]
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        state = mirror.refresh()
+        is_static = request.path.startswith(settings.STATIC_URL)
+        request.META[_STATE] = mirror.state if is_static else mirror.refresh()
+        return get_response(request)
+
+    return middleware
+
+
+def show_state(get_response: View) -> View:
+    """Stands last, where a page is not yet compressed."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        state: State = request.META[_STATE]
         if request.path == "/preview/fingerprint":
             return HttpResponse(state.fingerprint, content_type="text/plain")
         if not state.url and not request.path.startswith("/docs"):

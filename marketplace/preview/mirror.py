@@ -30,16 +30,16 @@ class Mirror:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._watched: WatchedFolder | None = None
-        self._state = self._published = State((), "")
+        self.state = self._published = State((), "")
         self._lock = threading.Lock()
 
     def refresh(self) -> State:
         with self._lock:
             if self._watched is None or self._watched.has_changed():
                 watched = WatchedFolder(self._folder)
-                self._state = self._check(watched)
+                self.state = self._check(watched)
                 self._watched = watched
-            return self._state
+            return self.state
 
     def _check(self, source: WatchedFolder) -> State:
         try:

@@ -1,9 +1,12 @@
 from marketplace.settings import *  # noqa: F403
 from marketplace.settings import LOGGING, MIDDLEWARE
 
-MIDDLEWARE = [*MIDDLEWARE, "marketplace.preview.middleware.follow_folder"]
-# A request must reach the folder each time, which an answer from the cache would not.
-MIDDLEWARE.remove("marketplace.web.caching.public_cache")
+MIDDLEWARE = [
+    "marketplace.preview.middleware.follow_folder",
+    # Every answer is made afresh, since a page carries the folder's findings.
+    *(name for name in MIDDLEWARE if name != "marketplace.web.caching.public_cache"),
+    "marketplace.preview.middleware.show_state",
+]
 LOGGING = {
     **LOGGING,
     "loggers": {"django.server": {"level": "ERROR"}, "django": {"level": "ERROR"}},

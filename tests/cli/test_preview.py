@@ -60,4 +60,5 @@ def test_it_clears_up_after_a_killed_preview_and_leaves_a_running_one(tmp_path):
             closed_with_its_terminal.stop_signal = signal.SIGHUP
 
         assert list(running.temporary.iterdir()) == [its_own]
-        assert status_of(running.port, "/w/you/demo") == 200
+        write_folder(folder, workflow_files(slug="renamed"))
+        assert status_of(running.port, "/api/v1/workflows/you/renamed") == 200
