@@ -45,7 +45,8 @@ def _print_report(found: dict[str, Any]) -> None:
     hooks = found["hooks"]
     on_host = [(f"hook: {hook['command']}", hook) for hook in hooks if hook["side"] == "host"]
     on_host += [(f"{one['kind']}: {one['detail']}", one) for one in found["hostAccess"]]
-    inside = [(f"hook: {hook['command']}", hook) for hook in hooks if hook["side"] == "sandbox"]
+    inside = [(f"image: {image['name']}", image) for image in found["sandboxImages"]]
+    inside += [(f"hook: {hook['command']}", hook) for hook in hooks if hook["side"] == "sandbox"]
     inside += [(f"prompt: {block['command']}", block) for block in found["shellBlocks"]]
     inside += [(f"exec: {one['command']}", one) for one in found["sandboxCommands"]]
     section("Agents", ((_agent(agent), agent) for agent in found["agents"]), None)

@@ -1,5 +1,6 @@
 """The graph that a manifest draws, or else the one that its code implies."""
 
+from dataclasses import replace
 from itertools import pairwise
 from posixpath import basename
 from typing import Any
@@ -7,12 +8,13 @@ from typing import Any
 from marketplace.packages import limits
 from marketplace.packages.graph import Edge, Graph, Node
 from marketplace.workflows.agent_checks import role_key
+from marketplace.workflows.analysis.agents import PROVIDERS
 from marketplace.workflows.manifest import Agent, Manifest, Topology, TopologyNode
 
 
 def graph_of(manifest: Manifest, analysis: dict[str, Any]) -> Graph:
     if manifest.topology and manifest.topology.nodes:
-        return _drawn(manifest.topology, manifest.agents)
+        return _drawn(manifest.topology, manifest.agents, analysis)
     if 0 < len({agent["role"] for agent in analysis["agents"]}) <= limits.GRAPH_NODES:
         return _inferred(analysis, manifest.agents)
     if manifest.agents:
@@ -21,12 +23,24 @@ def graph_of(manifest: Manifest, analysis: dict[str, Any]) -> Graph:
     return Graph((node,), inferred=True)
 
 
-def _drawn(topology: Topology, agents: list[Agent]) -> Graph:
+def _drawn(topology: Topology, agents: list[Agent], analysis: dict[str, Any]) -> Graph:
     by_role = {agent.role: agent for agent in reversed(agents)}
-    return Graph(
-        tuple(_node(node, by_role.get(node.role or "")) for node in topology.nodes),
-        _edges(topology),
-    )
+    # A manifest has no provider for a hand-made agent, so its node has no role. The code tells.
+    undeclarable = {
+        role_key(agent["role"]): agent
+        for agent in reversed(analysis["agents"])
+        if agent["provider"] not in PROVIDERS.values()
+    }
+    nodes = []
+    for node in topology.nodes:
+        drawn = _node(node, by_role.get(node.role or ""))
+        found = undeclarable.get(role_key(node.id)) or undeclarable.get(role_key(node.label))
+        if found and drawn.muted and not node.kind:
+            drawn = replace(
+                drawn, provider=found["provider"] or "", detail=found["model"] or "", muted=False
+            )
+        nodes.append(drawn)
+    return Graph(tuple(nodes), _edges(topology))
 
 
 def _node(node: TopologyNode, agent: Agent | None) -> Node:

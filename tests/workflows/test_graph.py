@@ -1,8 +1,10 @@
 """The graph that a manifest draws, or implies."""
 
 import pytest
+from typer.testing import CliRunner
 
-from marketplace.checking import check_upload
+from marketplace.checking import check_folder, check_upload
+from marketplace.cli import init
 from marketplace.packages.graph import Edge, Graph, Node
 from tests.builders import workflow_files
 from tests.workflows.manifests import accepted
@@ -43,3 +45,20 @@ def test_without_agents_the_entrypoint_stands_alone():
 def test_a_long_chain_is_folded(count, last):
     graph = check_upload(workflow_files(agents=agents(count))).graph
     assert (len(graph.nodes), len(graph.edges), graph.nodes[-1].label) == (64, 63, last)
+
+
+def test_a_drafted_diagram_shows_a_hand_made_agent_as_an_agent(tmp_path):
+    (tmp_path / ".sandcastle").mkdir()
+    (tmp_path / ".sandcastle/main.ts").write_text(
+        """import { run, pi } from "@ai-hero/sandcastle";
+        const agent = { buildPrintCommand: () => ({ command: "aid --model big" }) };
+        await run({ name: "plan", agent: pi("m"), prompt: "Plan." });
+        await run({ name: "Code writer", agent, prompt: "Write." });"""
+    )
+
+    CliRunner().invoke(init.app, [str(tmp_path), "--yes"], catch_exceptions=False)
+
+    assert check_folder(tmp_path).graph.nodes == (
+        Node("plan", "Plan", "pi", "m"),
+        Node("code-writer", "Code writer", "custom", "big"),
+    )

@@ -1,9 +1,11 @@
 """The agent that a call runs: its role, provider, model and prompt."""
 
-import re
-from itertools import islice, product
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
-from marketplace.workflows.analysis import heap, naming
+from marketplace.workflows.analysis import hand_made, heap, naming
+from marketplace.workflows.analysis.conditions import ALWAYS, When, both, either
 from marketplace.workflows.analysis.facts import AgentCall, Choice
 from marketplace.workflows.analysis.machine import Machine
 from marketplace.workflows.analysis.syntax import Site
@@ -12,6 +14,7 @@ from marketplace.workflows.analysis.values import (
     HOLE,
     UNKNOWN,
     Agent,
+    Atom,
     Const,
     Handle,
     Object,
@@ -26,12 +29,12 @@ PROVIDERS = {
     **{name: name for name in ("codex", "pi", "opencode", "cursor", "copilot")},
 }
 _MAX_CHOICES = 12
-# Whose model a name suggests. It only settles which of several goes with which provider.
-_MODEL_NAMES = {
-    "claude-code": re.compile(r"claude|opus|sonnet|haiku"),
-    "codex": re.compile(r"gpt|codex|o\d"),
-    **dict.fromkeys(("pi", "opencode"), re.compile(r"[^/]+/")),
-}
+
+
+class Role(NamedTuple):
+    name: str
+    is_whole: bool  # it is all of the call's `name`
+    when: When
 
 
 def constants(value: Value) -> Value:
@@ -57,11 +60,9 @@ def _call(m: Machine, options: Value, at: Site, asks: bool) -> AgentCall:
         return likely(m.member(options, name, at))
 
     files = strings(present(m.member(options, "promptFile", at)))
-    roles = _roles(m, strings(present(option("name"))), strings(present(option("promptFile"))), at)
+    roles = _roles(m, present(option("name")), present(option("promptFile")), at)
     agents = _agents(m, present(option("agent")), option("model"), at)
-    is_paired = len(roles) == len(agents)  # most likely one condition picks both
-    pairs = zip(roles, agents, strict=True) if is_paired else product(roles, agents)
-    choices = (Choice(role, named, *agent) for (role, named), agent in pairs)
+    choices = dict.fromkeys(_choices(m, roles, agents))
     return AgentCall(
         choices=tuple(islice(choices, _MAX_CHOICES)),
         place=at.place,
@@ -73,13 +74,17 @@ def _call(m: Machine, options: Value, at: Site, asks: bool) -> AgentCall:
     )
 
 
-def _roles(m: Machine, names: list[str], prompts: list[str], at: Site) -> list[tuple[str, bool]]:
-    """Each role, and whether it is a whole name. With no name, the prompt's file gives one."""
-    whole = all(HOLE not in name for name in names)
-    roles = (_computed(m, name, at) if HOLE in name else naming.tidied(name) for name in names)
-    if found := [(role, whole) for role in dict.fromkeys(roles) if role]:
-        return found
-    return [((prompts and naming.role_from_prompt(prompts[0])) or "agent", False)]
+def _roles(m: Machine, names: Value, prompts: Value, at: Site) -> list[Role]:
+    """With no name, the prompt's file gives a role."""
+    whole = all(HOLE not in name for name in strings(names))
+    found: dict[str, list[When]] = {}
+    for name in (atom for atom in names if isinstance(atom, Const)):
+        role = naming.tidied(name.text) if name.exact else _computed(m, name.text, at)
+        found.setdefault(role, []).append(name.when)
+    if roles := [Role(role, whole, either(cases)) for role, cases in found.items() if role]:
+        return roles
+    from_prompt = naming.role_from_prompt(strings(prompts)[0]) if prompts else ""
+    return [Role(from_prompt or "agent", False, ALWAYS)]
 
 
 def _computed(m: Machine, name: str, at: Site) -> str:
@@ -94,41 +99,44 @@ def _computed(m: Machine, name: str, at: Site) -> str:
     return role
 
 
-def _agents(
-    m: Machine, value: Value, model: Value, at: Site
-) -> list[tuple[str | None, tuple[str, ...], bool]]:
+def _agents(m: Machine, value: Value, model: Value, at: Site) -> list[Agent]:
     if not value and present(model):
         value = (Agent("claude-code", model),)  # before 0.2
-    agents = [
-        agent
-        for atom in value or (UNKNOWN,)
-        for agent in (atom.props.get(COPIED, (atom,)) if isinstance(atom, Object) else (atom,))
-    ]
-    has_rivals = len({agent.provider for agent in agents if isinstance(agent, Agent)}) > 1
-    found: dict[tuple[str | None, tuple[str, ...], bool], None] = {}
-    for agent in agents:
-        if isinstance(agent, Agent):
-            models = strings(present(likely(agent.model)))
-            known = [naming.tidied(name) for name in models if HOLE not in name and name.strip()]
-            any_model = len(known) < len(models) or not known
-            own = _own_models(agent.provider, known) if has_rivals else known
-            found[agent.provider, tuple(own), any_model or own != known] = None
-        elif isinstance(agent, Object):
-            found["custom", (), True] = None
-        else:
-            m.gap("which agent a call runs", at)
-            found[None, (), True] = None
-    return [agent for agent in found if agent[0]] or list(found)
+    agents: list[Atom] = []
+    for atom in value or (UNKNOWN,):
+        when = m.chosen(atom) if len(value) > 1 else ALWAYS
+        for one in hand_made.agents_in(m, atom, at) if isinstance(atom, Object) else (atom,):
+            agents.append(
+                replace(one, when=both(one.when, when)) if isinstance(one, Agent) else one
+            )
+    if not all(isinstance(agent, Agent) for agent in agents):
+        m.gap("which agent a call runs", at)
+    return [agent for agent in agents if isinstance(agent, Agent)]
 
 
-def _own_models(provider: str, models: list[str]) -> list[str]:
-    """Where one setting picks both provider and model, each provider is handed every model."""
-    pattern = _MODEL_NAMES.get(provider)
-    own = [model for model in models if pattern and pattern.match(model)]
-    unclaimed = [
-        model for model in models if not any(p.match(model) for p in _MODEL_NAMES.values())
-    ]
-    return own or unclaimed or models
+def _choices(m: Machine, roles: list[Role], agents: list[Agent]) -> list[Choice]:
+    """Each role with each agent and model that the same conditions allow."""
+    m.burn(len(roles) * sum(len(agent.model) for agent in agents))
+    found: list[Choice] = []
+    for role, named, when in roles:
+        here = both(when, m.assumption())
+        for agent in [agent for agent in agents if both(agent.when, here)] or agents:
+            found.append(Choice(role, named, agent.provider, *_models(agent, here)))
+    return found or [Choice(role, named, None, (), True) for role, named, _ in roles]
+
+
+def _models(agent: Agent, when: When) -> tuple[tuple[str, ...], bool]:
+    """Its models, and whether it may have another."""
+    when = both(agent.when, when) or ALWAYS
+    given = present(likely(agent.model))
+    own = tuple(a for a in given if not isinstance(a, Const) or both(a.when, when)) or given
+    known = _known(own)
+    any_model = len(known) < len(strings(own)) or not known or agent.provider == hand_made.CUSTOM
+    return tuple(map(naming.tidied, known)), any_model
+
+
+def _known(models: Value) -> list[str]:
+    return [name for name in strings(present(likely(models))) if HOLE not in name and name.strip()]
 
 
 def _argument_names(m: Machine, value: Value) -> frozenset[str] | None:

@@ -12,7 +12,7 @@ from marketplace.packages.secrets import redact
 from marketplace.packages.text import inert, shortened
 from marketplace.workflows.analysis import environment, prompts
 from marketplace.workflows.analysis.facts import Access, AgentCall, Facts
-from marketplace.workflows.analysis.interpreter import interpret
+from marketplace.workflows.analysis.passes import interpret
 from marketplace.workflows.analysis.program import SANDCASTLE, Program
 from marketplace.workflows.analysis.prompts import Block, Prompt
 from marketplace.workflows.analysis.syntax import Place
@@ -75,6 +75,9 @@ class Analysis:
             "usesShellExpansion": bool(self.blocks),
             "env": _first(map(_clean, dict.fromkeys((*active, *self.env_in_code)))),
             "sandboxProviders": list(facts.sandboxes),
+            "sandboxImages": _first(
+                {"name": _brief(name), **_at(place)} for name, place in facts.images.items()
+            ),
             "npmPackages": _first(_brief(name) for name in sorted(facts.packages)),
             "hostAccess": [
                 {"kind": kind, "detail": _brief(detail), **_at(place)}

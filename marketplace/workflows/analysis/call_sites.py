@@ -13,7 +13,7 @@ from marketplace.workflows.analysis import (
     variables,
 )
 from marketplace.workflows.analysis.machine import Machine, Rule, new_array
-from marketplace.workflows.analysis.syntax import FUNCTIONS, Site, children, part, written
+from marketplace.workflows.analysis.syntax import ACCESSES, FUNCTIONS, Site, children, part, written
 from marketplace.workflows.analysis.values import (
     ANYTHING,
     Arguments,
@@ -23,7 +23,6 @@ from marketplace.workflows.analysis.values import (
     Value,
 )
 
-_ACCESSES = ("member_expression", "subscript_expression")
 _AWAITED = re.compile(r"\bawait (Promise\.\w+\(\s*\[[^\]]*|[\w$]+)")
 _LOOK_AHEAD = 4096  # bytes
 
@@ -55,7 +54,7 @@ def _call_expression(m: Machine, node: Node, scope: Scope) -> Value:
         callee and callee.type in ("await_expression", "non_null_expression") and children(callee)
     ):
         callee = children(callee)[0]
-    if callee and callee.type in _ACCESSES and given and given.type != "template_string":
+    if callee and callee.type in ACCESSES and given and given.type != "template_string":
         receivers, keys = variables.accessed(m, callee, scope)
         arguments = _arguments(m, given, scope)
         is_super = (target := part(callee, "object")) is not None and target.type == "super"

@@ -17,7 +17,6 @@ from marketplace.workflows.analysis.values import (
     ANY_ARGUMENTS,
     ANY_KEY,
     ANYTHING,
-    UNKNOWN,
     Arguments,
     Array,
     Atom,
@@ -28,6 +27,7 @@ from marketplace.workflows.analysis.values import (
     Method,
     Object,
     Ref,
+    Unknown,
     Value,
     is_nullish,
 )
@@ -109,7 +109,7 @@ def call_member(m: Machine, receiver: Atom, key: str, arguments: Arguments, at: 
         return m.union((this if passes else (), () if key == "finally" else settled, failed), at)
     if key in ("call", "apply", "bind") and _is_known_function(receiver) and not is_own:
         return _call_indirectly(m, receiver, key, arguments, at)
-    if receiver is UNKNOWN:
+    if isinstance(receiver, Unknown):
         if key in methods.MAPPING:
             return methods.on_array(m, new_array(at, [ANYTHING], ordered=False), key, arguments, at)
         if key == ANY_KEY:
@@ -120,7 +120,7 @@ def call_member(m: Machine, receiver: Atom, key: str, arguments: Arguments, at: 
         m.lose(this, at)
     results = [
         _call_unknown(m, key, arguments, at, this if isinstance(receiver, Object) else ())
-        if callee is UNKNOWN
+        if isinstance(callee, Unknown)
         else m.call((callee,), arguments, at, this)
         for callee in m.member(this, key, at)
     ]

@@ -10,19 +10,19 @@ from marketplace.workflows.analysis.values import (
     ANYTHING,
     HOLE,
     UNDEFINED,
-    UNKNOWN,
     Atom,
     Const,
     Method,
     Ref,
     Scope,
+    Unknown,
     Value,
     is_absent,
     present,
 )
 
 _LOGICAL = ("??", "||", "&&")
-_EQUALITY = {"===": True, "==": True, "!==": False, "!=": False}
+EQUALITY = {"===": True, "==": True, "!==": False, "!=": False}
 
 
 def _first(m: Machine, node: Node, scope: Scope) -> Value:
@@ -69,21 +69,19 @@ def _operate(m: Machine, operator: str, left: Value, right: Value, at: Site) -> 
         return result
     if operator == "+":
         return folding.add(m, left, right)
-    if operator in _EQUALITY:
+    if operator in EQUALITY:
         equal = folding.equality(left, right)
-        return folding.as_value(None if equal is None else equal == _EQUALITY[operator])
+        return folding.as_value(None if equal is None else equal == EQUALITY[operator])
     if operator not in _LOGICAL:
         return ANYTHING
     if operator == "&&":
         falsy = tuple(atom for atom in left if isinstance(atom, Const) and atom.falsy)
-        unsure = any(atom is UNKNOWN or isinstance(atom, Ref | Method) for atom in left)
+        unsure = any(isinstance(atom, Unknown | Ref | Method) for atom in left)
         # Whatever an unknown left side gives here is falsy, and so no option or hook.
         return m.union((right, falsy, (Const(HOLE, "nullish"),) if unsure else ()), at)
     kept = present(left) if operator == "||" else tuple(a for a in left if not is_absent(a))
     may_be_empty = any(
-        atom is UNKNOWN
-        or isinstance(atom, Ref | Method)
-        or (isinstance(atom, Const) and atom.falsy)
+        isinstance(atom, Unknown | Ref | Method) or (isinstance(atom, Const) and atom.falsy)
         for atom in (kept if operator == "||" else (a for a in kept if not _is_set(a)))
     )
     return m.union((kept, right), at) if may_be_empty or len(kept) < len(left) else left

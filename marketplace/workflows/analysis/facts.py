@@ -60,6 +60,7 @@ class Facts:
     gaps: dict[Gap, None] = field(default_factory=dict)
     sandbox_commands: dict[tuple[str, Place], None] = field(default_factory=dict)
     sandboxes: dict[str, Place] = field(default_factory=dict)
+    images: dict[str, Place] = field(default_factory=dict)
     env: dict[str, Place] = field(default_factory=dict)
     packages: dict[str, None] = field(default_factory=dict)
     _hook_characters: int = 0

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Iterable
 from dataclasses import replace
 
+from marketplace.workflows.analysis.conditions import both
 from marketplace.workflows.analysis.machine import MAX_ALTERNATIVES, Machine
 from marketplace.workflows.analysis.values import (
     ANYTHING,
@@ -30,11 +31,15 @@ def concatenate(m: Machine, parts: Iterable[Value]) -> Value:
             pieces = [Const(HOLE)]
         m.burn(len(results) * len(pieces) * (1 + len(results[0].text) // 2048))
         results = [
-            Const(bounded(left.text + right.text), idle=left.idle or right.idle)
+            Const(
+                bounded(left.text + right.text),
+                idle=left.idle or right.idle,
+                when=both(left.when, right.when),
+            )
             for left in results
             for right in pieces
         ]
-    return tuple(dict.fromkeys(results))
+    return m.distinct(results)
 
 
 def _pieces(value: Value) -> list[Const]:

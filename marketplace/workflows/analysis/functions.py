@@ -36,7 +36,8 @@ def new_function(m: Machine, node: Node, scope: Scope) -> Function:
 
 def invoke(m: Machine, function: Function, arguments: Arguments, at: Site, this: Value) -> Value:
     was_called, function.called = function.called, True
-    is_frugal = was_called and m.fuel < m.reserve
+    # What tells one agent from the next is the last thing to be given up.
+    is_frugal = was_called and m.fuel < m.reserve // (2 if function.runs_agents else 1)
     if is_frugal:
         m.lose(arguments.atoms + this, at)
         arguments, this = ANY_ARGUMENTS, ()
@@ -57,6 +58,7 @@ def invoke(m: Machine, function: Function, arguments: Arguments, at: Site, this:
         return m.results[key]
     steps = len(m.flow.steps)
     result = _run(m, function, arguments, this)
+    function.runs_agents |= len(m.flow.steps) > steps
     if is_frugal or len(m.flow.steps) == steps:
         m.results[key] = result
     return result

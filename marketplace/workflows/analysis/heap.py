@@ -26,7 +26,7 @@ from marketplace.workflows.analysis.values import (
     is_nullish,
 )
 
-_MAX_FORMS = 16
+MAX_FORMS = 16
 
 
 def is_open(m: Machine, target: Object, key: str = ANY_KEY) -> bool:
@@ -132,16 +132,16 @@ def forms(m: Machine, value: Value) -> list[list[Value]]:
 
 def combined(m: Machine, parts: list[list[list[Value]]]) -> list[list[Value]]:
     """The forms of a list, given those of each of its parts."""
-    found = [list(chain(*one)) for one in islice(product(*parts), _MAX_FORMS + 1)]
+    found = [list(chain(*one)) for one in islice(product(*parts), MAX_FORMS + 1)]
     m.burn(sum(map(len, found)) // 4)
-    return found if len(found) <= _MAX_FORMS else []
+    return found if len(found) <= MAX_FORMS else []
 
 
 def reorder(m: Machine, array: Array) -> None:
     """Items were moved or removed."""
     if ITEMS in array.seen and (array.ordered or array.forms):
         m.changed_late.add((array.origin, ORDER))
-    array.ordered, array.forms = False, []
+    array.ordered, array.forms, array.cases = False, [], []
 
 
 def add_items(m: Machine, array: Array, added: Iterable[Value], at: Site) -> None:
@@ -152,7 +152,7 @@ def add_items(m: Machine, array: Array, added: Iterable[Value], at: Site) -> Non
         m.lose((atom for value in added for atom in value), at)
     m.burn(len(added))
     array.items += added
-    array.ordered, array.forms = False, []
+    array.ordered, array.forms, array.cases = False, [], []
 
 
 def iterate(m: Machine, value: Value, at: Site) -> tuple[list[Value], bool]:

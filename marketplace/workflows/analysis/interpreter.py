@@ -1,4 +1,4 @@
-"""Passes over a whole program: the entrypoint first, then a sweep of what it never reached."""
+"""One pass over a whole program: the entrypoint first, then a sweep of what it never reached."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -14,29 +14,12 @@ from marketplace.workflows.analysis import (
     modules,
     statements,
 )
-from marketplace.workflows.analysis.facts import Facts
 from marketplace.workflows.analysis.flow import Flow
-from marketplace.workflows.analysis.machine import Machine, Slot, TooComplex
-from marketplace.workflows.analysis.program import Program
+from marketplace.workflows.analysis.machine import Machine, TooComplex
 from marketplace.workflows.analysis.syntax import Place, Site
 from marketplace.workflows.analysis.values import ANY_ARGUMENTS, Arguments, Atom, Function, Value
 
-_MAX_PASSES = 5
-_TOO_COMPLEX = "code that is nested too deeply, or repeats too much, to be followed"
-
-
-def interpret(program: Program) -> tuple[Facts, Flow, set[str]]:
-    """What was found, the order of the agents, and the files that the entrypoint imports."""
-    unsteady: frozenset[Slot] = frozenset()
-    for _ in range(_MAX_PASSES):
-        machine = Interpreter(program, unsteady)
-        flow, reached = machine.run()
-        if machine.changed_late <= unsteady or machine.fuel < 0:
-            break
-        unsteady |= machine.changed_late
-    else:
-        machine.facts.add_gap(_TOO_COMPLEX, Place(program.entrypoint, 1), "complexity")
-    return machine.facts, flow, reached
+TOO_COMPLEX = "code that is nested too deeply, or repeats too much, to be followed"
 
 
 class Interpreter(Machine):
@@ -105,6 +88,7 @@ class Interpreter(Machine):
         try:
             work()
         except (TooComplex, RecursionError):
-            self.facts.add_gap(_TOO_COMPLEX, place, "complexity")
+            self.facts.add_gap(TOO_COMPLEX, place, "complexity")
             self.depth, self.copies = 0, 1
             self.stack.clear()
+            self.unrolled.clear()

@@ -22,7 +22,18 @@ _ENVIRONMENTS = ("process.env", "Bun.env", "import.meta.env")
 _GLOBAL_NAMES = ("globalThis", "global", "self", "window")
 _LONGEST_PATH = 6
 # The analysis works out what these do, so a change to one could make it wrong.
-_TRUSTED = ("Object", "Array", "String", "Promise", "Function", "Map", "Set", "JSON", "Reflect")
+_TRUSTED = (
+    "Object",
+    "Array",
+    "String",
+    "Promise",
+    "Function",
+    "Map",
+    "Set",
+    "JSON",
+    "Reflect",
+    "RegExp",
+)
 
 
 def member(m: Machine, ref: Ref, key: str, at: Site) -> Value:

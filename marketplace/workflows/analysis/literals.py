@@ -26,6 +26,7 @@ from marketplace.workflows.analysis.values import (
     Function,
     Getter,
     Object,
+    Pattern,
     Scope,
     Value,
     text,
@@ -41,6 +42,11 @@ def _number(m: Machine, node: Node, scope: Scope) -> Value:
     digits = written(node).replace("_", "")
     plain = re.fullmatch(r"(0|[1-9][0-9]{0,8})(\.[0-9]{0,4}[1-9])?", digits)
     return (Const(digits, "number"),) if plain else ANYTHING
+
+
+def _regex(m: Machine, node: Node, scope: Scope) -> Value:
+    m.burn((node.end_byte - node.start_byte) // 256)
+    return (Pattern(written(part(node, "pattern")), written(part(node, "flags"))),)
 
 
 def template_parts(m: Machine, node: Node, scope: Scope, *, raw: bool = False) -> list[Value]:
@@ -161,7 +167,7 @@ RULES: dict[str, Rule] = {
     "false": _constant((folding.FALSE,)),
     "null": _constant((Const("null", "nullish"),)),
     "undefined": _constant(UNDEFINED),
-    "regex": _constant(ANYTHING),
+    "regex": _regex,
     "array": _array,
     "object": _object,
 }

@@ -49,12 +49,15 @@ def _for_each(m: Machine, node: Node, scope: Scope) -> Value:
         m.flow.breakable(),
         m.flow.rejoining() if ordered and items else m.flow.loop(),
     ):
-        for value in values:
+        for number, value in enumerate(values):
+            if ordered and len(values) == len(items):
+                m.unrolled[node.id] = number
             inner = new_scope(node, scope)
             if written(part(node, "kind")) in ("const", "let"):
                 variables.declare(inner, bound_names(part(node, "left")))
             variables.bind(m, part(node, "left"), value, inner)
             m.evaluate(part(node, "body"), inner)
+            m.unrolled.pop(node.id, None)
     scope.frame.loops -= 1
     return UNDEFINED
 

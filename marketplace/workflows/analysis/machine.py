@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from tree_sitter import Node
 
+from marketplace.workflows.analysis.conditions import ALWAYS, When
 from marketplace.workflows.analysis.facts import Facts
 from marketplace.workflows.analysis.flow import Flow
 from marketplace.workflows.analysis.program import Program
@@ -13,6 +14,7 @@ from marketplace.workflows.analysis.syntax import Place, Site, children
 from marketplace.workflows.analysis.values import (
     ANYTHING,
     UNDEFINED,
+    Agent,
     Arguments,
     Array,
     Atom,
@@ -57,6 +59,9 @@ class Machine(ABC):
         self.functions: list[Function] = []
         self.lost_functions: list[Function] = []
         self.lost_result = False
+        self.unrolled: dict[int, int] = {}  # loops being read item by item, with the round of each
+        self.asked: list[Agent] = []  # those whose command the code has asked for, in order
+        self.hand_made: dict[Object, Value] = {}  # the agents that each such object stands for
         self.computed_roles: dict[Place, list[str]] = {}
         self.stack: list[tuple[Function, Arguments, Frame]] = []
         self.results: dict[tuple[Function, Arguments, Value], Value] = {}
@@ -70,6 +75,17 @@ class Machine(ABC):
     @abstractmethod
     def lose(self, value: Iterable[Atom], at: Site) -> None:
         """The value goes where the analysis cannot follow it."""
+
+    def assumption(self) -> When:
+        """What must hold for the code now being read to run, so far as this pass keeps track."""
+        return ALWAYS
+
+    def chosen(self, atom: Atom) -> When:
+        """What must hold for an object to be the one meant, likewise."""
+        return ALWAYS
+
+    def distinct(self, atoms: Iterable[Atom]) -> Value:
+        return tuple(dict.fromkeys(atoms))
 
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         if node is None:
@@ -95,7 +111,7 @@ class Machine(ABC):
         if len(atoms) < 2:
             return tuple(atoms)
         self.burn(len(atoms) // 4)
-        distinct = tuple(dict.fromkeys(atoms))
+        distinct = self.distinct(atoms)
         if len(distinct) <= MAX_ALTERNATIVES:
             return distinct
         self.lose(distinct[MAX_ALTERNATIVES - 1 :], at)

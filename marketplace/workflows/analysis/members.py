@@ -13,6 +13,7 @@ from marketplace.workflows.analysis.values import (
     FUNCTION,
     PROTOTYPE,
     UNDEFINED,
+    Agent,
     Array,
     Atom,
     Const,
@@ -65,6 +66,8 @@ def member(m: Machine, atom: Atom, key: str, at: Site) -> Value:
         return (*heap.read(m, atom, key, at), FUNCTION)
     if isinstance(atom, Object):
         return heap.read(m, atom, key, at)
+    if isinstance(atom, Agent) and key == "buildPrintCommand":
+        m.asked.append(atom)
     if isinstance(atom, Handle):
         return sandcastle.member(m, atom, key, at)
     if isinstance(atom, Const) and atom.text.startswith("file://") and key in ("href", "pathname"):

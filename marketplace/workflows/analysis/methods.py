@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from marketplace.workflows.analysis import folding, heap, loops
+from marketplace.workflows.analysis import appending, folding, heap, loops, patterns
 from marketplace.workflows.analysis.machine import Machine, new_array
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
@@ -15,6 +15,7 @@ from marketplace.workflows.analysis.values import (
     Array,
     Const,
     Function,
+    Pattern,
     Ref,
     Value,
     is_absent,
@@ -24,7 +25,7 @@ from marketplace.workflows.analysis.values import (
 
 MAPPING = ("map", "flatMap", "forEach")
 _SEARCHING = ("filter", "find", "findLast", "findIndex", "findLastIndex", "some", "every")
-_ADDING = {"push": 0, "unshift": 0, "add": 0, "fill": 0, "set": 1, "splice": 2}  # the first item
+_ADDING = {"add": 0, "fill": 0, "set": 1, "splice": 2}  # the first item
 _REMOVING = ("pop", "shift", "splice", "delete", "clear")
 _REORDERING = ("sort", "reverse", "copyWithin")
 _PICKING = ("at", "get", "pop", "shift")
@@ -37,11 +38,14 @@ def on_array(m: Machine, array: Array, name: str, arguments: Arguments, at: Site
         return _each(m, array, name, arguments, at)
     if name in _ASKING:
         return ANYTHING
+    if name in ("push", "unshift"):
+        appending.append(m, array, name, arguments, at)
+        return ANYTHING
     if name in _ADDING:
         m.lose(arguments.at(0) if name == "set" else (), at)
         heap.add_items(m, array, (*arguments.given[_ADDING[name] :], arguments.rest), at)
         if name != "splice":
-            return ANYTHING if name in ("push", "unshift") else (array,)
+            return (array,)
     if name in (*_REMOVING, *_REORDERING):
         heap.reorder(m, array)
     items, ordered = heap.items(m, array)
@@ -133,8 +137,24 @@ _ON_TEXT: dict[str, Callable[..., str]] = {
 _LONGEST_ARGUMENT = 256
 
 
+def _with_pattern(m: Machine, subject: Const, name: str, arguments: Arguments, at: Site) -> Value:
+    if subject.kind != "string" or not subject.exact or arguments.rest:
+        return ()
+    match name, arguments.given:
+        case "replace" | "replaceAll", ((Pattern() as pattern,), (Const(new, "string"),)):
+            is_plain = HOLE not in new and len(new) < _LONGEST_ARGUMENT
+            result = patterns.replace(m, subject.text, pattern, new) if is_plain else None
+            return () if result is None else (replace(subject, text=folding.bounded(result)),)
+        case "split", ((Pattern() as pattern,),):
+            pieces = patterns.split(m, subject.text, pattern)
+            return (new_array(at, map(text, pieces)),) if pieces else ()
+    return ()
+
+
 def on_constant(m: Machine, subject: Const, name: str, arguments: Arguments, at: Site) -> Value:
     m.burn(len(subject.text) // 64)
+    if result := _with_pattern(m, subject, name, arguments, at):
+        return result
     given = [
         atom.text
         for value in arguments.given

@@ -15,6 +15,7 @@ from marketplace.workflows.analysis.values import (
     Object,
     Value,
     is_nullish,
+    likely,
     origin_of,
     present,
     shown,
@@ -56,6 +57,12 @@ def make(m: Machine, factory: str, options: Value, at: Site) -> Value:
     elif factory not in ("vercel", "daytona"):
         _read_mounts(m, m.member(present(options), "mounts", at), at)
         _read_privileges(m, tuple(atom for atom in options if isinstance(atom, Object)), at)
+    if factory in ("bwrap", "seatbelt"):
+        m.facts.add_access("network", f"a {factory} sandbox shares the host's network", at.place)
+    elif factory in ("docker", "podman"):
+        for image in strings(likely(present(m.member(present(options), "imageName", at)))):
+            name = shown(image) if image.strip(HOLE) else "an image chosen at run time"
+            m.facts.images.setdefault(name, at.place)
     return (Handle("provider"),)
 
 

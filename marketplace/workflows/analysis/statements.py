@@ -1,5 +1,7 @@
 """Blocks, declarations and branches. Every branch is taken."""
 
+from collections.abc import Iterator
+
 from tree_sitter import Node
 
 from marketplace.workflows.analysis import classes, folding, variables
@@ -79,7 +81,7 @@ def _enum(m: Machine, node: Node, scope: Scope) -> Value:
     return UNDEFINED
 
 
-def _exit(statements: list[Node]) -> str:
+def exit_of(statements: list[Node]) -> str:
     """The statement by which a branch leaves, if it ends in one."""
     while statements and statements[-1].type in ("statement_block", "else_clause"):
         statements = children(statements[-1])
@@ -93,7 +95,7 @@ def _take(m: Machine, branch: list[Node], verdict: bool | None, scope: Scope) ->
     outcomes = [m.evaluate(statement, scope) for statement in branch]
     if verdict is False:
         returned[start:] = map(folding.idle, returned[start:])
-    leaves = _exit(branch)
+    leaves = exit_of(branch)
     if leaves == "break_statement":
         m.flow.break_out(before)
     elif leaves:
@@ -122,12 +124,28 @@ def _switch(m: Machine, node: Node, scope: Scope) -> Value:
     if True in verdicts:
         verdicts = [verdict is True for verdict in verdicts]
     for index in range(1, len(cases)):
-        if not _exit(bodies[index - 1]) and verdicts[index - 1] is not False:
+        if not exit_of(bodies[index - 1]) and verdicts[index - 1] is not False:
             verdicts[index] = verdicts[index - 1]  # it falls through
     taken = zip(bodies, verdicts, strict=True)
     with m.flow.breakable():
         returns = m.flow.branches(taken, lambda branch: _take(m, *branch, inner))
     return _RETURNS if any(returns) else UNDEFINED
+
+
+def switch_bodies(node: Node) -> Iterator[tuple[list[Node], list[Node], bool]]:
+    """Each case's statements, and the labels that lead to them: for a default, those that don't."""
+    cases = children(part(node, "body"))
+    labels = [label for case in cases if (label := part(case, "value"))]
+    leading: list[Node | None] = []
+    for case in cases:
+        leading.append(part(case, "value"))
+        body = case.children_by_field_name("body")
+        if body and None in leading:
+            yield body, [label for label in labels if label not in leading], True
+        elif body:
+            yield body, [label for label in leading if label], False
+        if exit_of(body):
+            leading = []
 
 
 def _catch(m: Machine, node: Node, scope: Scope) -> Value:

@@ -10,6 +10,7 @@ import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
 NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
+ACCESSES = ("member_expression", "subscript_expression")
 FUNCTIONS = (
     *("arrow_function", "function_expression", "generator_function", "method_definition"),
     *("function_declaration", "generator_function_declaration"),

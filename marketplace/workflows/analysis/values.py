@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+from marketplace.workflows.analysis.conditions import ALWAYS, When
 from marketplace.workflows.analysis.syntax import Place, Script, Site, part, written
 
 # Stands in a string for text that is only known at run time.
@@ -24,10 +25,19 @@ class Unknown:
 
 
 @dataclass(frozen=True, slots=True)
+class Pattern(Unknown):
+    """A regular expression. Only a string's methods look inside it."""
+
+    source: str
+    flags: str
+
+
+@dataclass(frozen=True, slots=True)
 class Const:
     text: str
     kind: Literal["string", "number", "boolean", "nullish"] = "string"
     idle: bool = False  # from a branch that constants rule out
+    when: When = field(default=ALWAYS, compare=False)
 
     @property
     def exact(self) -> bool:
@@ -58,6 +68,7 @@ class Agent:
     provider: str
     model: "Value"
     idle: bool = False
+    when: When = field(default=ALWAYS, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +128,7 @@ class Array(Object):
     is_map: bool = False
     # Where some items are optional, each list that it may be.
     forms: list[list["Value"]] = field(default_factory=list)
+    cases: list[When] = field(default_factory=list)  # for forms made by `push`, when each holds
 
 
 @dataclass(eq=False, slots=True)
@@ -147,6 +159,7 @@ class Function(Object):
     owner: "Value" = ()  # a method's `this`, where its caller is out of sight
     prototype: Object | None = None  # set for a class
     called: bool = False
+    runs_agents: bool = False
 
 
 Atom: TypeAlias = Unknown | Const | Ref | Agent | Handle | Method | Bound | Link | Getter | Object

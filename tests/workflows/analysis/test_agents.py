@@ -34,25 +34,105 @@ def test_an_agent_has_a_role_a_provider_and_a_model(options, expected):
     assert [(agent["role"], agent["provider"], agent["model"]) for agent in agents] == expected
 
 
+TOOLS = [
+    'const tool = process.env.TOOL ?? "codex";',
+    "const tool = process.argv[2];",
+    'const tool = process.argv.includes("-c") ? "codex" : "pi";',
+]
+# The names mislead on purpose: only the code says whose each model is.
+MODELS = [
+    'const model = process.env.MODEL ?? { pi: "gpt-5", codex: "a/b" }[tool];',
+    'const isPi = tool === "pi"; const model = !isPi ? "a/b" : "gpt-5";',
+    'function of(t) { if ("pi" === t) return "gpt-5"; return "a/b"; } const model = of(tool);',
+    'let model; switch (tool) { case "pi": model = "gpt-5"; break; default: model = "a/b"; }',
+    'const { model } = { pi: { model: "gpt-5" }, codex: { model: "a/b" } }[tool];',
+]
+CALLS = [
+    'go(tool === "pi" ? sc.pi(model) : sc.codex(model));',
+    'go(tool === "pi" ? { ...sc.pi(model), env: {} } : sc.codex(model));',
+    "go({ pi: sc.pi, codex: sc.codex }[tool](model));",
+    "const make = { pi: (m) => sc.pi(m), codex: (m) => sc.codex(m) }[tool]; go(make(model));",
+    'if (tool === "pi") go(sc.pi(model)); else go(sc.codex(model));',
+    'function make(t, m) { if (t !== "pi") return sc.codex(m); return sc.pi(m); } '
+    "go(make(tool, model));",
+]
+
+
+def agents_of(code):
+    agents = found(f'const go = (agent, name = "a") => sc.run({{ ...base, agent, name }}); {code}')
+    return {(agent["role"], agent["provider"], agent["model"]) for agent in agents["agents"]}
+
+
+@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("model", MODELS)
+def test_one_setting_picks_both_provider_and_model(model, call):
+    for tool in TOOLS:
+        assert agents_of(tool + model + call) == {("a", "pi", "gpt-5"), ("a", "codex", "a/b")}
+
+
 @pytest.mark.parametrize(
-    "agent",
+    "call",
     [
-        'tool === "claude" ? sc.claudeCode(model) : sc.codex(model)',
-        "({ claude: sc.claudeCode, codex: sc.codex })[tool](model)",
+        'go(one.tool === "pi" ? sc.pi(one.model) : sc.codex(one.model), one.role);',
+        "go(one.make(one.model), one.role);",
     ],
 )
-def test_one_setting_picks_both_provider_and_model(agent):
-    settings = (
-        'const tool = process.env.TOOL ?? "codex"; '
-        'const model = process.env.MODEL ?? { claude: "opus", codex: "gpt-5" }[tool];'
-    )
+def test_the_fields_of_one_entry_stay_together(call):
+    table = """const one = [
+      { role: "a", tool: "pi", make: sc.pi, model: "x" },
+      { role: "b", tool: "codex", make: sc.codex, model: "y" },
+      { role: "c", tool: "codex", make: sc.codex, model: "x" },
+    ][process.argv[2]];"""
 
-    agents = found(f"{settings} sc.run({{ ...base, agent: {agent} }});")["agents"]
+    assert agents_of(table + call) == {("a", "pi", "x"), ("b", "codex", "y"), ("c", "codex", "x")}
 
-    assert [(a["provider"], a["model"]) for a in agents] == [
-        ("claude-code", "opus"),
-        ("codex", "gpt-5"),
-    ]
+
+def test_an_entry_that_constants_rule_out_gives_no_agent():
+    code = 'const TOOL = "pi"; go(TOOL === "pi" ? sc.pi("x") : { ...sc.codex("y") });'
+
+    assert agents_of(code) == {("a", "pi", "x")}
+
+
+def test_settings_that_are_apart_give_every_combination():
+    code = 'const model = process.env.A === "1" ? "opus" : "gpt-5";'
+    code += 'go(process.env.B === "1" ? sc.claudeCode(model) : sc.codex(model));'
+
+    assert len(agents_of(code)) == 4
+
+
+@pytest.mark.parametrize(
+    ("agent", "provider", "model"),
+    [
+        (
+            "{ buildPrintCommand: (o) => ({ command: `aid --model '${M}' ${o.prompt}` }) }",
+            "custom",
+            "x",
+        ),
+        ("{ model: M, buildPrintCommand: other }", "custom", "x"),
+        ('{ buildPrintCommand() { return { command: "aid" }; } }', "custom", None),
+        (
+            "new (class { constructor(private m) {} buildPrintCommand() { "
+            'const words = ["aid"]; words.push("-m", this.m); '
+            'return { command: words.join(" ") }; } })(M)',
+            "custom",
+            "x",
+        ),
+        ('{ ...inner, buildPrintCommand: () => ({ command: "aid" }) }', "pi", "x"),
+        ("{ buildPrintCommand: (o) => inner.buildPrintCommand(o) }", "pi", "x"),
+    ],
+)
+def test_a_hand_made_agent_is_an_agent(agent, provider, model):
+    code = f'const M = "x", inner = sc.pi(M); go({agent});'
+
+    assert agents_of(code) == {("a", provider, model)}
+
+
+def test_the_command_of_a_hand_made_agent_is_shown():
+    agent = "{ buildPrintCommand: ({ prompt }) => ({ command: `aid --yes ${prompt}` }) }"
+
+    result = found(f"sc.run({{ ...base, agent: {agent} }});")
+
+    assert [one["command"] for one in result["sandboxCommands"]] == ["aid --yes …"]
 
 
 def test_agents_of_code_that_never_runs_are_left_out():

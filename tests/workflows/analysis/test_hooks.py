@@ -170,6 +170,12 @@ def test_a_byte_order_mark_and_crlf_change_nothing():
         ('["a", x && "b", y ? "" : "c"].filter(Boolean).join(" ")', ["a b c", "a b", "a c", "a"]),
         ('`cd ${JSON.stringify("a b")}`', ['cd "a b"']),
         ("`sleep ${5 * 60 + 1}`", ["sleep 301"]),
+        (r'`\n  a\n    b `.replace(/\s*\n\s*/g, " ").trim()', ["a b"]),
+        (r'"a-1 a-2".replace(/(A)-(\d)/i, "$2$$$1")', ["1$a a-2"]),
+        (r"""`'${"it's".replace(/'/g, "'\\''")}'`""", [r"'it'\''s'"]),
+        (r'"a\n".replace(/a$/, "b") + "a\n".replace(/a$/m, "b")', ["a\nb\n"]),
+        (r'"ab".replace(/x*?/g, "-")', ["-a-b-"]),
+        (r'"a  b\tc".split(/\s+/).join(" ")', ["a b c"]),
     ],
 )
 def test_every_form_of_a_command_is_worked_out(command, expected):
@@ -178,11 +184,67 @@ def test_every_form_of_a_command_is_worked_out(command, expected):
     assert (result["hostHooks"], result["unresolved"]) == (expected, [])
 
 
-@pytest.mark.parametrize("change", ['words.push("c")', "words.reverse()", "keep(words)"])
+@pytest.mark.parametrize("change", ["words.push(...more)", "words.reverse()", "keep(words)"])
 @pytest.mark.parametrize("order", ["{change}; {use}", "for (;;) {{ {use} {change}; }}"])
 def test_a_list_with_optional_words_is_not_trusted_once_it_changes(change, order):
     use = 'await sc.run({ ...base, hooks: on(words.join(" ")) });'
     code = 'const words = ["a", ...(x ? ["b"] : [])];' + order.format(change=change, use=use)
+
+    assert not analysed(code).is_complete
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ('steps.push("b", "no more steps"); steps.unshift("z");', {"z a b no more steps"}),
+        ('if (x) { steps.push("b"); steps.push("c"); } steps.push("d");', {"a b c d", "a d"}),
+        (
+            'if (x) steps.push("b"); else if (y) steps.push("c"); else steps.push("d");',
+            {"a b", "a c", "a d"},
+        ),
+        ('x && steps.push("b");', {"a b", "a"}),
+        ('for (const one of ["b", "c"]) steps.push(`-${one}`);', {"a -b -c"}),
+        ('for (const one of ["b", "c"]) if (x) steps.push(one);', {"a b c", "a b", "a c", "a"}),
+        (
+            'for (const one of ["b", "c"]) { steps.push(one); if (x) break; }',
+            {"a b c", "a b", "a c", "a"},
+        ),
+        ('if (x) return steps; steps.push("b");', {"a b", "a"}),
+    ],
+)
+def test_a_command_may_be_pushed_together(steps, expected):
+    build = f'function build() {{ const steps = ["a"]; {steps} return steps; }}'
+
+    result = found(f'{build} const hooks = on(build().join(" ")); {RUN}')
+
+    assert (set(result["hostHooks"]), result["unresolved"]) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        'while (x) steps.push("b");',
+        'for (const one of many) steps.push("b");',
+        'for (const one of new Set(["b", "b"])) steps.push(one);',
+        'each(() => steps.push("b"));',
+        'try { risky(); steps.push("b"); } catch {}',
+        'const alias = steps; alias.push("b");',
+        "steps.push(process.env.X);",
+        'if (x) steps.push("b");' * 5,
+    ],
+)
+def test_a_push_that_may_run_any_number_of_times_is_not_trusted(steps):
+    code = f'const steps = ["a"]; {steps} const hooks = on(steps.join(" ")); {RUN}'
+
+    assert not analysed(code).is_complete
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["/(a+)+$/", "/(a|aa)*b/", "/" + "a*" * 12 + "b/", r"/(a)\1/", "/a/y", "/(|a)?/", "/(/"],
+)
+def test_a_regular_expression_that_may_be_slow_or_mean_something_else_is_not_run(pattern):
+    code = f'const hooks = on("{"a" * 200}!".replace({pattern}, "b")); {RUN}'
 
     assert not analysed(code).is_complete
 

@@ -170,3 +170,28 @@ def test_a_log_in_the_repository_and_the_usual_user_are_no_access():
     code = "sc.run({ ...base, logging: { path: `.sandcastle/logs/${id}.log` } });"
 
     assert access(code + "docker({ containerUid: process.getuid() });") == []
+
+
+@pytest.mark.parametrize("factory", ["bwrap", "seatbelt"])
+def test_a_process_sandbox_is_on_the_hosts_network(factory):
+    code = f'import {{ {factory} }} from "@ai-hero/sandcastle/sandboxes/{factory}";'
+
+    [access] = found(f"{code} sc.run({{ ...base, sandbox: {factory}() }});")["hostAccess"]
+
+    assert access["kind"] == "network"
+    assert access["detail"] == f"a {factory} sandbox shares the host's network"
+
+
+@pytest.mark.parametrize(
+    ("options", "images"),
+    [
+        ("", []),
+        ('{ imageName: "tools:" + 2 }', ["tools:2"]),
+        ('{ imageName: process.env.IMAGE ?? "tools" }', ["an image chosen at run time", "tools"]),
+    ],
+)
+def test_a_named_image_is_listed_and_is_no_host_access(options, images):
+    result = found(f"sc.run({{ ...base, sandbox: docker({options}) }});")
+
+    assert [image["name"] for image in result["sandboxImages"]] == images
+    assert not result["hostAccess"]
