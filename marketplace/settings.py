@@ -43,6 +43,10 @@ if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 
+SECURE_PROXY_SSL_HEADER = (
+    "sandmarket.scheme",
+    "https",
+)  # which web/proxies.py sets
 if urlsplit(SITE_URL).scheme == "https":
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
@@ -76,23 +80,23 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "marketplace.operations.probes.probes",
-    "marketplace.operations.observing.log_requests",
-    "marketplace.operations.observing.measure_requests",
-    "marketplace.operations.cdn.cache_policy",
     "marketplace.web.proxies.trusted_proxies",
     "marketplace.web.caching.public_cache",
     "marketplace.web.compression.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
     "marketplace.web.policy.content_security_policy",
-    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
+    "marketplace.web.guards.text_as_utf8",
+    "marketplace.web.guards.api_apart",
+    # From here on, for pages alone.
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "marketplace.web.guards.GuardMiddleware",
+    "marketplace.web.guards.RateLimitPageMiddleware",
 ]
 
 ROOT_URLCONF = "marketplace.urls"

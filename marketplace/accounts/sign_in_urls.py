@@ -6,7 +6,7 @@ from typing import Any
 from allauth.account import views as account
 from allauth.socialaccount import views as social
 from django.conf import settings
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.urls import URLPattern, path, re_path
 from django.views.generic import RedirectView
 
@@ -22,7 +22,7 @@ CHANGES_PER_HOUR = 100
 
 def _limited(view: View, name: str, per_hour: int, method: str = "POST") -> View:
     @wraps(view)
-    def limited(request: HttpRequest, **arguments: Any) -> HttpResponse:
+    def limited(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         # Django's form views take PUT as they take POST.
         if request.method in (method, "PUT"):
             rates.spend(name, rates.client_address(request), per_hour, rates.HOUR)
@@ -33,7 +33,7 @@ def _limited(view: View, name: str, per_hour: int, method: str = "POST") -> View
 
 def _only_with(setting: str, view: View) -> View:
     @wraps(view)
-    def offered(request: HttpRequest, **arguments: Any) -> HttpResponse:
+    def offered(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if not getattr(settings, setting):
             raise Http404
         return view(request, **arguments)

@@ -4,7 +4,6 @@ It is read in one plain query, and its large parts are never parsed: the ORM and
 validation would take five times as long. `packages.VersionRecord` describes it.
 """
 
-import json
 from datetime import UTC
 from functools import cache
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection
 from django.http import Http404, HttpRequest, HttpResponse
+from pydantic_core import from_json, to_json
 
 from marketplace.catalog.lookup import find_version
 from marketplace.catalog.models.package import handle_of, path_of
@@ -57,20 +57,21 @@ def version_record(
         "handle": handle,
         "version": number,
         "latest": latest,
-        "publishedAt": published_at.replace(tzinfo=UTC),
+        "publishedAt": _ENCODER.default(published_at.replace(tzinfo=UTC)),
         "yankReason": yank_reason or None,
         "deprecation": deprecation or None,
         "successor": successor,
         "url": absolute(request, f"{path_of(kind, handle)}/{number}"),
         "files": [
             {"path": path, "sha256": sha256, "size": size, "executable": bool(executable)}
-            for path, sha256, size, executable in sorted(json.loads(files or "[]"))
+            for path, sha256, size, executable in sorted(from_json(files or "[]"))
         ],
     }
-    body = (
-        f'{_ENCODER.encode(small_parts)[:-1]}, "versions": {numbers}, "yanked": {yanked or "[]"}, '
-        f'"manifest": {manifest}, "analysis": {analysis}}}'
+    stored_parts = (
+        f',"versions":{numbers},"yanked":{yanked or "[]"},'
+        f'"manifest":{manifest},"analysis":{analysis}}}'
     )
+    body = to_json(small_parts)[:-1] + stored_parts.encode()
     return HttpResponse(body, content_type="application/json; charset=utf-8")
 
 

@@ -1,7 +1,7 @@
 """Publishing a version, from an archive or from a repository."""
 
 from dataclasses import asdict
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import pydantic
 from django.http import HttpRequest, HttpResponse
@@ -12,7 +12,6 @@ from marketplace.api.auth import AuthorisedRequest, bearer
 from marketplace.api.problems import Problem
 from marketplace.checking import check_upload
 from marketplace.packages import limits
-from marketplace.packages.archive_members import Readable
 from marketplace.packages.archives import check_packed_size, unpack
 from marketplace.packages.checked import CheckedPackage
 from marketplace.packages.findings import InvalidPackage, error, report
@@ -101,29 +100,21 @@ def create_release(
 
 
 def _package(request: HttpRequest, actor: Actor) -> tuple[CheckedPackage, Origin | None]:
+    size = int(request.META.get("CONTENT_LENGTH") or 0)
     if request.content_type == "application/json":
-        source = _git_source(_body(request))
+        source = _git_source(request, size)
         ref, directory = source.ref or "", source.directory or ""
         return check_repository(actor.user, source.repository, ref, directory)
-    check_packed_size(int(request.META.get("CONTENT_LENGTH") or 0))
-    return check_upload(unpack(_body(request))), None
+    check_packed_size(size)
+    return check_upload(unpack(request)), None
 
 
-def _body(request: HttpRequest) -> Readable:
-    """Django takes a body with no Content-Length for an empty one."""
-    if "Transfer-Encoding" in request.headers:
-        return cast(Readable, request.META["wsgi.input"])
-    return request
-
-
-def _git_source(body: Readable) -> GitSource:
-    text = b""
-    while chunk := body.read(JSON_BYTES):
-        if len(text := text + chunk) > JSON_BYTES:
-            message = f"The request is over the limit of {JSON_BYTES // limits.KIB} KiB for JSON."
-            raise refusal([error("file-too-large", message)])
+def _git_source(request: HttpRequest, size: int) -> GitSource:
+    if size > JSON_BYTES:
+        message = f"The request is over the limit of {JSON_BYTES // limits.KIB} KiB for JSON."
+        raise refusal([error("file-too-large", message)])
     try:
-        return GitSource.model_validate_json(text.decode("utf-8-sig", errors="replace"))
+        return GitSource.model_validate_json(request.body.decode("utf-8-sig", errors="replace"))
     except pydantic.ValidationError as invalid:
         problems = (
             f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}." for e in invalid.errors()

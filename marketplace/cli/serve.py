@@ -17,7 +17,6 @@ from marketplace import resources
 
 app = typer.Typer(add_completion=False)
 
-THREADS = 8  # in each web process, each with a database connection
 SHUTDOWN_SECONDS = 20  # for requests in flight
 
 
@@ -118,12 +117,11 @@ def _run_granian(address: str, port: int, workers: int) -> None:
     if sys.platform == "linux":  # a spawned process would load Django a second time
         WorkerProcess._spawn_method = "fork"
     Granian(
-        "marketplace.wsgi:application",
-        interface=Interfaces.WSGI,
+        "marketplace.asgi:application",
+        interface=Interfaces.ASGINL,
         address=address,
         port=port,
         workers=workers,
-        blocking_threads=THREADS,
         websockets=False,
         respawn_failed_workers=True,
         workers_kill_timeout=SHUTDOWN_SECONDS,
@@ -140,6 +138,6 @@ def _load_site() -> Any:
         # may take them, and the main one, which alone runs handlers, sleeps on.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
 
-    from marketplace.wsgi import application
+    from marketplace.asgi import application
 
     return application

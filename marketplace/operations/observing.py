@@ -1,32 +1,38 @@
-"""Timing each request, for the log and the metrics."""
+"""Each request, for the log and the metrics."""
 
 import logging
-import time
 from collections.abc import Callable
 from http import HTTPMethod
 
 from django.conf import settings
-from django.core.exceptions import MiddlewareNotUsed
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.urls import Resolver404, resolve
 
 from marketplace.operations.logs import without_secrets
-from marketplace.web.caching import View
+from marketplace.operations.probes import is_probe
 
 LOGGED_PATH_CHARACTERS = 500
+
+# Is told of each request, with its answer's status and the seconds that it took.
+Observer = Callable[[HttpRequest, int, float], None]
 
 logger = logging.getLogger("marketplace.requests")
 
 
-def log_requests(get_response: View) -> View:
-    if settings.LOG_FORMAT != "json":
-        raise MiddlewareNotUsed
-    return _timed(get_response, _log)
+def observer() -> Observer:
+    reports: list[Observer] = [_log] if settings.LOG_FORMAT == "json" else []
+    if settings.METRICS_TOKEN:
+        reports.append(_measuring())
+
+    def observe(request: HttpRequest, status: int, seconds: float) -> None:
+        if reports and not is_probe(request):
+            for report in reports:
+                report(request, status, seconds)
+
+    return observe
 
 
-def measure_requests(get_response: View) -> View:
-    if not settings.METRICS_TOKEN:
-        raise MiddlewareNotUsed
+def _measuring() -> Observer:
     from marketplace.operations.metrics import LATENCY
 
     def measure(request: HttpRequest, status: int, seconds: float) -> None:
@@ -34,17 +40,7 @@ def measure_requests(get_response: View) -> View:
         method = request.method if request.method in HTTPMethod.__members__ else "other"
         LATENCY.labels(_route_of(request), method, status).observe(seconds)
 
-    return _timed(get_response, measure)
-
-
-def _timed(get_response: View, report: Callable[[HttpRequest, int, float], None]) -> View:
-    def middleware(request: HttpRequest) -> HttpResponse:
-        start = time.perf_counter()
-        response = get_response(request)
-        report(request, response.status_code, time.perf_counter() - start)
-        return response
-
-    return middleware
+    return measure
 
 
 def _log(request: HttpRequest, status: int, seconds: float) -> None:

@@ -4,13 +4,17 @@ import logging
 
 from django.conf import settings
 from django.db import Error
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from marketplace.catalog.models import Revision
 from marketplace.web.caching import View
 from marketplace.web.errors import RETRY_SECONDS
 
 logger = logging.getLogger(__name__)
+
+
+def is_probe(request: HttpRequest) -> bool:
+    return request.path_info in ("/healthz", "/readyz", "/metrics")
 
 
 def probes(get_response: View) -> View:
@@ -20,7 +24,7 @@ def probes(get_response: View) -> View:
 
         views["/metrics"] = metrics.scrape
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
         view = views.get(request.path_info)
         if not view:
             return get_response(request)

@@ -1,7 +1,5 @@
 """Bringing the database up to this release, and looking after connections to it."""
 
-import threading
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,8 +15,6 @@ from filelock import FileLock
 ANSWER_SECONDS = 30
 
 _SETUP_LOCK = int.from_bytes(b"sandmkt")
-
-_this_thread = threading.local()
 
 
 def migrate() -> None:
@@ -47,12 +43,6 @@ def setting_up() -> Iterator[None]:
 def _execute(statement: str) -> None:
     with connection.cursor() as cursor:
         cursor.execute(statement, [_SETUP_LOCK])
-
-
-def close_with_thread(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """For `connection_created`. The server ends idle threads, and tells Django nothing of it."""
-    _this_thread.keepsake = keepsake = threading.Event()  # any object that dies with the thread
-    weakref.finalize(keepsake, connection.connection.close).atexit = False
 
 
 def limit_waiting(connection: BaseDatabaseWrapper, **_: Any) -> None:

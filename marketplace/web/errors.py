@@ -10,6 +10,7 @@ from django.urls import is_valid_path
 
 from marketplace.catalog.lookup import Gone, near_misses
 from marketplace.operations.outages import Outage, outage_of
+from marketplace.packages import limits
 from marketplace.web.guards import API_PATHS, json_refusal
 
 RETRY_SECONDS = 5
@@ -47,6 +48,11 @@ def server_error(request: HttpRequest) -> HttpResponse:
     response = _failure(request, "503.html", f"{outage.value} {advice}", 507 if is_full else 503)
     response["Retry-After"] = RETRY_SECONDS_WHEN_FULL if is_full else RETRY_SECONDS
     return response
+
+
+def request_timeout(request: HttpRequest) -> HttpResponse:
+    message = f"The request did not arrive whole within {limits.REQUEST_SECONDS // 60} minutes."
+    return _failure(request, "503.html", message, 408)
 
 
 def _failure(request: HttpRequest, template: str, message: str, status: int) -> HttpResponse:

@@ -4,7 +4,7 @@ from functools import wraps
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
 
 from marketplace.web.caching import View
 
@@ -20,7 +20,7 @@ def content_security_policy(get_response: View) -> View:
     # Browsers apply `form-action` to the redirect that follows a form, too.
     policy = f"{PAGES} {settings.GITHUB_URL}" if settings.GITHUB_CLIENT_ID else PAGES
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         response.setdefault(HEADER, policy)
         return response
@@ -32,7 +32,7 @@ def sandboxed(view: View) -> View:
     """For a user's file or an SVG: opened by itself, it has no script and an origin of its own."""
 
     @wraps(view)
-    def confined(*args: Any, **kwargs: Any) -> HttpResponse:
+    def confined(*args: Any, **kwargs: Any) -> HttpResponseBase:
         response = view(*args, **kwargs)
         response[HEADER] = SANDBOX
         return response

@@ -1,33 +1,39 @@
 """Who sent a request, and over what, when proxies stand in between."""
 
+from collections.abc import Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from marketplace.web.caching import View
-
 Address = IPv4Address | IPv6Address
+Handler = Callable[[HttpRequest], HttpResponse]
 
 
-def trusted_proxies(get_response: View) -> View:
+def trusted_proxies(get_response: Handler) -> Handler:
     """Early among the middleware: all that follows reads the address and scheme settled here."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         meta = request.META
-        if settings.SECURE_SSL_REDIRECT:
-            # TLS ends at a proxy. Were one that we do not know taken for plain HTTP, every
-            # request would be redirected for ever.
-            meta["wsgi.url_scheme"] = "https"
-        peer = parse_address(meta.get("REMOTE_ADDR", "")) if settings.TRUSTED_PROXIES else None
-        if peer and _is_trusted(peer):
-            meta["REMOTE_ADDR"] = str(_client(peer, meta.get("HTTP_X_FORWARDED_FOR", "")))
-            scheme = meta.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
-            if scheme in ("http", "https"):
-                meta["wsgi.url_scheme"] = scheme
+        scheme_of(request)
+        if proxy := _proxy(request):
+            meta["REMOTE_ADDR"] = str(_client(proxy, meta.get("HTTP_X_FORWARDED_FOR", "")))
         return get_response(request)
 
     return middleware
+
+
+def scheme_of(request: HttpRequest) -> str:
+    """Settles `request.scheme` too, through SECURE_PROXY_SSL_HEADER."""
+    meta = request.META
+    if "sandmarket.scheme" not in meta:
+        said = meta.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
+        # TLS ends at a proxy. Were one that we do not know taken for plain HTTP, every request
+        # would be redirected for ever.
+        usual = "https" if settings.SECURE_SSL_REDIRECT else request.scheme
+        is_told = said in ("http", "https") and _proxy(request)
+        meta["sandmarket.scheme"] = said if is_told else usual
+    return str(meta["sandmarket.scheme"])
 
 
 def parse_address(text: str) -> Address | None:
@@ -42,6 +48,11 @@ def parse_address(text: str) -> Address | None:
     except ValueError:
         return None
     return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+
+
+def _proxy(request: HttpRequest) -> Address | None:
+    peer = parse_address(request.META.get("REMOTE_ADDR", "")) if settings.TRUSTED_PROXIES else None
+    return peer if peer and _is_trusted(peer) else None
 
 
 def _client(peer: Address, forwarded_for: str) -> Address:

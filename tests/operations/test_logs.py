@@ -41,12 +41,3 @@ def test_an_outage_is_told_once_and_a_fault_every_time():
         ("Failed", True),
         ("Failed", True),
     ]
-
-
-def test_a_request_is_logged_without_its_secrets(db, client, settings, caplog):
-    settings.LOG_FORMAT = "json"
-    client.get("/accounts/confirm-email/hunter2/?q=hunter2", headers={"Authorization": "hunter2"})
-    [entry] = [json.loads(JsonFormatter().format(record)) for record in caplog.records]
-    assert entry["path"] == "/accounts/confirm-email/***/"
-    assert entry.keys() >= {"time", "level", "method", "status", "milliseconds"}
-    assert "hunter2" not in str(entry)

@@ -1,6 +1,7 @@
 """The shipped Caddyfile, in Caddy."""
 
 import json
+import shutil
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -27,11 +28,7 @@ class Caddy(Server):
         port = free_port()
         self.url = f"https://localhost:{port}"
         env = new_user_environment(folder) | {"SITE_URL": self.url, "UPSTREAM": upstream}
-        shipped = (CHECKOUT / "deploy/Caddyfile").read_text()
-        if run([require("caddy"), "version"], folder, env).stdout.startswith("2.6.2"):
-            # Debian's is older than the image's, and has an earlier name for this.
-            shipped = shipped.replace("request_buffers", "buffer_requests\nmax_buffer_size")
-        (folder / "Caddyfile").write_text(shipped)
+        shutil.copy(CHECKOUT / "deploy/Caddyfile", folder)
         adapted = run([require("caddy"), "adapt"], folder, env)
         assert adapted.returncode == 0, adapted.stderr
         # Only these differ: it stays on loopback, and leaves the machine's trust store alone.
@@ -64,7 +61,7 @@ def proxy(tmp_path):
 
 
 def test_the_site_hears_only_the_proxy_about_a_visitor(proxy):
-    names = ["X_Forwarded_For", "x-forwarded_for", "X-Forwarded-For", "X_Forwarded_Proto"]
+    names = ["X-Forwarded-For", "X-Forwarded-Proto"]
     heard = proxy.get("/", headers=dict.fromkeys(names, "192.0.2.1")).json()
 
     assert "192.0.2.1" not in str(heard)

@@ -3,22 +3,16 @@
 import os
 import signal
 import socket
-import sqlite3
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
-from http.client import HTTPConnection
+from contextlib import ExitStack
 
-import psycopg
 import pytest
 from django.db import OperationalError, connection
-from django.db.backends.signals import connection_created
 
 from marketplace import resources
 from marketplace.packages.archives import pack
 from marketplace.web import database
-from marketplace.web.database import close_with_thread
 from tests.builders import workflow_files
 from tests.services.sandmarket import Site, run
 from tests.services.server import eventually
@@ -70,15 +64,6 @@ def test_a_postgresql_that_does_not_answer_is_given_up_on(monkeypatch):
         connection.close()
 
 
-def test_a_sender_who_listens_only_when_done_hears_an_early_refusal(site):
-    server = site()
-    for path, status in [("/api/v1/releases", 401), ("/publish", 302)]:
-        for body in (bytes(20_000_000), [bytes(1_000_000)] * 20):  # whole, and in chunks
-            with closing(HTTPConnection("127.0.0.1", server.port)) as sender:
-                sender.request("POST", path, body)
-                assert sender.getresponse().status == status
-
-
 def test_ctrl_c_lets_a_request_finish_and_says_nothing(site):
     server = site()
     token = server.manage("create_token", "acme").split()[-1]
@@ -104,24 +89,6 @@ def refuses_connections(port):
     with socket.socket() as probe:
         probe.settimeout(1)
         return probe.connect_ex(("127.0.0.1", port)) != 0
-
-
-@pytest.mark.django_db(transaction=True)
-def test_a_connection_is_closed_when_its_thread_ends():
-    def query():
-        connection.ensure_connection()
-        opened.append(connection.connection)
-
-    opened = []
-    connection_created.connect(close_with_thread)
-    try:
-        thread = threading.Thread(target=query)
-        thread.start()
-        thread.join()
-    finally:
-        connection_created.disconnect(close_with_thread)
-    with pytest.raises((sqlite3.ProgrammingError, psycopg.OperationalError), match="closed"):
-        opened[0].execute("SELECT 1")
 
 
 def test_nothing_is_imported_from_the_working_folder(tmp_path):

@@ -1,8 +1,9 @@
 """Discovery, decks and their files. None of it needs a token."""
 
+from functools import partial
 from urllib.parse import urlsplit
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from pydantic import TypeAdapter, ValidationError
 
@@ -26,6 +27,7 @@ from marketplace.packages import limits
 from marketplace.packages.versions import precedence
 from marketplace.popularity.counting import count_install
 from marketplace.web import rates
+from marketplace.web.downloads import download
 from marketplace.web.links import absolute
 
 FEATURES = (
@@ -106,16 +108,18 @@ def resolve_graph(request: HttpRequest) -> HttpResponse:
 
 
 @answering("GET", "HEAD")
-def snapshot(request: HttpRequest, author: str, slug: str, number: str) -> HttpResponse:
+def snapshot(request: HttpRequest, author: str, slug: str, number: str) -> HttpResponseBase:
     """Kept out of the response cache, since each download counts."""
     version = find_version("deck", author, slug, number)
     assert version.snapshot is not None
     if request.method == "GET":
         count_install(request, version.package)
-    disposition = f'attachment; filename="{slug}-{version.number}.tar.gz"'
-    headers = {"Content-Type": "application/gzip", "Content-Disposition": disposition}
-    headers[standing.HEADER] = records.standing(version)
-    return HttpResponse(bytes(version.snapshot.content), headers=headers)
+    name, archive = f"{slug}-{version.number}.tar.gz", bytes(version.snapshot.content)
+    respond = partial(HttpResponse, archive, "application/gzip")
+    response = download(name, version.snapshot.sha256, len(archive), respond)
+    response["Content-Disposition"] = f'attachment; filename="{name}"'
+    response[standing.HEADER] = records.standing(version)
+    return response
 
 
 @csrf_exempt

@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from pydantic import BaseModel, ValidationError
 
@@ -51,7 +51,7 @@ def answering(*methods: str) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
         @csrf_exempt  # only a bearer token is ever honoured, never a cookie
-        def answer(request: HttpRequest, **parts: Any) -> HttpResponse:
+        def answer(request: HttpRequest, **parts: Any) -> HttpResponseBase:
             if request.method not in methods:
                 return error(405, f"Use {methods[0]} here.", {"Allow": ", ".join(methods)})
             try:
@@ -77,7 +77,7 @@ def write(view: View) -> View:
     """The view gets the token's `Actor` after the request."""
 
     @wraps(view)
-    def authenticated(request: HttpRequest) -> HttpResponse:
+    def authenticated(request: HttpRequest) -> HttpResponseBase:
         if actor := bearer(request):
             return view(request, actor)
         return error(401, BAD_TOKEN, {"WWW-Authenticate": "Bearer"})
@@ -90,11 +90,10 @@ def error(status: int, message: str, headers: dict[str, Any] | None = None) -> H
 
 
 def body_of(request: HttpRequest, shape: type[Body]) -> Body:
-    content = request.read(BODY_BYTES + 1)
-    if len(content) > BODY_BYTES:
+    if int(request.META.get("CONTENT_LENGTH") or 0) > BODY_BYTES:
         raise Refusal(413, f"The request is over the limit of {BODY_BYTES // limits.KIB} KiB.")
     try:
-        return shape.model_validate_json(content.decode("utf-8-sig", errors="replace"))
+        return shape.model_validate_json(request.body.decode("utf-8-sig", errors="replace"))
     except ValidationError as invalid:
         problem = invalid.errors()[0]
         raise Refusal(400, f"{(*problem['loc'], 'body')[0]}: {problem['msg']}.") from None

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.html import escape
 from django.utils.safestring import mark_safe
@@ -14,6 +14,7 @@ from marketplace.packages.diff import is_binary
 from marketplace.packages.limits import MIB
 from marketplace.packages.text import inert
 from marketplace.web.caching import public
+from marketplace.web.downloads import download
 from marketplace.web.highlight import highlighted_lines, language_of
 from marketplace.web.policy import sandboxed
 
@@ -70,10 +71,15 @@ def file_page(
 @sandboxed
 def raw_file(
     request: HttpRequest, kind: str, author: str, slug: str, number: str, path: str
-) -> HttpResponse:
-    file = find_file(find_version(kind, author, slug, number), path).load()
-    other_type = "application/octet-stream" if is_binary(file) else "text/plain; charset=utf-8"
-    return HttpResponse(file.content, content_type=_image_type(path) or other_type)
+) -> HttpResponseBase:
+    stored = find_file(find_version(kind, author, slug, number), path)
+
+    def respond() -> HttpResponse:
+        file = stored.load()
+        other_type = "application/octet-stream" if is_binary(file) else "text/plain; charset=utf-8"
+        return HttpResponse(file.content, content_type=_image_type(path) or other_type)
+
+    return download(path, stored.blob_id, stored.size, respond)
 
 
 def _numbered(number: int, line: str, mark: str | None) -> str:

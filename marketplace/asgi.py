@@ -1,17 +1,22 @@
 import logging
 import os
+from typing import Any
 
+import django
 from django.conf import settings
-from django.core.cache import close_caches
-from django.core.signals import request_finished, request_started
-from django.core.wsgi import get_wsgi_application
-from django.db import connection, reset_queries
+from django.db import connection
 from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 
 from marketplace.celery import start_embedded_worker
-from marketplace.web.database import close_with_thread, limit_waiting
-from marketplace.web.uploads import hearing_out
+from marketplace.web.database import limit_waiting
+
+
+def _gateway() -> Any:
+    django.setup()
+    from marketplace.gateway.application import Gateway  # which imports models
+
+    return Gateway()
 
 
 def _warm_up() -> None:
@@ -30,12 +35,8 @@ def _warm_up() -> None:
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "marketplace.settings")
 
-application = hearing_out(get_wsgi_application())
-# Every request would pay for these, and we have no query log and no Django cache to close.
-request_started.disconnect(reset_queries)
-request_finished.disconnect(close_caches)
+application = _gateway()
 _warm_up()
-connection_created.connect(close_with_thread)
 connection_created.connect(limit_waiting)
 
 if settings.EMBEDDED_WORKER:
