@@ -2,7 +2,7 @@
 
 from marketplace.workflows.analysis import (
     classes,
-    folding,
+    data,
     functions,
     heap,
     host,
@@ -65,10 +65,10 @@ def _call_outside(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> Value
         return sandcastle.call(m, ref, arguments, at)
     if builtin := standard.BUILTINS.get(ref.name):
         return builtin(m, arguments, at)
-    if ref.name == "JSON.stringify" and len(arguments.given) == 1 and not arguments.rest:
-        m.burn(sum(len(a.text) for a in arguments.atoms if isinstance(a, Const)) // 256)
-        if quoted := folding.as_json(arguments.at(0)):
-            return quoted
+    if ref.name == "JSON.stringify" and (written := data.stringified(m, arguments, at)):
+        return written
+    if ref.name == "JSON.parse" and len(arguments.given) == 1 and not arguments.rest:
+        return data.parsed(m, arguments.at(0))
     if host.call(m, ref, arguments, at) or standard.LOOKS_ONLY.fullmatch(ref.name):
         # A callback, such as JSON's replacer, may be handed the other arguments.
         if any(isinstance(atom, Function | Bound) for atom in arguments.atoms):

@@ -52,6 +52,12 @@ def _lose_object(m: Machine, target: Object) -> list[Atom]:
         m.lost_functions.append(target)
     if any(slot in target.props for slot in sandcastle.HOOK_SLOTS):
         m.gap("hooks that are handed to code that cannot be read", target.site, hides_hooks=True)
-    held = [*target.props.values(), target.inherits]
+    # Extending `Error` hands nobody its prototype.
+    parents = tuple(atom for atom in target.inherits if not _is_built_in_prototype(atom))
+    held = [*target.props.values(), parents]
     held += target.items if isinstance(target, Array) else ()
     return [atom for value in held for atom in value]
+
+
+def _is_built_in_prototype(atom: Atom) -> bool:
+    return isinstance(atom, Ref) and atom.path[-1:] == ("prototype",) and not host.kind_of(atom)

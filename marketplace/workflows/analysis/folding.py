@@ -1,6 +1,5 @@
 """Strings and conditions, worked out where constants allow."""
 
-import json
 import operator
 from collections.abc import Iterable
 from dataclasses import replace
@@ -70,13 +69,6 @@ def calculate(sign: str, left: Value, right: Value) -> Value:
             result = _ARITHMETIC[sign](int(one), int(other)) if (one + other).isdigit() else -1
             return (Const(str(result), "number"),) if 0 <= result < 10**9 else ()
     return ()
-
-
-def as_json(value: Value) -> Value:
-    """What `JSON.stringify` makes of known strings, or else nothing."""
-    known = [a for a in value if isinstance(a, Const) and a.kind == "string" and a.exact]
-    quoted = (replace(a, text=bounded(json.dumps(a.text, ensure_ascii=False))) for a in known)
-    return tuple(quoted) if len(known) == len(value) else ()
 
 
 def _all_strings(value: Value) -> bool:

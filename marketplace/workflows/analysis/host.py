@@ -30,7 +30,8 @@ _KINDS = {
     **_all(
         "process",
         """child_process cluster execa zx shelljs simple-git cross-spawn tinyexec nano-spawn
-        node-pty dax dax-sh @actions/exec dockerode open concurrently process.kill process.execve
+        node-pty dax dax-sh @actions/exec dockerode open concurrently playwright playwright-core
+        puppeteer puppeteer-core process.kill process.execve
         Bun.spawn Bun.spawnSync Bun.$ Bun.openInEditor Deno.run Deno.Command Deno.kill $
         test.run vitest.startVitest vitest.createVitest @inquirer/prompts.editor""",
     ),
@@ -76,6 +77,8 @@ _FILE_VERBS = {
 }
 _TERMINAL = {Const("1", "number"), Const("2", "number")}
 _VARIANTS = 6
+# Their arguments are no command line.
+_DRIVERS = ("simple-git", "shelljs", "playwright", "playwright-core", "puppeteer", "puppeteer-core")
 UNKNOWN_PATH = "a path chosen at run time"
 
 
@@ -149,7 +152,7 @@ def _commands(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> list[str]
     if ref.name.endswith(".kill"):
         return ["signals a process"]
     first = arguments.at(0)
-    if ref.module in ("simple-git", "shelljs") and ref.path[-1:] != ("exec",):
+    if ref.module in _DRIVERS and ref.path[-1:] != ("exec",):
         return [f"git {ref.path[-1]}" if ref.module == "simple-git" and ref.path else _named(ref)]
     options = [one for one in first if isinstance(one, Object) and not isinstance(one, Array)]
     programs = _words(m, m.member(tuple(options), "cmd", at) if options else first)

@@ -48,10 +48,10 @@ class Interpreter(Machine):
         escapes.lose(self, value, at)
         self.depth -= 1
 
-    def run(self) -> tuple[Flow, set[str]]:
+    def run(self) -> None:
         self._load(self.program.entrypoint)
         flow, self.flow, self.reached = self.flow, Flow(), False
-        reached = set(self.modules)
+        self.imported = set(self.modules)
         self.results.clear()
         for path in self.program.code:
             self.flow.last = ()
@@ -64,7 +64,7 @@ class Interpreter(Machine):
                 self.flow.last = ()
                 self._call_blindly(function)
                 self._call_lost_functions()
-        return flow if flow.steps else self.flow, reached
+        self.flow = flow if flow.steps else self.flow
 
     def _load(self, path: str) -> None:
         self._attempt(partial(modules.load, self, path), Place(path, 1))

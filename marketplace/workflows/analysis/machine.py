@@ -41,7 +41,7 @@ class TooComplex(Exception):
 class Machine(ABC):
     rules: Mapping[str, Rule]
 
-    def __init__(self, program: Program, unsteady: frozenset[Slot]) -> None:
+    def __init__(self, program: Program, unsteady: frozenset[Slot], shares_objects: bool) -> None:
         self.program = program
         self.facts = Facts()
         self.flow = Flow()
@@ -55,7 +55,9 @@ class Machine(ABC):
         # So the next pass takes it to hold anything, and passes go on until none is new.
         self.unsteady = unsteady
         self.changed_late: set[Slot] = set()
+        self.shares_objects = shares_objects  # between the results of calls that are alike
         self.modules: dict[str, Scope] = {}
+        self.imported: set[str] = set()  # the modules that the entrypoint reaches
         self.functions: list[Function] = []
         self.lost_functions: list[Function] = []
         self.lost_result = False

@@ -37,8 +37,8 @@ _NEAREST = 8  # of the conditions that code stands under, those that count
 
 
 class Pairing(Interpreter):
-    def __init__(self, program: Program, unsteady: frozenset[Slot]) -> None:
-        super().__init__(program, unsteady)
+    def __init__(self, program: Program, unsteady: frozenset[Slot], shares_objects: bool) -> None:
+        super().__init__(program, unsteady, shares_objects)
         self._allowance = program.fuel
         self._identities = count()
         self._values: dict[int, Value] = {}  # the latest of each node

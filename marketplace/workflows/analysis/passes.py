@@ -1,10 +1,11 @@
 """Reading a program over again until what is known of it stands still."""
 
-from marketplace.workflows.analysis.facts import Facts
+from marketplace.workflows.analysis.facts import Facts, Gap
 from marketplace.workflows.analysis.flow import Flow
 from marketplace.workflows.analysis.interpreter import TOO_COMPLEX, Interpreter
 from marketplace.workflows.analysis.machine import Slot
 from marketplace.workflows.analysis.program import Program
+from marketplace.workflows.analysis.sandcastle import HOOK_LIST
 from marketplace.workflows.analysis.syntax import Place
 
 _MAX_PASSES = 5
@@ -12,18 +13,32 @@ _MAX_PASSES = 5
 
 def interpret(program: Program) -> tuple[Facts, Flow, set[str]]:
     """What was found, the order of the agents, and the files that the entrypoint imports."""
+    machine = _settled(program, shares_objects=True)
+    has_open_list = any(gap.what == HOOK_LIST for gap in machine.facts.gaps)
+    if has_open_list and machine.unsteady and machine.fuel > machine.reserve:
+        # What seemed a late change may be one to a fresh object, from a function called again.
+        closer = _settled(program, shares_objects=False)
+        machine = closer if _blocking(closer.facts) < _blocking(machine.facts) else machine
+    if machine.fuel >= 0 and _is_ambiguous(machine.facts):
+        _pair_agents(machine)
+    return machine.facts, machine.flow, machine.imported
+
+
+def _settled(program: Program, *, shares_objects: bool) -> Interpreter:
     unsteady: frozenset[Slot] = frozenset()
     for _ in range(_MAX_PASSES):
-        machine = Interpreter(program, unsteady)
-        flow, reached = machine.run()
+        machine = Interpreter(program, unsteady, shares_objects)
+        machine.run()
         if machine.changed_late <= unsteady or machine.fuel < 0:
             break
         unsteady |= machine.changed_late
     else:
         machine.facts.add_gap(TOO_COMPLEX, Place(program.entrypoint, 1), "complexity")
-    if machine.fuel >= 0 and _is_ambiguous(machine.facts):
-        _pair_agents(program, unsteady, machine.facts)
-    return machine.facts, flow, reached
+    return machine
+
+
+def _blocking(facts: Facts) -> set[Gap]:
+    return {gap for gap in facts.gaps if gap.cause in ("hook", "complexity")}
 
 
 def _is_ambiguous(facts: Facts) -> bool:
@@ -33,11 +48,12 @@ def _is_ambiguous(facts: Facts) -> bool:
     return (has_rivals and has_models) or any(len(call.choices) > 1 for call in facts.calls)
 
 
-def _pair_agents(program: Program, unsteady: frozenset[Slot], facts: Facts) -> None:
+def _pair_agents(settled: Interpreter) -> None:
     """If this pass loses sight of anything, every combination stays listed."""
     from marketplace.workflows.analysis.pairing import Pairing  # few workflows need it
 
-    machine = Pairing(program, unsteady)
+    facts = settled.facts
+    machine = Pairing(settled.program, settled.unsteady, settled.shares_objects)
     machine.run()
     if machine.facts.gaps.keys() <= facts.gaps.keys() and _roles(machine.facts) >= _roles(facts):
         facts.calls = machine.facts.calls

@@ -26,6 +26,7 @@ from marketplace.workflows.analysis.values import (
 )
 
 HOOK_SLOTS = ("onWorktreeReady", "onSandboxReady")
+HOOK_LIST = "a list of hooks"
 
 _STARTERS = ("run", "interactive", "createSandbox", "createWorktree")
 _METHODS = {
@@ -142,7 +143,7 @@ def _objects(m: Machine, value: Value, what: str, at: Site) -> Value:
 def _read_list(m: Machine, side: Side, value: Value, at: Site) -> None:
     for array in present(value):
         if not isinstance(array, Array):
-            m.gap("a list of hooks", origin_of(array, at.place), hides_hooks=True)
+            m.gap(HOOK_LIST, origin_of(array, at.place), hides_hooks=True)
             continue
         for entry in (atom for item in heap.items(m, array)[0] for atom in present(item)):
             place = origin_of(entry, array.site.place, "command")
@@ -150,8 +151,6 @@ def _read_list(m: Machine, side: Side, value: Value, at: Site) -> None:
             commands = m.member((entry,), "command", at) if is_object else ANYTHING
             for command in commands:
                 if not isinstance(command, Const) or HOLE in command.text:
-                    m.gap(
-                        "hook command" if is_object else "a list of hooks", place, hides_hooks=True
-                    )
+                    m.gap("hook command" if is_object else HOOK_LIST, place, hides_hooks=True)
                 elif command.kind != "nullish":
                     m.facts.add_hook(side, command.text, place)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import islice, product
 
 from marketplace.workflows.analysis import (
+    data,
     folding,
     heap,
     library,
@@ -198,6 +199,7 @@ BUILTINS: dict[str, Builtin] = {
         _require,
     ),
     **dict.fromkeys(("setTimeout", "setInterval", "process.on", "process.once"), _later),
+    **dict.fromkeys(("fs.readFile", "fs.readFileSync", "Deno.readTextFile"), data.read_file),
     "module.createRequire": _giving((REQUIRE,)),
     "process.chdir": _change_folder,
     "process.cwd": _giving(text(ROOT)),

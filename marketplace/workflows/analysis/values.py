@@ -33,6 +33,13 @@ class Pattern(Unknown):
 
 
 @dataclass(frozen=True, slots=True)
+class FileText(Unknown):
+    """What is read from one of the package's files. Only `JSON.parse` looks inside it."""
+
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
 class Const:
     text: str
     kind: Literal["string", "number", "boolean", "nullish"] = "string"

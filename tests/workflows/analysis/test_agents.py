@@ -135,6 +135,17 @@ def test_the_command_of_a_hand_made_agent_is_shown():
     assert [one["command"] for one in result["sandboxCommands"]] == ["aid --yes …"]
 
 
+@pytest.mark.parametrize("path", ['"./.sandcastle/s.json"', 'new URL("s.json", import.meta.url)'])
+def test_a_settings_file_gives_a_default_model_but_no_sure_hook(path):
+    code = f'const own = JSON.parse(require("fs").readFileSync({path}, "utf8"));'
+    code += "sc.run({ ...base, agent: sc.pi(own.model), hooks: on(own.setup) });"
+
+    result = found(code, {"s.json": '{"model": "x", "setup": "make"}'})
+
+    assert [agent["model"] for agent in result["agents"]] == ["x"]
+    assert [one["what"] for one in result["unresolved"]] == ["hook command"]
+
+
 def test_agents_of_code_that_never_runs_are_left_out():
     other = 'import { run, pi } from "@ai-hero/sandcastle"; run({ name: "b", agent: pi("x") });'
 

@@ -195,3 +195,9 @@ def test_a_named_image_is_listed_and_is_no_host_access(options, images):
 
     assert [image["name"] for image in result["sandboxImages"]] == images
     assert not result["hostAccess"]
+
+
+def test_starting_a_browser_is_starting_a_process():
+    [access] = found('import { firefox } from "playwright"; await firefox.launch();')["hostAccess"]
+
+    assert (access["kind"], access["detail"]) == ("process", "playwright.firefox.launch")
