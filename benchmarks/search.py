@@ -9,19 +9,19 @@ from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlsplit
 
-from benchmarks.harness import peers
+from benchmarks.harness import peers, probe
 from benchmarks.harness.catalogue import PACKAGES, shared_catalogue
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import compare, timed
 from marketplace.catalog.models import Package
 from marketplace.search import index, schema
-from marketplace.search.engine import PAGE_SIZE, search
+from marketplace.search.engine import PAGE_SIZE, search, search_with_rows
 from marketplace.search.facets import TOP_TAGS
 from marketplace.search.query import Query
-from marketplace.search.rows import rows
 
 QUERIES, WARM_UP = 60, 10
+CHANGES = 50
 SHOWN = ("handle", "name", "description", "tags")
 SEARCHED = ("name", "handle", "tags", "description", "roles", "readme_text")
 
@@ -33,9 +33,23 @@ def run(seed: int) -> Iterator[Row]:
         peer = Peer(server.url)
         peer.load()
         yield from measure(generator, peer, server.name)
+        _live_in(generator)
+        peer = Peer(server.url)  # its connection may have timed out meanwhile
+        work = f"Search of {PACKAGES:,}, uncached, after {CHANGES} publishes"
+        means = _means(_medians(generator, peer))
+        yield Row(
+            f"{work}: geometric mean", server.name, means["uncached"], means["peer"], target=2
+        )
 
 
-def measure(generator: Generator, peer: "Peer", peer_name: str) -> Iterator[Row]:
+def _live_in(generator: Generator) -> None:
+    """Each publish is searched for at once, which leaves the index in several segments."""
+    for number in range(CHANGES):
+        probe.publish_and_find(f"lived{number}", generator.readme("New"))
+
+
+def _medians(generator: Generator, peer: "Peer") -> dict[str, dict[str, float]]:
+    """By class of query, then by side."""
     sides = {"uncached": _uncached, "cached": _cached, "peer": timed(peer.search)}
     medians = {}
     for name, draw in _classes(generator).items():
@@ -43,7 +57,17 @@ def measure(generator: Generator, peer: "Peer", peer_name: str) -> Iterator[Row]
         # A side that finds nothing would be quick for the wrong reason.
         assert any(ours(query)[0] and peer.search(query)["hits"] for query in queries), name
         medians[name] = compare(sides, queries[WARM_UP:], queries[:WARM_UP])
-    means = {side: statistics.geometric_mean(it[side] for it in medians.values()) for side in sides}
+    return medians
+
+
+def _means(medians: dict[str, dict[str, float]]) -> dict[str, float]:
+    sides = medians["text"]
+    return {side: statistics.geometric_mean(it[side] for it in medians.values()) for side in sides}
+
+
+def measure(generator: Generator, peer: "Peer", peer_name: str) -> Iterator[Row]:
+    medians = _medians(generator, peer)
+    means = _means(medians)
     for side in ("uncached", "cached"):
         work = f"Search of {PACKAGES:,}, {side}"
         for name, median in medians.items():
@@ -72,8 +96,8 @@ def _classes(generator: Generator) -> dict[str, Callable[[], Query]]:
 
 
 def ours(query: Query) -> tuple[list[Any], int, dict[str, int]]:
-    results = search(query)
-    return rows(results.ids), results.total, results.facets["tags"]
+    results, rows = search_with_rows(query)
+    return rows, results.total, results.facets["tags"]
 
 
 def _uncached(query: Query) -> float:
@@ -90,7 +114,6 @@ class Peer:
     """Meilisearch over one kept-alive connection, the quickest way to call it from Python."""
 
     def __init__(self, url: str) -> None:
-
         self._connection = HTTPConnection(urlsplit(url).netloc)
 
     def load(self) -> None:

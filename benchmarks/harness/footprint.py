@@ -36,8 +36,8 @@ def footprint(label: str, data: Path, database_url: str | None, seed: int) -> It
             peak, mapped = _memory(site.process.pid, data.resolve() / "index")
     yield Row(f"{label}: from start to a browse page", PEER, ready, READY_SECONDS, 1, "s")
     memory = f"{label}: a web process's peak memory"
-    yield Row(f"{memory}, mapped index aside", PEER, (peak - mapped) / 1e6, MEMORY_MB, 1, "MB")
-    yield Row(f"{memory}, with the mapped index", PEER, peak / 1e6, MEMORY_MB, unit="MB")
+    yield Row(memory, PEER, peak / 1e6, MEMORY_MB, 1, "MB")
+    yield Row(f"{memory}, mapped index aside", PEER, (peak - mapped) / 1e6, MEMORY_MB, unit="MB")
     yield Row(f"{label}: browse page, CSS and scripts", PEER, weight / 1e3, PAGE_KB, 1, "KB")
 
 

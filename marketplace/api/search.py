@@ -7,7 +7,7 @@ from marketplace.api.problems import Problem
 from marketplace.catalog.models.package import path_of
 from marketplace.search import engine
 from marketplace.search.query import BadQuery, Query
-from marketplace.search.rows import Row, rows
+from marketplace.search.rows import Row
 from marketplace.web.caching import public
 from marketplace.web.links import absolute
 
@@ -64,12 +64,13 @@ def search(request: HttpRequest) -> dict[str, object]:
         query = Query.from_params(request.GET)
     except BadQuery as problem:
         raise HttpError(400, str(problem)) from None
-    found, site = engine.search(query), absolute(request, "")
+    found, rows = engine.search_with_rows(query)
+    site = absolute(request, "")
     return {
         "total": found.total,
         "page": query.page,
         "pages": found.pages,
-        "results": [_result(site, row) for row in rows(found.ids)],
+        "results": [_result(site, row) for row in rows],
         "facets": found.facets,
     }
 
@@ -79,7 +80,7 @@ def _result(site: str, row: Row) -> dict[str, object]:
         "handle": row.handle,
         "kind": row.kind,
         "name": row.name,
-        "version": row.version,
+        "version": row.number,
         "description": row.description,
         "tags": row.tags,
         "runsOnHost": row.runs_on_host,

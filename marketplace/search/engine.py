@@ -12,7 +12,7 @@ from rapidfuzz import fuzz
 
 from marketplace.catalog.models import Package
 from marketplace.packages import limits
-from marketplace.search import facets, index, ordering, postings, words
+from marketplace.search import facets, index, ordering, postings, rows, words
 from marketplace.search.lookup import Lookup
 from marketplace.search.matching import match
 from marketplace.search.query import Query
@@ -42,17 +42,30 @@ class Tags:
 
 def search(query: Query, per_page: int = PAGE_SIZE) -> Results:
     """Answers are shared until the catalogue changes: do not alter one."""
-    return index.ask(partial(_search, query, per_page), remember_as=(query, per_page))
+    return index.ask(partial(_remembered_search, query, per_page))
+
+
+def search_with_rows(query: Query, per_page: int = PAGE_SIZE) -> tuple[Results, list[rows.Row]]:
+    def question(lookup: Lookup) -> tuple[Results, list[rows.Row]]:
+        results = _remembered_search(query, per_page, lookup)
+        return results, rows.unpacked(map(lookup.stock.row, results.ids))
+
+    return index.ask(question)
 
 
 def all_tags(page: int = 1, per_page: int = 200) -> Tags:
-    return index.ask(partial(_all_tags, page, per_page), remember_as=("tags", page, per_page))
+    work = partial(_all_tags, page, per_page)
+    return index.ask(lambda lookup: lookup.remembered(("tags", page, per_page), work))
 
 
 def nearest(text: str, limit: int = 5) -> list[int]:
     """The packages that a mistyped handle or slug may have meant, likeliest first."""
     handle = literal(text[: limits.QUERY_CHARACTERS]).strip("/")
     return index.ask(partial(_nearest, handle))[:limit]
+
+
+def _remembered_search(query: Query, per_page: int, lookup: Lookup) -> Results:
+    return lookup.remembered((query, per_page), partial(_search, query, per_page))
 
 
 def _search(query: Query, per_page: int, lookup: Lookup) -> Results:

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -14,13 +14,12 @@ from filelock import FileLock
 from marketplace.catalog.models import Revision
 from marketplace.operations.outages import Outage, outage_of
 from marketplace.search import heap, storage
-from marketplace.search.lookup import Damaged, Lookup
+from marketplace.search.lookup import Lookup
+from marketplace.search.shelf import Damaged
 from marketplace.search.snapshot import Snapshot
 from marketplace.web.caching import keep_no_copy
 
 logger = logging.getLogger(__name__)
-
-_REMEMBERED_ANSWERS = 1_000
 
 Answer = TypeVar("Answer")
 
@@ -28,24 +27,15 @@ _snapshot: Snapshot | None = None
 _threads = threading.Lock()
 
 
-def ask(question: Callable[[Lookup], Answer], remember_as: Hashable = None) -> Answer:
-    """Put a question to the index as of now. An answer with a key is kept until the next change."""
+def ask(question: Callable[[Lookup], Answer]) -> Answer:
+    """Put a question to the index as of now."""
     snapshot = _snapshot
     if not snapshot or not snapshot.is_of(_folder(), Revision.current()):
         snapshot = catch_up()
-    answer: Answer | None = snapshot.answers.get(remember_as)
-    if answer is not None:
-        return answer
     try:
-        answer = question(Lookup(snapshot))
+        return question(Lookup(snapshot))
     except Damaged:
-        snapshot = catch_up()
-        answer = question(Lookup(snapshot))
-    if remember_as is not None:
-        if len(snapshot.answers) >= _REMEMBERED_ANSWERS:
-            snapshot.answers.clear()
-        snapshot.answers[remember_as] = answer
-    return answer
+        return question(Lookup(catch_up()))
 
 
 def catch_up() -> Snapshot:

@@ -1,7 +1,7 @@
 """One page of matches. Ties go to the most installed, then the most recently updated."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 from pyroaring import BitMap
@@ -11,10 +11,13 @@ from marketplace.search.table import INSTALLS, NEWEST, UPDATED, Table, as_array,
 
 _KEYS = {"relevance": INSTALLS, "installs": INSTALLS, "newest": NEWEST, "updated": UPDATED}
 
+_FEW = 150  # are quicker sorted than sifted first
 # Words that find more than this are too common for BM25 to tell much: installs tell more.
 _MOST_SCORED = 1_000
 # What each doubling of installs adds to a score: a million add 60%.
 _POPULARITY = 0.03
+
+T = TypeVar("T")
 
 
 def by_key(table: Table, packages: BitMap, sort: str, start: int, stop: int) -> list[int]:
@@ -24,19 +27,22 @@ def by_key(table: Table, packages: BitMap, sort: str, start: int, stop: int) -> 
         return []
     leading = packages & table.leaders[_KEYS[sort]]
     pks = as_array(leading if len(leading) >= stop else packages)
-    keys = table.keys[_KEYS[sort]].take(pks)
-    highest, lowest = (np.partition(keys, -place)[-place] for place in (start + 1, stop))
-    skipped = int(np.count_nonzero(keys > highest))
-    pks = pks[(keys <= highest) & (keys >= lowest)]
-    ascending = np.lexsort((pks, *table.keys[:, pks][[UPDATED, INSTALLS, _KEYS[sort]]]))
+    skipped = 0
+    if len(pks) > _FEW:
+        keys = table.keys[_KEYS[sort]].take(pks)
+        highest, lowest = (np.partition(keys, -place)[-place] for place in (start + 1, stop))
+        skipped = int(np.count_nonzero(keys > highest))
+        pks = pks[(keys <= highest) & (keys >= lowest)]
+    columns = table.keys.take(pks, axis=1)
+    ascending = np.lexsort((pks, columns[UPDATED], columns[INSTALLS], columns[_KEYS[sort]]))
     return pks[ascending[::-1][start - skipped : stop - skipped]].tolist()  # type: ignore[no-any-return]
 
 
 def by_relevance(table: Table, packages: BitMap, match: Match, start: int, stop: int) -> list[int]:
     """Merits sort the matches into tiers. Within a tier BM25 and installs decide."""
-    scores = cache(match.scores)
+    scores = _once(match.scores)
     page: list[int] = []
-    for tier in _tiers(packages, [cache(merit) for merit in match.merits]):
+    for tier in _tiers(packages, [_once(merit) for merit in match.merits]):
         if start < len(tier):
             if len(tier) > 1 and len(match.packages) <= _MOST_SCORED:
                 page += _by_score(table, tier, scores())[start:stop]
@@ -46,6 +52,18 @@ def by_relevance(table: Table, packages: BitMap, match: Match, start: int, stop:
         if stop <= 0:
             break
     return page
+
+
+def _once(work: Callable[[], T]) -> Callable[[], T]:
+    """As `functools.cache`, which takes longer to set up than most merits take to find."""
+    found: list[T] = []
+
+    def remembering() -> T:
+        if not found:
+            found.append(work())
+        return found[0]
+
+    return remembering
 
 
 def _tiers(packages: BitMap, merits: list[Merit]) -> Iterator[BitMap]:

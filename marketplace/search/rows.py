@@ -1,35 +1,28 @@
-"""A page of results as plain rows."""
+"""A result as the APIs show it. The index keeps these: reading 24 from the database's scattered
+pages takes longer than the search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db import connection
-from pydantic_core import from_json
+from pydantic_core import from_json, to_json
 
-# Plain SQL: building this query in the ORM takes longer than the search itself.
-_QUERY = """
-    SELECT p.id, v.tags,
-        p.handle, p.kind, p.installs, v.name, v.number, v.description, v.runs_on_host
-    FROM catalog_package p JOIN catalog_version v ON v.id = p.latest_id
-    WHERE p.id IN ({}) AND p.is_listed
-"""
+from marketplace.search import schema
 
 
 class Row(NamedTuple):
-    tags: list[str]
     handle: str
     kind: str
     installs: int
     name: str
-    version: str
+    number: str  # of the latest version
     description: str
+    tags: list[str]
     runs_on_host: bool
 
 
-def rows(ids: Sequence[int]) -> list[Row]:
-    if not ids:
-        return []
-    with connection.cursor() as cursor:
-        cursor.execute(_QUERY.format(", ".join(["%s"] * len(ids))), ids)
-        found = {pk: Row(from_json(tags), *rest) for pk, tags, *rest in cursor.fetchall()}
-    return [found[pk] for pk in ids if pk in found]
+def packed(package: schema.Row) -> bytes:
+    return to_json([package[name] for name in Row._fields])
+
+
+def unpacked(entries: Iterable[bytes]) -> list[Row]:
+    return list(map(Row._make, from_json(b"[%b]" % b",".join(entries))))

@@ -9,14 +9,14 @@ from tantivy import Schema, SchemaBuilder
 from marketplace.catalog.models import Package
 from marketplace.search import words
 
-# Raise this with any change here, in `words` or in `table`: every host then rebuilds its index.
-VERSION = 3
+# Raise this with any change to what the index holds, or how: every host then rebuilds its own.
+VERSION = 4
 
 # Each zone holds all the text of the one before. The title is name and handle; the summary adds
 # tags, description and roles; everything adds the README.
 ZONES = TITLE, SUMMARY, EVERYTHING = "title", "summary", "everything"
 
-_ANALYZED = {f"{zone}_{form}": form for zone in ZONES for form in words.ANALYZERS}
+ANALYZED = {f"{zone}_{form}": form for zone in ZONES for form in words.ANALYZERS}
 
 # Neighbouring words run together, so that `autofix` finds `auto fix`.
 COMPOUNDS = {TITLE: [f"{TITLE}_compounds"], SUMMARY: [f"{TITLE}_compounds", f"{SUMMARY}_compounds"]}
@@ -30,8 +30,16 @@ STARTS = {TITLE: f"{TITLE}_starts", SUMMARY: f"{SUMMARY}_starts", EVERYTHING: f"
 _LITERAL = ("handle", "slug", "name", "phrase", "author", "tag", STARTS[TITLE], STARTS[SUMMARY])
 
 _PACKAGE_COLUMNS = ("pk", "is_listed", "kind", "handle", "installs", "created_at", "updated_at")
-_FACET_COLUMNS = ("tags", "providers", "sandboxes", "runs_on_host")
-_TEXT_COLUMNS = ("name", "description", "roles", "readme_text")
+_VERSION_COLUMNS = (
+    "name",
+    "number",
+    "description",
+    "tags",
+    "providers",
+    "sandboxes",
+    "runs_on_host",
+)
+_TEXT_COLUMNS = ("roles", "readme_text")
 
 Row = dict[str, Any]
 
@@ -39,7 +47,7 @@ Row = dict[str, Any]
 def _schema() -> Schema:
     builder = SchemaBuilder()
     builder.add_integer_field("pk", stored=True, indexed=True, fast=True)
-    for field, form in _ANALYZED.items():
+    for field, form in ANALYZED.items():
         detail = "freq" if form == "stems" else "basic"
         builder.add_text_field(field, tokenizer_name=form, index_option=detail)
     for field in COMPOUNDS[EVERYTHING]:
@@ -54,7 +62,7 @@ SCHEMA = _schema()
 
 def rows(packages: QuerySet[Package], with_text: bool = True) -> Iterator[Row]:
     """A few at a time, since each may hold a long README."""
-    of_version = _FACET_COLUMNS + _TEXT_COLUMNS if with_text else _FACET_COLUMNS
+    of_version = _VERSION_COLUMNS + _TEXT_COLUMNS if with_text else _VERSION_COLUMNS
     columns = packages.values_list(*_PACKAGE_COLUMNS, *(f"latest__{it}" for it in of_version))
     for values in columns.iterator(chunk_size=200):
         yield dict(zip(_PACKAGE_COLUMNS + of_version, values, strict=True))
@@ -68,7 +76,7 @@ def terms(row: Row) -> dict[str, list[str]]:
     """The terms that the index makes of this package, by field."""
     fields = _fields(row)
     analyzed = {
-        field: words.ANALYZERS[form].analyze(fields[field][0]) for field, form in _ANALYZED.items()
+        field: words.ANALYZERS[form].analyze(fields[field][0]) for field, form in ANALYZED.items()
     }
     return fields | analyzed
 

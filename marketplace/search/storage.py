@@ -22,7 +22,7 @@ from marketplace.packages.limits import MIB
 from marketplace.search import bulk, schema, words
 
 _RECORD = "record.json"
-_MAPPED = (".term", ".idx", ".fast", ".fieldnorm", ".store", ".del")
+_MAPPED = (".term", ".idx", ".fast", ".fieldnorm", ".del")
 _WRITER_BYTES = 32 * MIB
 # The writer queues documents by number, not size. Committing now and then bounds its memory.
 _CHARACTERS_PER_COMMIT = 8 * MIB
@@ -64,7 +64,7 @@ class Record:
 
 
 def segment_files(folder: Path) -> Files:
-    """Those files that tantivy writes once and maps into memory."""
+    """Those files that tantivy writes once, and that searches read through a mapping."""
     return {it.name: fingerprint(str(it)) for it in folder.iterdir() if it.suffix in _MAPPED}
 
 

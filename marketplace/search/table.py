@@ -1,7 +1,7 @@
 """The part of the index that lives in memory: what makes broad searches as quick as narrow ones.
 
 Walking 100,000 matches to count and sort them takes tantivy several milliseconds. So filters and
-the commonest terms are also kept as bitmaps of packages, and sort keys and tags as arrays.
+the biggest tags are also kept as bitmaps of packages, and sort keys and tags as arrays.
 """
 
 from collections import defaultdict
@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 from pyroaring import BitMap
 from tantivy import Searcher
 
-from marketplace.catalog.models import Package
 from marketplace.search import postings, schema
 
 # The filters of which a visitor picks one value. Each value has a bitmap.
@@ -24,14 +23,11 @@ CHOICES = ("kind", "provider", "sandbox", "host")
 # The rows of `Table.keys`.
 SORT_KEYS = INSTALLS, NEWEST, UPDATED = range(3)
 
-# How many of each field's commonest terms have a bitmap, which takes up to a bit a package.
-_COMMON_TERMS = {"tag": 250, "author": 20, **dict.fromkeys(schema.STARTS.values(), 200)} | {
-    f"{zone}_{form}": count
-    for zone, count in zip(schema.ZONES, (150, 300, 2_500), strict=True)
-    for form in ("stems", "words")
-}
+_BIG_TAGS = 250
 _LEADERS = 4_000
 _TIME_BITS = 57
+
+Sets = dict[str, dict[str, BitMap]]  # packages, by a field and its value
 
 
 @dataclass(frozen=True)
@@ -40,32 +36,27 @@ class Table:
 
     revision: int = 0
     chosen_among: int = 0  # how many packages there were when the commonest terms were picked
-    sets: dict[str, dict[str, BitMap]] = field(default_factory=lambda: {it: {} for it in CHOICES})
+    sets: Sets = field(default_factory=lambda: {it: {} for it in CHOICES})
     keys: NDArray[np.int64] = field(default_factory=lambda: np.zeros((len(SORT_KEYS), 0), np.int64))
     # Each package's places in `tag_names`, padded with 0, which names no tag.
     tags: NDArray[np.int32] = field(default_factory=lambda: np.zeros((0, 0), np.int32))
     tag_names: list[str] = field(default_factory=lambda: [""])
 
     @classmethod
-    def build(cls, searcher: Searcher, revision: int) -> Self:
-        table = cls(revision, searcher.num_docs).updated(
-            schema.rows(Package.objects.listed(), with_text=False), revision
-        )
-        common = {
-            name: {
-                value: postings.matches(searcher, postings.term(name, value), size)
-                for value, size in searcher.terms_with_prefix(name, "", limit=count)
-            }
-            for name, count in _COMMON_TERMS.items()
+    def build(cls, rows: Iterable[schema.Row], searcher: Searcher, revision: int) -> Self:
+        table = cls(revision, searcher.num_docs).updated(rows, revision)
+        big_tags = {
+            tag: postings.matches(searcher, postings.term("tag", tag), size)
+            for tag, size in searcher.terms_with_prefix("tag", "", limit=_BIG_TAGS)
         }
-        return replace(table, sets=table.sets | common)
+        return replace(table, sets=table.sets | {"tag": big_tags})
 
     def updated(self, rows: Iterable[schema.Row], revision: int) -> Self:
         """A copy in which these packages are as given."""
         keys, tags = self.keys.copy(), self.tags.copy()
         tag_places = {name: place for place, name in enumerate(self.tag_names)}
         changed = BitMap()
-        added: dict[str, dict[str, BitMap]] = {name: defaultdict(BitMap) for name in self.sets}
+        added: Sets = {name: defaultdict(BitMap) for name in self.sets}
         for row in rows:
             pk = row["pk"]
             changed.add(pk)
@@ -81,16 +72,14 @@ class Table:
                 tags[pk, : len(places)] = places
                 for name, value in self._sets_of(row):
                     added[name][value].add(pk)
-        sets = {name: _merged(self.sets[name], changed, added[name]) for name in self.sets}
+        sets = {name: merged(self.sets[name], changed, added[name]) for name in self.sets}
         return type(self)(revision, self.chosen_among, sets, keys, tags, list(tag_places))
 
     def _sets_of(self, row: schema.Row) -> list[tuple[str, str]]:
         sets = [("kind", row["kind"]), ("host", "yes" if row["runs_on_host"] else "no")]
         sets += [("provider", value) for value in row["providers"]]
         sets += [("sandbox", value) for value in row["sandboxes"]]
-        if common := self.sets.keys() & _COMMON_TERMS:
-            terms = schema.terms(row)
-            sets += [(name, it) for name in common for it in self.sets[name].keys() & terms[name]]
+        sets += [("tag", tag) for tag in row["tags"] if tag in self.sets.get("tag", ())]
         return sets
 
     @cached_property
@@ -103,7 +92,7 @@ class Table:
 
     @cached_property
     def biggest_tags(self) -> list[tuple[str, int]]:
-        places = np.argsort(-self.tag_sizes)[: _COMMON_TERMS["tag"]]
+        places = np.argsort(-self.tag_sizes)[:_BIG_TAGS]
         return [(self.tag_names[place], int(self.tag_sizes[place])) for place in places]
 
     @cached_property
@@ -129,8 +118,10 @@ def install_digits(keys: NDArray[np.int64]) -> NDArray[np.int64]:
     return keys >> _TIME_BITS
 
 
-def _merged(old: dict[str, BitMap], changed: BitMap, added: dict[str, BitMap]) -> dict[str, BitMap]:
-    kept = {value: it - changed if it.intersect(changed) else it for value, it in old.items()}
+def merged(old: dict[str, BitMap], changed: BitMap, added: dict[str, BitMap]) -> dict[str, BitMap]:
+    kept = old
+    if changed:
+        kept = {value: it - changed if it.intersect(changed) else it for value, it in old.items()}
     return kept | {value: kept.get(value, BitMap()) | it for value, it in added.items()}
 
 

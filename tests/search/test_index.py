@@ -10,7 +10,7 @@ from django.db import connection, transaction
 
 from marketplace.catalog.models import Revision, Version
 from marketplace.search import index, storage
-from marketplace.search.engine import search
+from marketplace.search.engine import search, search_with_rows
 from marketplace.search.query import Query
 
 
@@ -34,6 +34,14 @@ def replace_with_a_file(folder):
     folder.write_text("junk")
 
 
+def rot(path):
+    """Zeros in the first half, with the size and the time as they were."""
+    before = path.stat()
+    with path.open("r+b") as file:
+        file.write(bytes(before.st_size // 2))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 DAMAGE = {
     "deleted": shutil.rmtree,
     "now a file": replace_with_a_file,
@@ -41,6 +49,9 @@ DAMAGE = {
     "postings zeroed": each("*.idx", lambda path: path.write_bytes(bytes(path.stat().st_size))),
     "terms cut short": each("*.term", lambda path: os.truncate(path, 10)),
     "a file lost": each("*.fast", lambda path: path.unlink()),
+    "table cut short": each("table.bin", lambda path: os.truncate(path, 10)),
+    "table lost": each("table.bin", lambda path: path.unlink()),
+    "table rotted": each("table.bin", rot),
     "meta garbled": each("meta.json", lambda path: path.write_text("{")),
     "record garbled": each("record.json", lambda path: path.write_text("[1]")),
     "record lost": each("record.json", lambda path: path.unlink()),
@@ -55,6 +66,7 @@ def test_a_damaged_index_mends_itself_while_running(add, find, folder, damage):
     # Opening an index starts a thread that reads it once more, and would die of a cut-off file.
     time.sleep(0.2)
     DAMAGE[damage](folder)
+    assert [row.handle for row in search_with_rows(Query())[1]] == ["acme/first"]
     assert find("first") == ["first"]
 
     add("second")
@@ -147,6 +159,17 @@ def test_an_answer_that_a_full_disk_left_behind_is_not_cached(add, find, folder,
     recovered = client.get("/api/v1/search")
     assert recovered.json()["total"] == 2
     assert "ETag" in recovered
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_table_that_cannot_be_saved_is_searched_all_the_same(add, find, folder, caplog):
+    add("first")
+    find()
+    (folder / "table.new").symlink_to("/dev/full")
+    add("second")  # the catalogue has doubled, so the table is built afresh
+
+    assert [row.handle for row in search_with_rows(Query("second"))[1]] == ["acme/second"]
+    assert "No space left" in caplog.text
 
 
 @pytest.mark.django_db(transaction=True)

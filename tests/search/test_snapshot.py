@@ -1,4 +1,4 @@
-"""Catalogues large enough that some terms are in memory and others are not."""
+"""Catalogues large enough that some terms are common and others are not."""
 
 import json
 import os
@@ -14,8 +14,8 @@ from django.db import connection
 from benchmarks.harness.database import fill_catalog
 from benchmarks.harness.generate import Generator
 from marketplace.catalog.models import Package
-from marketplace.search import index
-from marketplace.search.engine import PAGE_SIZE, search
+from marketplace.search import index, keeping
+from marketplace.search.engine import PAGE_SIZE, search, search_with_rows
 from marketplace.search.query import Query
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -41,7 +41,7 @@ print(json.dumps([dataclasses.asdict(search(Query(it, sort="updated"))) for it i
 
 @pytest.fixture
 def catalogue():
-    fill_catalog(Generator(seed=1).packages(500))
+    fill_catalog(Generator(seed=1).packages(600))
     index.catch_up()
 
 
@@ -49,10 +49,19 @@ def answers():
     return [asdict(search(Query(text, sort="updated"))) for text in TEXTS]
 
 
-def test_following_changes_gives_what_building_afresh_does(catalogue, add, change):
+def shown():
+    return [search_with_rows(Query(text, sort="updated"))[1] for text in TEXTS]
+
+
+@pytest.mark.parametrize("saved_every", [8, 1_000])
+def test_following_changes_gives_what_building_afresh_does(
+    catalogue, add, change, monkeypatch, saved_every
+):
+    monkeypatch.setattr(keeping, "UNSAVED_CHANGES", saved_every)
     chance = random.Random(1)
     packages = list(Package.objects.select_related("latest", "namespace"))
-    for turn, package in enumerate(chance.sample(packages, 30)):
+    chosen = chance.sample(packages, 30)
+    for turn, package in enumerate(chosen):
         if turn % 3 == 0:
             change(package.latest, unlisted=True)
         elif turn % 3 == 1:
@@ -61,12 +70,16 @@ def test_following_changes_gives_what_building_afresh_does(catalogue, add, chang
         else:
             add(f"new-{turn}", installs=turn, readme=chance.choice(TEXTS[1:]), tags=["fresh"])
         search(Query())
-    followed = answers()
+    for package in chosen[1::3]:  # each a second time
+        add(package.slug, author=package.namespace.name, version="3.0.0", description="audit")
+        search(Query())
+    followed, followed_rows = answers(), shown()
 
     index.rebuild()
 
     assert all(it["total"] for it in followed)
-    assert followed == answers()
+    assert (followed, followed_rows) == (answers(), shown())
+    assert (followed_rows[0][0].number, followed_rows[0][0].description) == ("3.0.0", "audit")
     listed = Package.objects.listed()
     tags = Counter(tag for it in listed.values_list("latest__tags", flat=True) for tag in it)
     top = sorted(tags.items(), key=lambda it: (-it[1], it[0]))[:20]
@@ -89,7 +102,7 @@ def test_pages_by_relevance_hold_every_match_once(catalogue):
 def test_processes_that_share_an_index_agree(catalogue, add, settings, saved_table):
     add("latest-news", description="An agent", tags=["agent"])
     if saved_table == "cut short":
-        table = settings.DATA_DIR / "index" / "table.zip"
+        table = settings.DATA_DIR / "index" / "table.bin"
         table.write_bytes(table.read_bytes()[:5_000])
     job = json.dumps([settings.DATA_DIR, connection.settings_dict, TEXTS], default=str)
     command = [sys.executable, "-c", ANOTHER_PROCESS, job]

@@ -14,7 +14,7 @@ from marketplace.catalog.models import Package
 from marketplace.decks.names import scope_problem
 from marketplace.search import engine
 from marketplace.search.query import Query, page_number
-from marketplace.search.rows import Row, rows
+from marketplace.search.rows import Row
 
 DECKS_PER_PAGE = 240
 SCOPES_PER_PAGE = 1_000  # jvc reads only the first
@@ -50,13 +50,13 @@ def scopes(request: HttpRequest) -> HttpResponse:
 @read
 def search(request: HttpRequest) -> HttpResponse:
     query = replace(Query.from_params(request.GET), kind="deck")
-    found = engine.search(query, DECKS_PER_PAGE)
+    found, rows = engine.search_with_rows(query, DECKS_PER_PAGE)
     counts = _version_counts(found.ids)
     return JsonResponse(
         {
             "query": query.text,
             "count": found.total,
-            "results": [_result(row, counts.get(row.handle, 0)) for row in rows(found.ids)],
+            "results": [_result(row, counts.get(row.handle, 0)) for row in rows],
             "page": query.page,
             "pages": found.pages,
         }
@@ -76,7 +76,7 @@ def _result(row: Row, versions: int) -> dict[str, Any]:
     return {
         "name": row.handle,
         "description": row.description,
-        "latest": row.version,
+        "latest": row.number,
         "versions": versions,
         "live": True,  # search lists no deck whose every version is yanked
         "keywords": row.tags,
