@@ -52,6 +52,8 @@ def record(m: Machine, options: Value, at: Site, *, asks: bool = False) -> Value
     m.facts.calls.update(dict.fromkeys(calls))
     roles = tuple(dict.fromkeys(choice.role for call in calls for choice in call.choices))
     m.flow.visit(roles)
+    if m.stack:
+        m.stack[-1][0].runs_agents = True
     return (Handle("result", roles),)
 
 

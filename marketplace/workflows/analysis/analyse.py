@@ -104,10 +104,13 @@ class Analysis:
 
     def _agents(self) -> Iterable[dict[str, Any]]:
         agents: dict[tuple[str, str | None, str | None], dict[str, Any]] = {}
+        known = {(call.place, c.role) for call in self.calls for c in call.choices if c.provider}
         for call in self.calls:
             paths = map(prompts.prompt_path, call.prompt_files)
             prompt = next((redact(path) for path in paths if path in self.prompts), None)
             for role, _, provider, models, _ in call.choices:
+                if not provider and (call.place, role) in known:
+                    continue  # the same call, read with less in sight
                 for model in models or (None,):
                     agent = {"role": role, "provider": provider, "model": model}
                     use = {"parallel": role in self.fanned_out, "promptFile": prompt}

@@ -11,6 +11,7 @@ from marketplace.workflows.analysis.syntax import Site, part, written
 from marketplace.workflows.analysis.values import ITEMS, Arguments, Array, Value
 
 _REACH = 4096  # bytes from a list's declaration
+_MAX_ITEMS = 32
 _JUMP = re.compile(r"\b(return|break|continue|throw|await|yield)\b")
 _PROSE = re.compile(r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|^[ \t]*+//.*""", re.M)
 _PLAIN = ("expression_statement", "statement_block", "else_clause")
@@ -22,7 +23,7 @@ def append(m: Machine, array: Array, name: str, arguments: Arguments, at: Site) 
     """For `push` and `unshift`."""
     forms = [list(array.items)] if array.ordered else array.forms
     is_exact = forms and not arguments.rest and ITEMS not in array.seen
-    turns = _turns(m, array, at) if is_exact else None
+    turns = _turns(m, array, at) if is_exact and len(array.items) < _MAX_ITEMS else None
     cases = array.cases if len(array.cases) == len(forms) else [ALWAYS] * len(forms)
     heap.add_items(m, array, (*arguments.given, arguments.rest), at)
     if turns is None:

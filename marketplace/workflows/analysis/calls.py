@@ -9,6 +9,7 @@ from marketplace.workflows.analysis import (
     methods,
     sandcastle,
     standard,
+    texts,
 )
 from marketplace.workflows.analysis.machine import Machine, new_array
 from marketplace.workflows.analysis.program import SANDCASTLE
@@ -26,6 +27,7 @@ from marketplace.workflows.analysis.values import (
     Handle,
     Method,
     Object,
+    Pattern,
     Ref,
     Unknown,
     Value,
@@ -52,7 +54,7 @@ def call(m: Machine, callee: Atom, arguments: Arguments, at: Site, this: Value) 
         case Method(Array() as array, name):
             return methods.on_array(m, array, name, arguments, at)
         case Method(Const() as subject, name):
-            return methods.on_constant(m, subject, name, arguments, at)
+            return texts.on_constant(m, subject, name, arguments, at)
         case Method(Handle() as handle, name):
             return sandcastle.call_method(m, handle, name, arguments, at)
         case Const():
@@ -109,6 +111,9 @@ def call_member(m: Machine, receiver: Atom, key: str, arguments: Arguments, at: 
         return m.union((this if passes else (), () if key == "finally" else settled, failed), at)
     if key in ("call", "apply", "bind") and _is_known_function(receiver) and not is_own:
         return _call_indirectly(m, receiver, key, arguments, at)
+    if isinstance(receiver, Pattern) and key == "test":
+        m.lose(arguments.atoms, at)
+        return texts.guess(m, (receiver,), key, arguments.at(0))
     if isinstance(receiver, Unknown):
         if key in methods.MAPPING:
             return methods.on_array(m, new_array(at, [ANYTHING], ordered=False), key, arguments, at)

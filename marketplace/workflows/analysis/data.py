@@ -1,13 +1,14 @@
-"""JSON: constants written as it, and the package's own files read as it."""
+"""Data that comes and goes: JSON, the package's own files, and command-line options."""
 
 import json
 from contextlib import suppress
 
 from marketplace.workflows.analysis import folding, heap, modules
-from marketplace.workflows.analysis.machine import Machine
+from marketplace.workflows.analysis.machine import Machine, new_object
 from marketplace.workflows.analysis.prompts import prompt_path
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
+    ANY_KEY,
     ANYTHING,
     HOLE,
     Arguments,
@@ -47,6 +48,18 @@ def _is_small_json(m: Machine, path: str) -> bool:
     with suppress(ValueError, RecursionError):
         return isinstance(json.loads(file.text), dict | list)
     return False
+
+
+def parse_arguments(m: Machine, arguments: Arguments, at: Site) -> Value:
+    """Each option may be anything, and has its default."""
+    options = heap.copied(m, m.member(arguments.at(0), "options", at), at)[0]
+    values = {ANY_KEY: ANYTHING}
+    for name, option in options.items():
+        defaults = m.member(option, "default", at)
+        if HOLE not in name:
+            values[name] = (*ANYTHING, *(a for a in defaults if isinstance(a, Const)))
+    m.lose(arguments.atoms, at)
+    return (new_object(at, {"values": (Object(at, -at.node.id, values),), ANY_KEY: ANYTHING}),)
 
 
 def stringified(m: Machine, arguments: Arguments, at: Site) -> Value:

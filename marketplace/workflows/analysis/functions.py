@@ -59,7 +59,6 @@ def invoke(m: Machine, function: Function, arguments: Arguments, at: Site, this:
         return m.results[key]
     steps = len(m.flow.steps)
     result = _run(m, function, arguments, this)
-    function.runs_agents |= len(m.flow.steps) > steps
     is_reusable = m.shares_objects or not any(isinstance(atom, Object) for atom in result)
     if is_frugal or (is_reusable and len(m.flow.steps) == steps):
         m.results[key] = result

@@ -86,6 +86,10 @@ class Machine(ABC):
         """What must hold for an object to be the one meant, likewise."""
         return ALWAYS
 
+    def selected(self, item: Value, verdict: Value) -> Value:
+        """An item that a search gives if the verdict is true. Here, every one counts."""
+        return item
+
     def distinct(self, atoms: Iterable[Atom]) -> Value:
         return tuple(dict.fromkeys(atoms))
 

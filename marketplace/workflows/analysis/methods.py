@@ -1,21 +1,15 @@
-"""The methods of arrays, sets, maps and strings."""
+"""The methods of arrays, sets and maps."""
 
-from collections.abc import Callable
-from dataclasses import replace
-
-from marketplace.workflows.analysis import appending, folding, heap, loops, patterns
+from marketplace.workflows.analysis import appending, folding, heap, loops
 from marketplace.workflows.analysis.machine import Machine, new_array
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
-    ANY_ARGUMENTS,
     ANYTHING,
     HOLE,
     UNDEFINED,
     Arguments,
     Array,
     Const,
-    Function,
-    Pattern,
     Ref,
     Value,
     is_absent,
@@ -51,6 +45,9 @@ def on_array(m: Machine, array: Array, name: str, arguments: Arguments, at: Site
     items, ordered = heap.items(m, array)
     if name in ("sort", "toSorted") and items:
         m.call(arguments.at(0), Arguments((), m.union(items, at)), at)
+    if name == "get":
+        verdicts = [folding.as_value(folding.equality(key, arguments.at(0))) for key in array.keys]
+        items[: len(verdicts)] = map(m.selected, items, verdicts)
     if name in _PICKING:
         return m.union((*items, UNDEFINED), at)
     if name in _COPYING:
@@ -94,6 +91,8 @@ def _each(m: Machine, array: Array, name: str, arguments: Arguments, at: Site) -
         if name == "flatMap":
             return (_flattened(m, results, ordered, at),)
         return (new_array(at, results if items else [], ordered=ordered or not items),)
+    if len(results) == len(items):
+        items = list(filter(None, map(m.selected, items, results)))
     if name == "filter":
         return (new_array(at, items, ordered=False),)
     return m.union((*items, UNDEFINED), at) if name in ("find", "findLast") else ANYTHING
@@ -121,53 +120,3 @@ def _join(m: Machine, items: list[Value], arguments: Arguments) -> Value:
     separator = text(",") if arguments.at(0) == UNDEFINED else arguments.at(0)
     blanked = [tuple(Const("") if is_absent(atom) else atom for atom in item) for item in items]
     return folding.concatenate(m, [piece for item in blanked for piece in (separator, item)][1:])
-
-
-_ON_TEXT: dict[str, Callable[..., str]] = {
-    "trim": lambda subject: subject.strip(" \t\r\n"),
-    "trimStart": lambda subject: subject.lstrip(" \t\r\n"),
-    "trimEnd": lambda subject: subject.rstrip(" \t\r\n"),
-    "toLowerCase": lambda subject: subject.lower(),
-    "toUpperCase": lambda subject: subject.upper(),
-    "toString": lambda subject: subject,
-    "concat": lambda subject, other: subject + other,
-    "replace": lambda subject, old, new: subject.replace(old, new, 1),
-    "replaceAll": lambda subject, old, new: subject.replace(old, new),
-}
-_LONGEST_ARGUMENT = 256
-
-
-def _with_pattern(m: Machine, subject: Const, name: str, arguments: Arguments, at: Site) -> Value:
-    if subject.kind != "string" or not subject.exact or arguments.rest:
-        return ()
-    match name, arguments.given:
-        case "replace" | "replaceAll", ((Pattern() as pattern,), (Const(new, "string"),)):
-            is_plain = HOLE not in new and len(new) < _LONGEST_ARGUMENT
-            result = patterns.replace(m, subject.text, pattern, new) if is_plain else None
-            return () if result is None else (replace(subject, text=folding.bounded(result)),)
-        case "split", ((Pattern() as pattern,),):
-            pieces = patterns.split(m, subject.text, pattern)
-            return (new_array(at, map(text, pieces)),) if pieces else ()
-    return ()
-
-
-def on_constant(m: Machine, subject: Const, name: str, arguments: Arguments, at: Site) -> Value:
-    m.burn(len(subject.text) // 64)
-    if result := _with_pattern(m, subject, name, arguments, at):
-        return result
-    given = [
-        atom.text
-        for value in arguments.given
-        if len(value) == 1 and isinstance(atom := value[0], Const) and atom.kind == "string"
-        if atom.exact and "$" not in atom.text and len(atom.text) < _LONGEST_ARGUMENT
-    ]
-    if subject.kind == "string" and len(given) == len(arguments.given) and not arguments.rest:
-        function = _ON_TEXT.get(name)
-        if function and function.__code__.co_argcount == len(given) + 1:
-            return (replace(subject, text=folding.bounded(function(subject.text, *given))),)
-        if name == "split" and subject.exact and len(given) == 1 and given[0]:
-            m.burn(subject.text.count(given[0]))
-            return (new_array(at, map(text, subject.text.split(given[0]))),)
-    m.call(tuple(a for a in arguments.atoms if isinstance(a, Function)), ANY_ARGUMENTS, at)
-    m.lose((atom for atom in arguments.atoms if isinstance(atom, Ref)), at)
-    return ANYTHING

@@ -13,12 +13,12 @@ from tree_sitter import Node
 
 from marketplace.workflows.analysis import settings, statements
 from marketplace.workflows.analysis.conditions import ALWAYS, NEVER, When, both, either, only_if
-from marketplace.workflows.analysis.expressions import EQUALITY
+from marketplace.workflows.analysis.folding import FALSE, TRUE
 from marketplace.workflows.analysis.interpreter import Interpreter
 from marketplace.workflows.analysis.machine import Slot, TooComplex
 from marketplace.workflows.analysis.program import Program
 from marketplace.workflows.analysis.settings import Setting, when_of
-from marketplace.workflows.analysis.syntax import ACCESSES, Site, children, part, spelling, written
+from marketplace.workflows.analysis.syntax import ACCESSES, Site, children, part, spelling
 from marketplace.workflows.analysis.values import (
     UNKNOWN,
     Agent,
@@ -49,10 +49,13 @@ class Pairing(Interpreter):
 
     def assumption(self, frame: object = None) -> When:
         nearest = self._assumed[-_NEAREST:]
-        return reduce(both, (when for own, when in nearest if frame in (None, own)), ALWAYS)
+        return reduce(self._both, (when for own, when in nearest if frame in (None, own)), ALWAYS)
 
     def chosen(self, atom: Atom) -> When:
         return self._picked.get(atom, ALWAYS)
+
+    def selected(self, item: Value, verdict: Value) -> Value:
+        return item if settings.truth(verdict)[0] else ()
 
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         if node is None:
@@ -110,6 +113,10 @@ class Pairing(Interpreter):
         if self._allowance < 0:
             raise TooComplex
 
+    def _both(self, one: When, other: When) -> When:
+        self._spend(len(one) * len(other))
+        return both(one, other)
+
     def _look_ahead(self, node: Node) -> None:
         if node.type in ("if_statement", "ternary_expression"):
             for side, name in enumerate(_SIDES):
@@ -136,31 +143,23 @@ class Pairing(Interpreter):
         subject = self._value(part(switch, "value"))
         tests = [settings.equality(subject, self._value(label)) for label in labels]
         if is_default:
-            return reduce(both, (no for _, no in tests), ALWAYS)
+            return reduce(self._both, (no for _, no in tests), ALWAYS)
         return either(yes for yes, _ in tests)
 
     def _refined(self, node: Node, value: Value) -> Value:
         if node.type == "subscript_expression":
-            held = self._held(node)
-            value = tuple(
-                a for atom in value for a in self._tagged((atom,), held.get(atom, ALWAYS))
-            )
-        if value == (UNKNOWN,) and (cases := self._test(node)):
-            return (Setting(next(self._identities), cases),)
+            value = self._each_tagged(value, self._held(node))
+        elif node.type == "identifier" and len(value) > 1:
+            ones = settings.one_by_one(value)
+            value = self._each_tagged(value, {a: w for a, w in ones if isinstance(a, Const)})
+        if UNKNOWN in value or value[:1] in ((TRUE,), (FALSE,)):
+            cases = settings.cases_of(self, node, self._value)
+            if cases and (node.type == "call_expression" or value == (UNKNOWN,)):
+                return (Setting(next(self._identities), cases),)
         return tuple(Setting(next(self._identities)) if a is UNKNOWN else a for a in value)
 
-    def _test(self, node: Node) -> tuple[When, When] | None:
-        operator = written(part(node, "operator"))
-        left, right = self._value(part(node, "left")), self._value(part(node, "right"))
-        if operator == "!":
-            return settings.truth(self._value(part(node, "argument")))[::-1]
-        if operator in EQUALITY:
-            yes, no = settings.equality(*sorted((left, right), key=_is_constant))
-            return (yes, no) if EQUALITY[operator] else (no, yes)
-        if operator == "||":
-            (one, not_one), (other, not_other) = settings.truth(left), settings.truth(right)
-            return either((one, other)), both(not_one, not_other)
-        return None
+    def _each_tagged(self, value: Value, cases: dict[Atom, When]) -> Value:
+        return tuple(a for atom in value for a in self._tagged((atom,), cases.get(atom, ALWAYS)))
 
     def _held(self, access: Node | None) -> dict[Atom, When]:
         """When `table[key]` or `entry.key` gives each thing that it may."""
@@ -173,7 +172,7 @@ class Pairing(Interpreter):
             self._spend(4 * len(keys))
             for key in keys:
                 when = settings.equality(self._value(index), text(key))[0] if index else ALWAYS
-                when = both(when, self._which(holders, holder))
+                when = self._both(when, self._which(holders, holder))
                 for atom in holder.props.get(key, ()):
                     held[atom] = either((held.get(atom, NEVER), when))
         return {atom: when for atom, when in held.items() if when}
@@ -188,15 +187,12 @@ class Pairing(Interpreter):
     def _tagged(self, value: Value, when: When) -> Value:
         if when == ALWAYS:
             return value
-        self._spend(len(value) * len(when))
         for atom in (atom for atom in value if isinstance(atom, Object | Ref)):
             earlier = self._picked.get(atom, when)
-            self._picked[atom] = both(earlier, when) or either((earlier, when))
+            self._picked[atom] = self._both(earlier, when) or either((earlier, when))
         return tuple(
-            replace(atom, when=both(atom.when, when)) if isinstance(atom, Const | Agent) else atom
+            replace(atom, when=self._both(atom.when, when))
+            if isinstance(atom, Const | Agent)
+            else atom
             for atom in value
         )
-
-
-def _is_constant(value: Value) -> bool:
-    return len(value) == 1 and isinstance(value[0], Const)

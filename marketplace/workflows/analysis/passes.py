@@ -42,10 +42,9 @@ def _blocking(facts: Facts) -> set[Gap]:
 
 
 def _is_ambiguous(facts: Facts) -> bool:
-    """Whether a model may belong to another provider, or an agent to another role."""
-    has_rivals = len({choice.provider for call in facts.calls for choice in call.choices}) > 1
-    has_models = any(len(choice.models) > 1 for call in facts.calls for choice in call.choices)
-    return (has_rivals and has_models) or any(len(call.choices) > 1 for call in facts.calls)
+    """Whether a call has a role, provider or model that may not go with the others."""
+    choices = (call.choices for call in facts.calls)
+    return any(len(own) > 1 or len(own[0].models) > 1 for own in choices)
 
 
 def _pair_agents(settled: Interpreter) -> None:

@@ -52,6 +52,12 @@ def split(m: Machine, subject: str, pattern: Pattern) -> list[str] | None:
     return pieces
 
 
+def test(m: Machine, subject: str, pattern: Pattern) -> bool | None:
+    """A global pattern starts where its last match ended, which is not known."""
+    compiled = None if "g" in pattern.flags else _compiled(m, subject, pattern)
+    return compiled.search(subject) is not None if compiled else None
+
+
 def _matches(compiled: re.Pattern[str], subject: str) -> Iterator[re.Match[str]]:
     start = 0
     while start <= len(subject) and (match := compiled.search(subject, start)):

@@ -67,6 +67,14 @@ def _join(*parts: str) -> str:
     return _tidy([path])
 
 
+def _join_as_written(*parts: str) -> str:
+    return _as_folder(_join(*parts)) if "".join(parts).endswith("/") else _join(*parts)
+
+
+def _as_folder(path: str) -> str:
+    return path.removesuffix("/") + "/"
+
+
 def _tidy(parts: list[str]) -> str:
     path = "/".join(parts)
     return path if HOLE in path else posixpath.normpath(path.lstrip("/") if parts[1:] else path)
@@ -78,12 +86,15 @@ def _resolve(*parts: str) -> str:
 
 
 def _dirname(path: str = HOLE, *_: str) -> str:
+    path = path.rstrip("/") or path
     return HOLE if HOLE in posixpath.basename(path) else posixpath.dirname(path) or "."
 
 
 def _url(address: str = HOLE, base: str = "", *_: str) -> str:
     if base.startswith("file://") and ":" not in address:
-        return "file://" + _resolve(_dirname(base.removeprefix("file://")), address)
+        path = _resolve(_dirname(base.removeprefix("file://") + "_" * base.endswith("/")), address)
+        is_folder = posixpath.basename(address) in ("", ".", "..") and address != ""
+        return "file://" + (_as_folder(path) if is_folder else path)
     return address + HOLE  # a URL is an object, and can be changed
 
 
@@ -116,9 +127,10 @@ def _set(m: Machine, arguments: Arguments, at: Site) -> Value:
 
 def _map(m: Machine, arguments: Arguments, at: Site) -> Value:
     pairs = heap.iterate(m, arguments.at(0), at)[0]
-    m.lose((atom for pair in pairs for atom in m.member(pair, "0", at)), at)
+    keys = [m.member(pair, "0", at) for pair in pairs]
+    m.lose((atom for key in keys for atom in key), at)
     made = new_array(at, [m.member(pair, "1", at) for pair in pairs], ordered=False)
-    made.is_map = True
+    made.is_map, made.keys = True, keys
     return (made,)
 
 
@@ -200,13 +212,14 @@ BUILTINS: dict[str, Builtin] = {
     ),
     **dict.fromkeys(("setTimeout", "setInterval", "process.on", "process.once"), _later),
     **dict.fromkeys(("fs.readFile", "fs.readFileSync", "Deno.readTextFile"), data.read_file),
+    "util.parseArgs": data.parse_arguments,
     "module.createRequire": _giving((REQUIRE,)),
     "process.chdir": _change_folder,
     "process.cwd": _giving(text(ROOT)),
     "os.homedir": _giving(text(HOME)),
     "Bun.file": _giving((Ref("", ("Bun", "file")),)),
     "Deno.env.get": _get_env,
-    "path.join": _on_text(_join),
+    "path.join": _on_text(_join_as_written),
     "path.resolve": _on_text(_resolve),
     "path.dirname": _on_text(_dirname),
     "url.fileURLToPath": _on_text(lambda url=HOLE, *_: url.removeprefix("file://")),

@@ -141,7 +141,8 @@ def switch_bodies(node: Node) -> Iterator[tuple[list[Node], list[Node], bool]]:
         leading.append(part(case, "value"))
         body = case.children_by_field_name("body")
         if body and None in leading:
-            yield body, [label for label in labels if label not in leading], True
+            own = set(leading)
+            yield body, [label for label in labels if label not in own], True
         elif body:
             yield body, [label for label in leading if label], False
         if exit_of(body):

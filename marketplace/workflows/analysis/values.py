@@ -133,6 +133,7 @@ class Array(Object):
     items: list["Value"] = field(default_factory=list)
     ordered: bool = True  # it holds exactly these items, in this order
     is_map: bool = False
+    keys: list["Value"] = field(default_factory=list)  # a Map's, for the items it began with
     # Where some items are optional, each list that it may be.
     forms: list[list["Value"]] = field(default_factory=list)
     cases: list[When] = field(default_factory=list)  # for forms made by `push`, when each holds
@@ -166,7 +167,7 @@ class Function(Object):
     owner: "Value" = ()  # a method's `this`, where its caller is out of sight
     prototype: Object | None = None  # set for a class
     called: bool = False
-    runs_agents: bool = False
+    runs_agents: bool = False  # in its own body
 
 
 Atom: TypeAlias = Unknown | Const | Ref | Agent | Handle | Method | Bound | Link | Getter | Object

@@ -93,6 +93,39 @@ def test_an_entry_that_constants_rule_out_gives_no_agent():
     assert agents_of(code) == {("a", "pi", "x")}
 
 
+@pytest.mark.parametrize(
+    "make",
+    [
+        "const model = MODELS[role]; "
+        'return model.startsWith("x") ? sc.pi(model) : sc.codex(model);',
+        "const model = process.env[role] ?? MODELS[role]; "
+        'return model.endsWith("x") ? sc.pi(model) : sc.codex(model);',
+        "const model = process.env[role] ?? MODELS[role]; "
+        "return /^x/.test(model) ? sc.pi(model) : sc.codex(model);",
+        "const model = MODELS[role]; "
+        'return ["y", "z"].includes(model) ? sc.codex(model) : sc.pi(model);',
+        'return new Map([["a", sc.pi("x")], ["b", sc.codex("y")]]).get(role);',
+        'return [{ id: "a", it: sc.pi("x") }, { id: "b", it: sc.codex("y") }]'
+        ".find((entry) => entry.id === role).it;",
+        'const both = { a: "pi:x", b: "codex:y" }[role], colon = both.indexOf(":"); '
+        "return sc[both.slice(0, colon)](both.slice(colon + 1));",
+    ],
+)
+def test_a_lookup_or_a_test_of_constants_picks_one_agent(make):
+    code = f'const MODELS = {{ a: "x", b: "y" }}; function make(role) {{ {make} }}'
+
+    agents = agents_of(code + 'await go(make("a"), "a"); await go(make("b"), "b");')
+
+    assert {agent for agent in agents if agent[2]} == {("a", "pi", "x"), ("b", "codex", "y")}
+
+
+def test_an_option_on_the_command_line_has_its_default():
+    code = 'const options = { model: { type: "string", default: "x" } };'
+    code += 'go(sc.pi(require("node:util").parseArgs({ options }).values.model));'
+
+    assert agents_of(code) == {("a", "pi", "x")}
+
+
 def test_settings_that_are_apart_give_every_combination():
     code = 'const model = process.env.A === "1" ? "opus" : "gpt-5";'
     code += 'go(process.env.B === "1" ? sc.claudeCode(model) : sc.codex(model));'
@@ -238,6 +271,9 @@ def test_a_block_counts_if_a_release_in_the_range_would_run_it(prompt, version_r
         'require("path").join(import.meta.dirname, "..", ".sandcastle", "p.md")',
         'require("path").resolve(".sandcastle/p.md")',
         'require("url").fileURLToPath(new URL("./p.md", import.meta.url))',
+        'new URL("./", import.meta.url).pathname + "p.md"',
+        'new URL("p.md", new URL(".", import.meta.url)).pathname',
+        'require("path").join(process.cwd(), ".sandcastle/") + "p.md"',
         "`${process.cwd()}/.sandcastle/p.md`",
         "`.sandcastle/${process.argv[2]}.md`",
         "process.argv[2]",

@@ -50,7 +50,8 @@ FILES = {
         'run({ ...base, hooks: on("make") });',
         'import("@ai-hero/sandcastle").then((m) => m.run({ ...base, hooks: on("make") }));',
         'import go = sc.run; go({ ...base, hooks: on("make") });',
-        "const made = () => ({ host: { onSandboxReady: [] } }); await sc.run({ ...base, hooks: made() }); "
+        "const made = () => ({ host: { onSandboxReady: [] } }); "
+        "await sc.run({ ...base, hooks: made() }); "
         f'const hooks = made(); hooks.host.onSandboxReady.push({{ command: "make" }}); {RUN}',
         f'class Failed extends Error {{}} report(new Failed()); const hooks = on("make"); {RUN}',
         'sc.run.call(null, { ...base, hooks: on("make") });',
@@ -88,7 +89,8 @@ def test_a_hook_made_of_constants_is_found(code):
         f"const hooks = on(`make ${{process.argv[2]}}`); {RUN}",
         f'const hooks = on(atob("bWFrZQ==")); {RUN}',
         f"const hooks = JSON.parse(text); {RUN}",
-        f'const o = {{ a: "b" }}; for (;;) {{ const hooks = on(JSON.stringify(o)); {RUN} o.a = x; }}',
+        f'const o = {{ a: "b" }}; '
+        f"for (;;) {{ const hooks = on(JSON.stringify(o)); {RUN} o.a = x; }}",
         f"const hooks = on(JSON.stringify({{ key: process.env.KEY }})); {RUN}",
         f'const hooks = {{ [process.argv[2]]: on("make")[process.argv[2]].x.y ?? other() }}; {RUN}',
         f"const hooks = new Proxy({{}}, {{ get: () => other }}); {RUN}",
