@@ -11,6 +11,7 @@ from typing import Any
 from celery import Celery, Task, signals
 from celery.beat import Service
 from celery.exceptions import CPendingDeprecationWarning
+from django.db import close_old_connections
 
 from marketplace.operations.outages import Outage, outage_of
 
@@ -62,6 +63,13 @@ def queue_depth(*queues: str) -> int | None:
         if outage_of(problem) is not Outage.BROKER:
             raise
         return None
+
+
+@signals.task_prerun.connect
+def check_connection(task: "Task[Any, Any]", **_: Any) -> None:
+    """It is kept between tasks, and the database may have restarted since the last."""
+    if not task.request.is_eager:
+        close_old_connections()
 
 
 @signals.worker_ready.connect

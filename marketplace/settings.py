@@ -225,6 +225,7 @@ else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.1}
 CELERY_TASK_QUEUES: dict[str, Any] = {name: {"routing_key": name} for name in ("celery", "sweeps")}
 CELERY_TASK_ROUTES = {"marketplace.artwork.tasks.sweep": {"queue": "sweeps"}}
+CELERY_DB_REUSE_MAX = 10_000  # tasks; otherwise each connects anew, which takes as long as a card
 CELERY_TASK_TIME_LIMIT = 300
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False  # the sweep finds whatever could not be queued

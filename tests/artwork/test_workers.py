@@ -47,6 +47,12 @@ def test_the_embedded_worker_draws_what_another_process_published(site, tmp_path
     assert_cards_get_stored(connect, 1, server)
 
 
+def backends(connect):
+    others = "SELECT pid FROM pg_stat_activity WHERE state IS NOT NULL AND pid <> pg_backend_pid()"
+    with connect() as database:
+        return set(database.execute(others))
+
+
 def test_a_redis_worker_draws_what_its_queue_lost_and_what_comes_next(postgres, redis, tmp_path):
     server = Site(tmp_path / "site", DATABASE_URL=postgres.url, REDIS_URL=redis.url)  # not started
     connect = partial(psycopg.connect, postgres.url)
@@ -56,5 +62,12 @@ def test_a_redis_worker_draws_what_its_queue_lost_and_what_comes_next(postgres, 
 
     with Worker(tmp_path / "worker", server) as worker:
         assert_cards_get_stored(connect, 1, worker)
+        first = backends(connect)
         import_workflow(server, tmp_path, "second")
         assert_cards_get_stored(connect, 2, worker)
+        assert len(first & backends(connect)) == 1  # the worker has kept its connection
+
+        postgres.stop()
+        postgres.start()
+        import_workflow(server, tmp_path, "third")
+        assert_cards_get_stored(connect, 3, worker)  # with no sweep to try again
