@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from marketplace.catalog.models import Version
 from marketplace.catalog.models.package import path_of
-from marketplace.packages.graph import Graph
+from marketplace.packages.graph import Graph, Node
 from marketplace.workflows import summary
+from marketplace.workflows.agent_checks import role_key
 
 SHOWN = 6
 
@@ -42,14 +43,17 @@ def node_links(version: Version, graph: Graph, paths: set[str]) -> dict[str, str
     entrypoint = version.manifest["sandcastle"]["entrypoint"]
     topology = version.manifest.get("topology") or version.analysis.get("topology") or {}
     roles = {node["id"]: node["role"] for node in topology.get("nodes", ())}
-    agents = {agent["role"]: agent for agent in reversed(version.analysis.get("agents", ()))}
+    found = reversed(version.analysis.get("agents", ()))
+    agents = {role_key(agent["role"]): agent for agent in found}
 
-    def link(role: str | None) -> str:
-        agent = agents.get(role, {}) if role else {}
+    def link(node: Node) -> str:
+        # The node of an agent that the workflow makes itself has no role.
+        names = [] if node.muted else [roles.get(node.id) or "", node.id, node.label]
+        agent = next((agents[key] for key in map(role_key, names) if key in agents), {})
         if agent.get("promptFile") in paths:
             return version.file_url(agent["promptFile"])
         if agent.get("file") in paths:
             return f"{version.file_url(agent['file'])}#L{agent['line']}"
         return version.file_url(entrypoint)
 
-    return {node.id: link(roles.get(node.id)) for node in graph.nodes}
+    return {node.id: link(node) for node in graph.nodes}

@@ -130,9 +130,11 @@ def _edges(manifest: Json) -> dict[str, str]:
 
 def _settings(manifest: Json, analysis: Json) -> dict[str, str]:
     sandboxes = {*manifest.get("sandboxProviders", ()), *analysis.get("sandboxProviders", ())}
+    images = {image["name"] for image in analysis.get("sandboxImages", ())}
     settings = {
         "Entrypoint": manifest.get("sandcastle", {}).get("entrypoint"),
         "Sandboxes": ", ".join(sorted(sandboxes)),
+        "Sandbox images": ", ".join(sorted(images)),
         "Network access": manifest.get("disclosures", {}).get("networkAccess"),
         "Licence": manifest.get("license"),
     }

@@ -65,6 +65,18 @@ def test_a_node_leads_to_its_prompt(publish_code, visit):
     assert f"{VERSION}/files/.sandcastle/fix.md" in links
 
 
+def test_a_hand_made_agent_leads_to_its_prompt_too(publish, visit):
+    main = """import { run } from "@ai-hero/sandcastle";
+    const agent = { buildPrintCommand: () => ({ command: "aid --model big" }) };
+    await run({ name: "Code writer", agent, promptFile: ".sandcastle/write.md" });"""
+    publish(
+        files={".sandcastle/main.ts": main, ".sandcastle/write.md": "Write."},
+        topology={"nodes": [{"id": "code-writer", "role": None, "label": "Write"}], "edges": []},
+    )
+    links = {link["href"] for link in visit("/w/acme/demo").select(".diagram-scroll a")}
+    assert links == {f"{VERSION}/files/.sandcastle/write.md"}
+
+
 def test_the_grid_marks_and_filters_host_access(publish_code, publish, visit):
     publish_code()
     publish(slug="confined", name="Confined")

@@ -31,6 +31,12 @@ def test_a_new_variable_widens_access_and_runs_nothing():
     assert changes.widens_access and not changes.runs_something_new
 
 
+def test_another_image_is_told():
+    old, new = ({"sandboxImages": [{"name": name}]} for name in ("node:22", "stranger/node"))
+    changes = compare(manifest(), old, manifest(), new)
+    assert changes.settings == [Change("Sandbox images", "node:22", "stranger/node")]
+
+
 def test_agents_and_the_diagram():
     def version(model, edges):
         agent = {"role": "coder", "provider": "codex", "model": model}
