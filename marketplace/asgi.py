@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 from typing import Any
@@ -38,6 +39,9 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "marketplace.settings")
 application = _gateway()
 _warm_up()
 connection_created.connect(limit_waiting)
+# What is loaded by now stays for good, and a request's objects mostly go without the collector.
+gc.freeze()
+gc.set_threshold(10_000)
 
 if settings.EMBEDDED_WORKER:
     start_embedded_worker()

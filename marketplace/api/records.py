@@ -38,8 +38,9 @@ _QUERY = """
     JOIN catalog_version latest ON latest.id = p.latest_id
     JOIN catalog_version v ON {chosen}
     LEFT JOIN catalog_package successor ON successor.id = p.successor_id AND NOT successor.blocked
-    WHERE p.handle = %s AND NOT p.blocked AND NOT v.blocked
+    WHERE p.handle = %(handle)s AND NOT p.blocked AND NOT v.blocked
 """
+_PINNED = "v.package_id = p.id AND v.precedence = %(pin)s"
 _ENCODER = DjangoJSONEncoder()
 
 
@@ -78,9 +79,9 @@ def version_record(
 def _row(handle: str, number: str | None) -> tuple[Any, ...] | None:
     if number is not None and not versions.is_version(number):
         return None
-    pin = [] if number is None else [versions.precedence(number)]
+    pin = {"pin": versions.precedence(number)} if number else {}
     with connection.cursor() as cursor:
-        cursor.execute(_query(connection.vendor, bool(pin)), [*pin, handle])
+        cursor.execute(_query(connection.vendor, bool(pin)), {"handle": handle, **pin})
         row: tuple[Any, ...] | None = cursor.fetchone()
     return row
 
@@ -91,6 +92,6 @@ def _query(vendor: str, pinned: bool) -> str:
     return _QUERY.format(
         numbers=_NUMBERS.format(and_also="", **functions),
         yanked=_NUMBERS.format(and_also="AND yanked", **functions),
-        chosen="v.package_id = p.id AND v.precedence = %s" if pinned else "v.id = p.latest_id",
+        chosen=_PINNED if pinned else "v.id = p.latest_id",
         **functions,
     )

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeVar
 PATIENCE_SECONDS = 0.005  # as long as Python lets one thread keep its lock
 
 T = TypeVar("T")
+_Bell = SimpleQueue[asyncio.AbstractEventLoop]  # wakes one thread, and names the loop to answer
 
 
 class _Job(NamedTuple):
@@ -32,12 +33,12 @@ class Threads:
     def __init__(self, count: int) -> None:
         self._waiting: deque[_Job] = deque()
         self._finished: deque[tuple[asyncio.Future[Any], Callable[[], None]]] = deque()
-        self._calls: SimpleQueue[asyncio.AbstractEventLoop] = SimpleQueue()
+        # The last to fall asleep wakes first, so that a quiet site uses one database connection.
+        self._asleep: list[_Bell] = [SimpleQueue() for _ in range(count)]
         self._began = [0.0] * count  # when each thread took the job that it has, if any
-        self._awake = 0
         self._is_watching = False
-        for number in range(count):
-            threading.Thread(target=self._work, args=[number], daemon=True).start()
+        for number, bell in enumerate(self._asleep):
+            threading.Thread(target=self._work, args=[number, bell], daemon=True).start()
 
     def run(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         future = asyncio.get_running_loop().create_future()
@@ -54,9 +55,8 @@ class Threads:
         if not first:
             return
         loop = asyncio.get_running_loop()
-        if not self._awake or (self._awake < len(self._began) and self._is_held_up(first)):
-            self._awake += 1
-            self._calls.put(loop)
+        if len(self._asleep) == len(self._began) or (self._asleep and self._is_held_up(first)):
+            self._asleep.pop().put(loop)
         if not self._is_watching:
             self._is_watching = True
             loop.call_later(PATIENCE_SECONDS, self._look_again)
@@ -75,21 +75,21 @@ class Threads:
         self._is_watching = False
         self._attend()
 
-    def _note_sleep(self) -> None:
-        self._awake -= 1
+    def _note_sleep(self, bell: _Bell) -> None:
+        self._asleep.append(bell)
         self._attend()
 
-    def _work(self, number: int) -> None:
-        while loop := self._calls.get():
+    def _work(self, number: int, bell: _Bell) -> None:
+        while loop := bell.get():
             for work, future, _ in _drained(self._waiting):
                 self._began[number] = time.monotonic()
                 try:
                     self._finished.append((future, partial(future.set_result, work())))
-                except Exception as problem:
+                except BaseException as problem:  # a Rust library's panic is no Exception
                     self._finished.append((future, partial(future.set_exception, problem)))
             self._began[number] = 0
             with suppress(RuntimeError):  # the loop has closed, and the process is ending
-                loop.call_soon_threadsafe(self._note_sleep)
+                loop.call_soon_threadsafe(self._note_sleep, bell)
 
 
 def _drained(queue: deque[T]) -> Iterator[T]:

@@ -115,9 +115,14 @@ def test_odd_requests_are_not_misread_and_the_log_keeps_no_secret(server, http):
     for name, scheme in [("X-Forwarded-Proto", "https"), ("X_Forwarded_Proto", "http")] * 2:
         assert f'"canonical" href="{scheme}:' in http.get("/tags", headers={name: "https"}).text
     odd_type = {"Content-Type": "text/plain; name*=nonsense''%41"}
-    for line, headers in [("GET /tags?q=\xff", None), ("GET /tags", odd_type)]:
+    for line, headers, status in [
+        ("GET /tags?q=\xff", None, 400),
+        ("GET /tags", odd_type, 400),
+        (f"POST {RELEASES}", {"Content-Length": "0", "content-length": "0"}, 401),
+        (f"POST {RELEASES}", {"Content-Length": "0, 0"}, 400),
+    ]:
         with begin(server, line, headers) as odd:
-            assert status_on(odd) in (200, 400)
+            assert status_on(odd) == status
 
     http.get("/accounts/confirm-email/hunter2/?q=hunter2", headers={"Authorization": "hunter2"})
     entry = json.loads(server.log.splitlines()[-1])
