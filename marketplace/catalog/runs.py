@@ -49,7 +49,9 @@ def node_links(version: Version, graph: Graph, paths: set[str]) -> dict[str, str
     def link(node: Node) -> str:
         # The node of an agent that the workflow makes itself has no role.
         names = [] if node.muted else [roles.get(node.id) or "", node.id, node.label]
-        agent = next((agents[key] for key in map(role_key, names) if key in agents), {})
+        agent: summary.Json = next(
+            (agents[key] for key in map(role_key, names) if key in agents), {}
+        )
         if agent.get("promptFile") in paths:
             return version.file_url(agent["promptFile"])
         if agent.get("file") in paths:
