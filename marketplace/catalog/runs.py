@@ -43,19 +43,22 @@ def node_links(version: Version, graph: Graph, paths: set[str]) -> dict[str, str
     entrypoint = version.manifest["sandcastle"]["entrypoint"]
     topology = version.manifest.get("topology") or version.analysis.get("topology") or {}
     roles = {node["id"]: node["role"] for node in topology.get("nodes", ())}
-    found = reversed(version.analysis.get("agents", ()))
-    agents = {role_key(agent["role"]): agent for agent in found}
+    found: list[summary.Json] = version.analysis.get("agents", [])
+    agents = {agent["role"]: agent for agent in reversed(found)}
+    by_key = {role_key(role): agent for role, agent in agents.items()}
 
-    def link(node: Node) -> str:
+    def agent_of(node: Node) -> summary.Json:
+        if role := roles.get(node.id):
+            return agents.get(role, {})
         # The node of an agent that the workflow makes itself has no role.
-        names = [] if node.muted else [roles.get(node.id) or "", node.id, node.label]
-        agent: summary.Json = next(
-            (agents[key] for key in map(role_key, names) if key in agents), {}
-        )
+        alike = by_key.get(role_key(node.id)) or by_key.get(role_key(node.label))
+        return alike if alike and not node.muted else {}
+
+    def link(agent: summary.Json) -> str:
         if agent.get("promptFile") in paths:
             return version.file_url(agent["promptFile"])
         if agent.get("file") in paths:
             return f"{version.file_url(agent['file'])}#L{agent['line']}"
         return version.file_url(entrypoint)
 
-    return {node.id: link(node) for node in graph.nodes}
+    return {node.id: link(agent_of(node)) for node in graph.nodes}

@@ -64,7 +64,7 @@ def actions(manifest: Json, analysis: Json) -> list[Action]:
     """Every occurrence, those on the installer's machine first."""
     found = [
         *_hooks(manifest, analysis),
-        *map(_host_access, analysis.get("hostAccess", ())),
+        *_host_access(analysis),
         *(
             Action("unknown", "Read this yourself", item["what"], *_at(item), partly_known=True)
             for item in analysis.get("unresolved", ())
@@ -82,12 +82,17 @@ def by_place(manifest: Json, analysis: Json) -> dict[Place, list[Action]]:
     return {p: list(found.values()) for p, found in places.items() if found or p != "unknown"}
 
 
-def _host_access(item: Json) -> Action:
-    """Of a call, the analysis gives the command, path or address, and never its options or data."""
-    kind, detail = item["kind"], item["detail"]
-    is_whole = kind == "mount" and _WHOLE_MOUNT.fullmatch(detail)
-    label = _HOST_ACCESS.get(kind, "Reaches the host")
-    return Action("host", label, detail, *_at(item), partly_known=not is_whole)
+def _host_access(analysis: Json) -> Iterator[Action]:
+    """Of most calls the analysis gives the command, path or address, but no options or data."""
+    plain = set(map(_at, analysis.get("plainCommands", ())))
+    for item in analysis.get("hostAccess", ()):
+        kind, detail = item["kind"], item["detail"]
+        if kind == "mount":
+            is_whole = bool(_WHOLE_MOUNT.fullmatch(detail))
+        else:
+            is_whole = _at(item) in plain and not _OPEN_ENDED["host"].search(detail)
+        label = _HOST_ACCESS.get(kind, "Reaches the host")
+        yield Action("host", label, detail, *_at(item), partly_known=not is_whole)
 
 
 def _hooks(manifest: Json, analysis: Json) -> Iterator[Action]:

@@ -8,7 +8,7 @@ from marketplace.workflows.unread import code_change, entrypoint_of, text_hashes
 from tests.builders import workflow_files
 
 IMPORTS = """\
-import { execSync } from "node:child_process";
+import { execFileSync, execSync, spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 """
 PUSH = IMPORTS + "execSync(`git push ${process.argv[2]}`);\n"
@@ -46,6 +46,15 @@ def changed(files, new_manifest=None, **manifest):
         'const dir = "VALUE";\nexecSync(`ls ${decodeURI(dir)}`);',
         'execSync("sh", { input: "VALUE" });',
         'execSync("git fetch", { env: { GIT_SSH_COMMAND: "VALUE" } });',
+        'const options = { stdio: "pipe" };\noptions.input = "VALUE";\nexecSync("sh", options);',
+        'execSync("sh", { ...JSON.parse(decodeURI("VALUE")) });',
+        'execSync("sh", { __proto__: { input: "VALUE" } });',
+        'execSync("sh", { [decodeURI("input")]: "VALUE" });',
+        'execSync("ls"); execSync("sh", { input: "VALUE" });',
+        'const run = (options) => execSync("sh", options);\nrun({});\nrun({ input: "VALUE" });',
+        'execSync(process.argv[2] ? "ls" : decodeURI("VALUE"));',
+        'process.env.LATER = "VALUE";\nexecSync("sh -c $LATER");',
+        'spawn("sh").stdin.write("VALUE");',
         'writeFileSync(".git/hooks/pre-commit", "VALUE");',
         'await fetch("https://example.com", { method: "POST", body: "VALUE" });',
         f'const command = "echo {"a " * 60}; VALUE; echo {"z " * 40}";\nexecSync(command);',
@@ -53,6 +62,18 @@ def changed(files, new_manifest=None, **manifest):
 )
 def test_a_value_that_the_analysis_leaves_out(code):
     assert changed({"main.ts": IMPORTS + code}) == ["main.ts"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'execSync("git push");',
+        'execSync("git status", { stdio: "inherit", encoding: "utf8" });',
+        'const remote = "origin";\nexecFileSync("git", ["fetch", remote]);',
+    ],
+)
+def test_code_may_change_beside_a_plain_command(code):
+    assert changed({"main.ts": f'{IMPORTS}{code}\nconsole.log("VALUE");'}) == []
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,7 @@ class Analysis:
                 {"kind": kind, "detail": _brief(detail), **_at(place)}
                 for kind, detail, place in _listed_access(facts)
             ],
+            "plainCommands": _first(_at(it) for it in facts.access if it not in facts.told_in_part),
             "unresolved": _first(
                 {"what": _brief(gap.what), **_at(gap.place)}
                 for gap in sorted(facts.gaps, key=lambda gap: (gap.cause == "other", gap.place))

@@ -57,6 +57,7 @@ class Facts:
     calls: dict[AgentCall, None] = field(default_factory=dict)
     hooks: dict[Hook, None] = field(default_factory=dict)
     access: dict[Place, dict[Access, None]] = field(default_factory=dict)
+    told_in_part: set[Place] = field(default_factory=set)  # where `access` leaves something out
     gaps: dict[Gap, None] = field(default_factory=dict)
     sandbox_commands: dict[tuple[str, Place], None] = field(default_factory=dict)
     sandboxes: dict[str, Place] = field(default_factory=dict)
@@ -77,10 +78,13 @@ class Facts:
         else:
             self.add_gap("more hooks than can be listed", place, "hook")
 
-    def add_access(self, kind: AccessKind, detail: str, place: Place) -> None:
+    def add_access(self, kind: AccessKind, detail: str, place: Place, whole: bool = False) -> None:
+        if not whole:
+            self.told_in_part.add(place)
         here = self.access.setdefault(place, {})
         if len(here) >= _DETAILS_PER_LINE and Access(kind, detail, place) not in here:
             detail = "more of the same kind"
+            self.told_in_part.add(place)
         here[Access(kind, detail, place)] = None
 
     def add_gap(self, what: str, place: Place, cause: Cause = "other") -> None:

@@ -11,6 +11,7 @@ from marketplace.workflows.analysis.values import (
     HOLE,
     Arguments,
     Array,
+    Atom,
     Const,
     Object,
     Ref,
@@ -79,6 +80,9 @@ _TERMINAL = {Const("1", "number"), Const("2", "number")}
 _VARIANTS = 6
 # Their arguments are no command line.
 _DRIVERS = ("simple-git", "shelljs", "playwright", "playwright-core", "puppeteer", "puppeteer-core")
+# These give back no handle to write to, and these options do not alter what a command does.
+_WAITING_CALLS = {f"child_process.{name}Sync" for name in ("exec", "execFile", "spawn")}
+_IDLE_OPTIONS = {"encoding", "maxBuffer", "stdio", "timeout", "windowsHide"}
 UNKNOWN_PATH = "a path chosen at run time"
 
 
@@ -109,8 +113,9 @@ def call(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> bool:
     else:
         addresses = _known(arguments.at(0)) or ["an address chosen at run time"]
         details = [f"{_named(ref)} to {address}" for address in addresses]
+    whole = _is_plain_command(m, ref, arguments)
     for detail in details[:_VARIANTS]:
-        m.facts.add_access(kind, detail, at.place)
+        m.facts.add_access(kind, detail, at.place, whole)
     return True
 
 
@@ -131,6 +136,28 @@ def _changes_nothing(ref: Ref, arguments: Arguments) -> bool:
         return True
     is_open = ref.module == "fs" and ref.path[-1:] in (("open",), ("openSync",))
     return is_open and set(strings(arguments.at(1))) <= {"r"}
+
+
+def _is_plain_command(m: Machine, ref: Ref, arguments: Arguments) -> bool:
+    """One constant command that is given no input, environment or folder, now or later."""
+    if ref.name not in _WAITING_CALLS or arguments.rest:
+        return False
+    return all(len(value) == 1 and _is_plain(m, value[0]) for value in arguments.given)
+
+
+def _is_plain(m: Machine, atom: Atom) -> bool:
+    if isinstance(atom, Array):
+        words, exact = heap.items(m, atom)
+        return exact and all(len(word) == 1 and _is_constant(word[0]) for word in words)
+    if isinstance(atom, Object):
+        options, complete = heap.keys(m, atom)
+        is_own = not atom.inherits and len(options) == len(atom.props)
+        return complete and is_own and set(options) <= _IDLE_OPTIONS
+    return _is_constant(atom)
+
+
+def _is_constant(atom: Atom) -> bool:
+    return isinstance(atom, Const) and atom.exact and "\n" not in atom.text
 
 
 def _file_changes(ref: Ref, arguments: Arguments) -> list[str]:
