@@ -26,8 +26,16 @@ _RAMPS = {name: number * (SOLID + 1) for number, name in enumerate(COLOURS)}
 class Stamp(NamedTuple):
     indices: NDArray[np.uint8]
     cover: NDArray[np.bool_]
-    dx: int = 0
-    dy: int = 0
+
+
+class _Glyph(NamedTuple):
+    """The pixels that a character inks, ready to be joined with its neighbours'."""
+
+    offsets: bytes  # from the pen, in a picture whose rows are laid end to end
+    strengths: bytes
+    pixels: int
+    left: int
+    right: int
 
 
 class Canvas:
@@ -42,9 +50,8 @@ class Canvas:
     def copy(self) -> "Canvas":
         return Canvas(self._indices.copy())
 
-    def stamp(self, stamp: Stamp, x: int, y: int) -> None:
-        indices, cover, dx, dy = stamp
-        left, top = x + dx, y + dy
+    def stamp(self, stamp: Stamp, left: int, top: int) -> None:
+        indices, cover = stamp
         high, wide = indices.shape
         area = self._indices[top : top + high, left : left + wide]
         if left < 0 or top < 0 or area.shape != indices.shape:  # it overhangs an edge
@@ -86,11 +93,7 @@ class Canvas:
         """One line, from its baseline. With `on`, it is cut out of that solid colour."""
         baseline = round(y)
         if fonts.is_simple(text, font.face):
-            for character, advance in zip(text, advances(text, font.face), strict=True):
-                if character != " ":
-                    pixel, half = divmod(round(x * 2), 2)
-                    self.stamp(_glyph(character, font, half, colour, on), pixel, baseline)
-                x += advance * font.size
+            self._simple_text(text, x, baseline, font, colour, on)
             return
         for run in fonts.runs(text, font.face):
             if run.file:
@@ -100,6 +103,27 @@ class Canvas:
                 else:
                     self.stamp(tinted(image, colour), round(x) + dx, baseline + dy)
             x += run_width(run) * font.size
+
+    def _simple_text(
+        self, text: str, x: float, baseline: int, font: Font, colour: str, on: str
+    ) -> None:
+        """All of a line's pixels at once, which is quicker than a stamp for each character."""
+        wide = self._indices.shape[1]
+        glyphs, origins = [], []
+        for character, advance in zip(text, advances(text, font.face), strict=True):
+            if character != " ":
+                pixel, half = divmod(round(x * 2), 2)
+                glyph = _glyph(character, font, half, wide)
+                if pixel + glyph.left >= 0 and pixel + glyph.right <= wide:
+                    glyphs.append(glyph)
+                    origins.append(baseline * wide + pixel)
+            x += advance * font.size
+        if not glyphs:
+            return
+        offsets, strengths, counts, _, _ = zip(*glyphs, strict=True)
+        places = np.frombuffer(b"".join(offsets), np.intp) + np.repeat(origins, counts)
+        shades = b"".join(strengths).translate(_shades(on or colour, cut_out=bool(on)))
+        self._indices.put(places, np.frombuffer(shades, np.uint8), mode="clip")
 
     def png(self) -> bytes:
         if not self._emoji:
@@ -114,9 +138,9 @@ class Canvas:
         return output.getvalue()
 
 
-def tinted(mask: Image.Image | NDArray[np.uint8], colour: str, cut_out: bool = False) -> Stamp:
+def tinted(mask: Image.Image | NDArray[np.uint8], colour: str) -> Stamp:
     strength = np.asarray(mask)
-    return Stamp(_looked_up(strength, _shades(colour, cut_out)), strength > 16)
+    return Stamp(_looked_up(strength, _shades(colour, cut_out=False)), strength > 16)
 
 
 # Enough for smooth type, which is most of a card's bytes.
@@ -133,11 +157,13 @@ def _shades(colour: str, cut_out: bool) -> bytes:
     return table[::-1] if cut_out else table
 
 
-@lru_cache(maxsize=12288)
-def _glyph(character: str, font: Font, half: int, colour: str, on: str) -> Stamp:
+@lru_cache(maxsize=4096)
+def _glyph(character: str, font: Font, half: int, row_length: int) -> _Glyph:
     mask, dx, dy = masks.glyph(character, font, half / 2)
     shaded = _looked_up(np.asarray(mask), _SIX_SHADES)
-    return tinted(shaded, on or colour, cut_out=bool(on))._replace(dx=dx, dy=dy)
+    ys, xs = np.nonzero(shaded)
+    offsets = (ys + dy) * row_length + xs + dx
+    return _Glyph(offsets.tobytes(), shaded[ys, xs].tobytes(), len(xs), dx, dx + mask.width)
 
 
 @lru_cache(maxsize=1024)
