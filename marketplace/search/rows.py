@@ -18,6 +18,7 @@ class Row(NamedTuple):
     description: str
     tags: list[str]
     runs_on_host: bool
+    version_count: int  # blocked ones aside
 
 
 def packed(package: schema.Row) -> bytes:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Func, OuterRef, QuerySet
 from tantivy import Schema, SchemaBuilder
 
-from marketplace.catalog.models import Package
+from marketplace.catalog.models import Package, Version
 from marketplace.search import words
 
 # Raise this with any change to what the index holds, or how: every host then rebuilds its own.
@@ -29,7 +29,16 @@ STARTS = {TITLE: f"{TITLE}_starts", SUMMARY: f"{SUMMARY}_starts", EVERYTHING: f"
 
 _LITERAL = ("handle", "slug", "name", "phrase", "author", "tag", STARTS[TITLE], STARTS[SUMMARY])
 
-_PACKAGE_COLUMNS = ("pk", "is_listed", "kind", "handle", "installs", "created_at", "updated_at")
+_PACKAGE_COLUMNS = (
+    "pk",
+    "is_listed",
+    "kind",
+    "handle",
+    "installs",
+    "created_at",
+    "updated_at",
+    "version_count",
+)
 _VERSION_COLUMNS = (
     "name",
     "number",
@@ -63,7 +72,9 @@ SCHEMA = _schema()
 def rows(packages: QuerySet[Package], with_text: bool = True) -> Iterator[Row]:
     """A few at a time, since each may hold a long README."""
     of_version = _VERSION_COLUMNS + _TEXT_COLUMNS if with_text else _VERSION_COLUMNS
-    columns = packages.values_list(*_PACKAGE_COLUMNS, *(f"latest__{it}" for it in of_version))
+    unblocked = Version.objects.filter(package=OuterRef("pk"), blocked=False)
+    counted = packages.annotate(version_count=unblocked.values(n=Func("pk", function="count")))
+    columns = counted.values_list(*_PACKAGE_COLUMNS, *(f"latest__{it}" for it in of_version))
     for values in columns.iterator(chunk_size=200):
         yield dict(zip(_PACKAGE_COLUMNS + of_version, values, strict=True))
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
@@ -18,11 +17,6 @@ from marketplace.search.rows import Row
 
 DECKS_PER_PAGE = 240
 SCOPES_PER_PAGE = 1_000  # jvc reads only the first
-
-_VERSION_COUNTS = """
-    SELECT handle, (SELECT count(*) FROM catalog_version WHERE package_id = p.id AND NOT blocked)
-    FROM catalog_package p WHERE id IN ({})
-"""
 
 
 @read
@@ -51,33 +45,23 @@ def scopes(request: HttpRequest) -> HttpResponse:
 def search(request: HttpRequest) -> HttpResponse:
     query = replace(Query.from_params(request.GET), kind="deck")
     found, rows = engine.search_with_rows(query, DECKS_PER_PAGE)
-    counts = _version_counts(found.ids)
     return JsonResponse(
         {
             "query": query.text,
             "count": found.total,
-            "results": [_result(row, counts.get(row.handle, 0)) for row in rows],
+            "results": [_result(row) for row in rows],
             "page": query.page,
             "pages": found.pages,
         }
     )
 
 
-def _version_counts(ids: list[int]) -> dict[str, int]:
-    """By handle. Plain SQL: the ORM takes longer to prepare these ids than the query takes."""
-    if not ids:
-        return {}
-    with connection.cursor() as cursor:
-        cursor.execute(_VERSION_COUNTS.format(", ".join(["%s"] * len(ids))), ids)
-        return dict(cursor.fetchall())
-
-
-def _result(row: Row, versions: int) -> dict[str, Any]:
+def _result(row: Row) -> dict[str, Any]:
     return {
         "name": row.handle,
         "description": row.description,
         "latest": row.number,
-        "versions": versions,
+        "versions": row.version_count,
         "live": True,  # search lists no deck whose every version is yanked
         "keywords": row.tags,
     }
