@@ -6,6 +6,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterator
 from http.client import HTTPConnection
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +16,7 @@ from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import compare, timed
 from marketplace.catalog.models import Package
+from marketplace.packages.limits import MIB
 from marketplace.search import index, schema
 from marketplace.search.engine import PAGE_SIZE, search, search_with_rows
 from marketplace.search.facets import TOP_TAGS
@@ -28,10 +30,11 @@ SEARCHED = ("name", "handle", "tags", "description", "roles", "readme_text")
 
 def run(seed: int) -> Iterator[Row]:
     generator = Generator(seed)
-    shared_catalogue(seed)
+    data = shared_catalogue(seed)
     with peers.meilisearch() as server:
         peer = Peer(server.url)
         peer.load()
+        _read_through(server.folder, data / "index")
         yield from measure(generator, peer, server.name)
         _live_in(generator)
         peer = Peer(server.url)  # its connection may have timed out meanwhile
@@ -40,6 +43,14 @@ def run(seed: int) -> Iterator[Row]:
         yield Row(
             f"{work}: geometric mean", server.name, means["uncached"], means["peer"], target=2
         )
+
+
+def _read_through(*indexes: Path) -> None:
+    """Both start in the system's file cache, which may have dropped ours while the peer loaded."""
+    for file in (file for folder in indexes for file in folder.rglob("*") if file.is_file()):
+        with file.open("rb") as opened:
+            while opened.read(MIB):
+                pass
 
 
 def _live_in(generator: Generator) -> None:
