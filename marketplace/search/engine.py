@@ -48,7 +48,7 @@ def search(query: Query, per_page: int = PAGE_SIZE) -> Results:
 def search_with_rows(query: Query, per_page: int = PAGE_SIZE) -> tuple[Results, list[rows.Row]]:
     def question(lookup: Lookup) -> tuple[Results, list[rows.Row]]:
         results = _remembered_search(query, per_page, lookup)
-        return results, rows.unpacked(map(lookup.stock.row, results.ids))
+        return results, rows.unpacked(lookup.stock.rows(results.ids))
 
     return index.ask(question)
 

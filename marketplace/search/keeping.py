@@ -68,7 +68,7 @@ def _fill_afresh(searcher: Searcher, revision: int, writer: table_file.Writer) -
 
 def _fill_from(table: Table, stock: Stock, writer: table_file.Writer) -> None:
     for pk in table.listed:
-        writer.add_row(pk, stock.row(pk))
+        writer.add_row(pk, *stock.rows([pk]))
     writer.finish(table, stock.terms())
 
 

@@ -30,9 +30,11 @@ def by_key(table: Table, packages: BitMap, sort: str, start: int, stop: int) -> 
     skipped = 0
     if len(pks) > _FEW:
         keys = table.keys[_KEYS[sort]].take(pks)
-        highest, lowest = (np.partition(keys, -place)[-place] for place in (start + 1, stop))
-        skipped = int(np.count_nonzero(keys > highest))
-        pks = pks[(keys <= highest) & (keys >= lowest)]
+        wanted = keys >= np.partition(keys, -stop)[-stop]
+        if start:
+            earlier = keys > np.partition(keys, -start - 1)[-start - 1]
+            skipped, wanted = int(np.count_nonzero(earlier)), wanted & ~earlier
+        pks = pks[wanted]
     columns = table.keys.take(pks, axis=1)
     ascending = np.lexsort((pks, columns[UPDATED], columns[INSTALLS], columns[_KEYS[sort]]))
     return pks[ascending[::-1][start - skipped : stop - skipped]].tolist()  # type: ignore[no-any-return]

@@ -26,4 +26,4 @@ def packed(package: schema.Row) -> bytes:
 
 
 def unpacked(entries: Iterable[bytes]) -> list[Row]:
-    return list(map(Row._make, from_json(b"[%b]" % b",".join(entries))))
+    return list(map(Row._make, from_json(b"[%b]" % b",".join(entries), cache_strings=False)))

@@ -4,15 +4,18 @@ It is not mapped: that would count as the process's memory, and a file cut short
 """
 
 import os
+import struct
 import threading
 import weakref
 from array import array
+from collections.abc import Iterable
 from typing import BinaryIO
 
 from zlib_ng.zlib_ng import crc32
 
-_CHECKSUM_BYTES, _OFFSET_BYTES = 4, 8
-_CONTENTS = -2  # the number of the entry that holds the others' offsets
+# The entries are followed by the contents: each one's start and checksum, then where the last ends.
+# The file ends with the same two numbers for the contents.
+_ENDING = struct.Struct("=QQ")
 
 
 class Damaged(ValueError):
@@ -21,21 +24,19 @@ class Damaged(ValueError):
 
 class Writer:
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._offsets = file, array("Q", [0])
+        self._file, self._contents = file, array("Q", [0])
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return len(self._contents) // 2
 
     def add(self, entry: bytes) -> int:
         """Returns its number."""
-        number = len(self)
-        size = self._file.write(_checksum(entry, number) + entry)
-        self._offsets.append(self._offsets[-1] + size)
-        return number
+        self._contents.extend((crc32(entry), self._contents[-1] + self._file.write(entry)))
+        return len(self) - 1
 
     def finish(self) -> None:
-        contents, start = self._offsets.tobytes(), self._offsets[-1]
-        self._file.write(_checksum(contents, _CONTENTS) + contents + start.to_bytes(_OFFSET_BYTES))
+        contents = self._contents.tobytes()
+        self._file.write(contents + _ENDING.pack(self._contents[-1], crc32(contents)))
 
 
 class Shelf:
@@ -43,27 +44,28 @@ class Shelf:
         self._file, self._lock = file, threading.Lock()
         weakref.finalize(self, file.close)
         self.is_damaged = False
-        end = file.seek(max(0, file.seek(0, os.SEEK_END) - _OFFSET_BYTES))
-        start = min(end, int.from_bytes(file.read(_OFFSET_BYTES)))
-        self._offsets = array("Q", self._read(_CONTENTS, start, end))
+        end = file.seek(max(0, file.seek(0, os.SEEK_END) - _ENDING.size))
+        start, checksum = _ENDING.unpack(file.read().ljust(_ENDING.size))
+        if start >= end:
+            raise Damaged("its table is cut short")
+        self._contents = array("Q", [start, checksum, end])  # at first, of the contents alone
+        self._contents = array("Q", self[0])
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return len(self._contents) // 2
 
     def __getitem__(self, number: int) -> bytes:
-        return self._read(number, self._offsets[number], self._offsets[number + 1])
+        return self.read([number])[0]
 
-    def _read(self, number: int, start: int, end: int) -> bytes:
+    def read(self, numbers: Iterable[int]) -> list[bytes]:
+        entries = []
         with self._lock:
-            self._file.seek(start)
-            stored = self._file.read(end - start)
-        entry = stored[_CHECKSUM_BYTES:]
-        if not stored.startswith(_checksum(entry, number)):
-            self.is_damaged = True
-            raise Damaged("its table fails a checksum")
-        return entry
-
-
-def _checksum(entry: bytes, number: int) -> bytes:
-    """Begun from the number, so that a run of zeros is no empty entry."""
-    return crc32(entry, (number + 1) % 2**32).to_bytes(_CHECKSUM_BYTES)
+            for number in numbers:
+                start, checksum, end = self._contents[2 * number : 2 * number + 3]
+                self._file.seek(start)
+                entry = self._file.read(end - start)
+                if crc32(entry) != checksum:
+                    self.is_damaged = True
+                    raise Damaged("its table fails a checksum")
+                entries.append(entry)
+        return entries

@@ -5,7 +5,7 @@ microseconds, where walking 100,000 matches takes tantivy several milliseconds.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Self
@@ -19,7 +19,7 @@ from marketplace.search.table import Sets, merged
 
 _FIELDS = (*schema.ANALYZED, *dict.fromkeys(schema.STARTS.values()), "tag", "author")
 # A term is common where one package in so many holds it. Tantivy is as quick for the rest.
-_COMMON = 500
+_COMMON = 5_000
 _MOST_TERMS = 12_000  # in a field
 _COMMONEST_WORDS = 2_500
 
@@ -57,8 +57,9 @@ class Stock:
             packages |= self.new_holders[field].get(value, BitMap())
         return packages
 
-    def row(self, pk: int) -> bytes:
-        return self.new_rows.get(pk) or self.shelf[pk]
+    def rows(self, pks: Sequence[int]) -> list[bytes]:
+        shelved = iter(self.shelf.read([pk for pk in pks if pk not in self.new_rows]))
+        return [self.new_rows.get(pk) or next(shelved) for pk in pks]
 
     def terms(self) -> Iterator[Term]:
         for name, values in self.numbers.items():
