@@ -14,8 +14,9 @@ from typing import BinaryIO
 from zlib_ng.zlib_ng import crc32
 
 # The entries are followed by the contents: each one's start and checksum, then where the last ends.
-# The file ends with the same two numbers for the contents.
-_ENDING = struct.Struct("=QQ")
+# The file ends with the same two numbers for the contents, and a mark.
+_ENDING = struct.Struct("=QQ5s")
+_MARK = b"shelf"
 
 
 class Damaged(ValueError):
@@ -36,7 +37,7 @@ class Writer:
 
     def finish(self) -> None:
         contents = self._contents.tobytes()
-        self._file.write(contents + _ENDING.pack(self._contents[-1], crc32(contents)))
+        self._file.write(contents + _ENDING.pack(self._contents[-1], crc32(contents), _MARK))
 
 
 class Shelf:
@@ -45,8 +46,8 @@ class Shelf:
         weakref.finalize(self, file.close)
         self.is_damaged = False
         end = file.seek(max(0, file.seek(0, os.SEEK_END) - _ENDING.size))
-        start, checksum = _ENDING.unpack(file.read().ljust(_ENDING.size))
-        if start >= end:
+        start, checksum, mark = _ENDING.unpack(file.read().ljust(_ENDING.size))
+        if mark != _MARK or start >= end:
             raise Damaged("its table is cut short")
         self._contents = array("Q", [start, checksum, end])  # at first, of the contents alone
         self._contents = array("Q", self[0])
