@@ -1,4 +1,4 @@
-"""Analysis, archives and resolution: ten times the input, against ten runs on the smaller one."""
+"""Analysis, archives and resolution: ten times the input, against ten smaller ones."""
 
 # mypy: allow-untyped-calls
 
@@ -33,16 +33,19 @@ def run(seed: int) -> Iterator[Row]:
         "Resolving {} decks": (_resolving, 2_000),
     }
     for name, (prepare, size) in works.items():
-        small, large = prepare(generator, size // FACTOR), prepare(generator, size)
-        sides = {"small": _side(small, FACTOR), "large": _side(large, 1)}
+        # Not one, ten times over, which would stay in the processor's cache.
+        small = [prepare(generator, size // FACTOR) for _ in range(FACTOR)]
+        large = prepare(generator, size)
+        sides = {"small": _side(small), "large": _side([large])}
         times = compare(sides, range(RUNS), warm_up=[0])
         work = name.format(f"{size:,}")
         yield Row(f"{work}: time", PEER, times["large"], times["small"], TARGET)
-        yield Row(f"{work}: Python's heap", PEER, _peak(large), FACTOR * _peak(small), TARGET, "MB")
+        heaps = _peak(large), FACTOR * _peak(small[0])
+        yield Row(f"{work}: Python's heap", PEER, *heaps, TARGET, "MB")
 
 
-def _side(job: Job, repeats: int) -> Side[int]:
-    return timed(lambda _: [job() for _ in range(repeats)])
+def _side(jobs: list[Job]) -> Side[int]:
+    return timed(lambda _: [job() for job in jobs])
 
 
 def _peak(job: Job) -> float:
