@@ -17,7 +17,8 @@ _ASPECT = 4  # islands are packed into a shape about this many times as wide as 
 
 
 def arrange(islands: list[Island], levels: Mapping[str, float], sizes: Sizes) -> Scene:
-    return _pack([_arrange(island, levels, sizes) for island in islands], sizes)
+    scenes = [_arrange(island, levels, sizes) for island in islands]
+    return scenes[0] if len(scenes) == 1 else _pack(scenes, sizes)
 
 
 def _arrange(island: Island, levels: Mapping[str, float], sizes: Sizes) -> Scene:

@@ -5,20 +5,39 @@ import signal
 import sys
 import tempfile
 from functools import cache
-from typing import IO
+from typing import IO, Any
 
 
 def answer(dot: str) -> dict[str, str]:
     try:
-        import pygraphviz  # here, so that a missing system library is reported like any failure
-
-        graph = pygraphviz.AGraph()
-        graph.read(_as_file(dot))
-        return {"plain": graph.draw(format="plain", prog="dot").decode()}
+        return {"plain": _laid_out(dot)}
     except ImportError as error:
         return {"error": f"Graphviz could not be loaded: {error}"}
     except ValueError as error:
         return {"error": f"Graphviz refused the graph: {error}"}
+
+
+def _laid_out(dot: str) -> str:
+    """Through Graphviz's own functions, since `AGraph` sets up all its plugins for every graph."""
+    library, context = _graphviz()
+    graph = library.agread(_as_file(dot), None)
+    try:
+        if library.gvLayout(context, graph, b"dot"):
+            raise ValueError("it could not be laid out")
+        failed, plain = library.gvRenderData(context, graph, b"plain")
+        library.gvFreeLayout(context, graph)
+    finally:
+        library.agclose(graph)
+    if failed:
+        raise ValueError("it could not be written out")
+    return str(plain.decode())
+
+
+@cache
+def _graphviz() -> tuple[Any, Any]:
+    from pygraphviz import graphviz  # here, so that a missing system library is a failure like any
+
+    return graphviz, graphviz.gvContextWithBuiltins()
 
 
 @cache
