@@ -18,10 +18,9 @@ from marketplace.search.shelf import Shelf
 from marketplace.search.table import Sets, merged
 
 _FIELDS = (*schema.ANALYZED, *dict.fromkeys(schema.STARTS.values()), "tag", "author")
-# A term is common where one package in so many holds it. Tantivy is as quick for the rest.
-_COMMON = 5_000
-_MOST_TERMS = 12_000  # in a field
-_COMMONEST_WORDS = 2_500
+# Of a field's terms, the commonest are stocked, and others where enough packages hold them.
+_COMMONEST, _MOST = 2_500, 12_000
+_ENOUGH_PACKAGES = 20
 
 Term = tuple[str, str, BitMap]  # a field, a value, and the packages that hold it
 
@@ -42,7 +41,7 @@ class Stock:
     def on(cls, shelf: Shelf, numbers: dict[str, dict[str, int]]) -> Self:
         commonest = defaultdict(list)
         for name in (f"{zone}_words" for zone in schema.ZONES):
-            for word in islice(numbers.get(name, ()), _COMMONEST_WORDS):
+            for word in islice(numbers.get(name, ()), _COMMONEST):
                 commonest[name, len(word)].append(word)
         return cls(shelf, numbers, dict(commonest))
 
@@ -84,6 +83,6 @@ class Stock:
 
 def common_terms(searcher: Searcher) -> Iterator[Term]:
     for name in _FIELDS:
-        for value, size in searcher.terms_with_prefix(name, "", limit=_MOST_TERMS):
-            if size * _COMMON >= searcher.num_docs:
+        for rank, (value, size) in enumerate(searcher.terms_with_prefix(name, "", limit=_MOST)):
+            if rank < _COMMONEST or size >= _ENOUGH_PACKAGES:
                 yield name, value, postings.matches(searcher, postings.term(name, value), size)
