@@ -17,7 +17,7 @@ from benchmarks.harness.report import Row
 from tests.services.sandmarket import Site
 
 READY_SECONDS, MEMORY_MB, PAGE_KB = 3, 300, 60
-SEARCHES, VISITORS = 1_000, 8
+SEARCHES, VISITORS = 5_000, 8
 PEER = "the limit"
 
 

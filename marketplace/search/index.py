@@ -30,7 +30,7 @@ _threads = threading.Lock()
 def ask(question: Callable[[Lookup], Answer]) -> Answer:
     """Put a question to the index as of now."""
     snapshot = _snapshot
-    if not snapshot or not snapshot.is_of(_folder(), Revision.current()):
+    if not snapshot or not snapshot.serves(_folder(), Revision.current()):
         snapshot = catch_up()
     try:
         return question(Lookup(snapshot))
@@ -44,7 +44,7 @@ def catch_up() -> Snapshot:
     with _locked() as folder:
         # Read under the lock, or another process's newer index would look like a restored backup.
         revision = Revision.current()
-        if _snapshot and _snapshot.is_of(folder, revision) and _snapshot.is_intact():
+        if _snapshot and _snapshot.serves(folder, revision) and _snapshot.is_intact():
             return _snapshot  # another thread has just seen to it
         try:
             storage.catch_up(folder, revision)

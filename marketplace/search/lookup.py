@@ -35,6 +35,7 @@ class Lookup:
         """Many searches need the table alone, and are spared the check."""
         if not self._snapshot.is_intact():
             raise Damaged("its files were altered")
+        self._snapshot.searches += 1
         return self._snapshot.searcher
 
     def remembered(self, key: Hashable, work: Callable[["Lookup"], T]) -> T:

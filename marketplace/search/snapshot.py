@@ -12,8 +12,12 @@ from marketplace.search import keeping, storage, table_file
 from marketplace.search.stock import Stock
 from marketplace.search.table import Table
 
+# The pages that tantivy has read stay mapped, and count as the process's memory, until the index
+# is opened again. So it is, after this many searches.
+SEARCHES_PER_OPENING = 400
 
-@dataclass(frozen=True)
+
+@dataclass
 class Snapshot:
     folder: Path
     record: storage.Record
@@ -23,6 +27,7 @@ class Snapshot:
     stock: Stock
     table_file: list[int] | None  # its fingerprint, which changes when another process saves
     answers: dict[Hashable, Any] = field(default_factory=dict)
+    searches: int = 0  # that have asked tantivy
 
     @classmethod
     def open(cls, folder: Path, previous: Self | None) -> Self:
@@ -31,12 +36,15 @@ class Snapshot:
         is_same_build = previous and previous.record.build == record.build
         kept = previous._kept(path) if previous and is_same_build else keeping.loaded(path)
         table, stock = keeping.brought_up(kept, path, searcher, record.revision)
+        if not kept or stock.shelf is not kept[1].shelf:  # building reads nearly every page
+            searcher = storage.searcher(folder)
         files = {str(folder / name): it for name, it in storage.segment_files(folder).items()}
         return cls(folder, record, files, searcher, table, stock, _fingerprint(path))
 
-    def is_of(self, folder: Path, revision: Reading) -> bool:
+    def serves(self, folder: Path, revision: Reading) -> bool:
         ours = (self.folder, self.record.epoch, self.record.revision)
-        return ours == (folder, revision.epoch, revision.number)
+        is_current = ours == (folder, revision.epoch, revision.number)
+        return is_current and self.searches < SEARCHES_PER_OPENING
 
     def is_intact(self) -> bool:
         # Reading a mapped file that has been cut short would kill the process.

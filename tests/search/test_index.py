@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pytest
 from django.db import connection, transaction
 
 from marketplace.catalog.models import Revision, Version
-from marketplace.search import index, storage
+from marketplace.search import index, snapshot, storage
 from marketplace.search.engine import search, search_with_rows
 from marketplace.search.query import Query
 
@@ -122,6 +123,18 @@ def test_a_restored_backup_is_rebuilt(add, find, published_since):
 
     assert search(Query("lost")).total == 0
     assert find() == [*reversed(since), "kept"]
+
+
+def test_a_much_searched_index_is_let_go_and_opened_again(add, find, monkeypatch):
+    monkeypatch.setattr(snapshot, "SEARCHES_PER_OPENING", 2)
+    add("first")
+    opened = weakref.ref(index.catch_up())
+    rename_unseen("Zebra")
+    assert find("first") == find("untitled") == ["first"]
+    assert opened()
+
+    assert find("zebra") == []  # it was not rebuilt
+    assert not opened()
 
 
 def test_segments_do_not_pile_up(add, find, folder):
