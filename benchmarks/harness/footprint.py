@@ -33,11 +33,9 @@ def footprint(label: str, data: Path, database_url: str | None, seed: int) -> It
             weight = _page_weight(client, "/browse")
             _keep_busy(client, Generator(seed))
             assert site.process
-            peak, mapped = _memory(site.process.pid, data.resolve() / "index")
+            peak = _peak_memory(site.process.pid)
     yield Row(f"{label}: from start to a browse page", PEER, ready, READY_SECONDS, 1, "s")
-    memory = f"{label}: a web process's peak memory"
-    yield Row(memory, PEER, peak / 1e6, MEMORY_MB, 1, "MB")
-    yield Row(f"{memory}, mapped index aside", PEER, (peak - mapped) / 1e6, MEMORY_MB, unit="MB")
+    yield Row(f"{label}: a web process's peak memory", PEER, peak / 1e6, MEMORY_MB, 1, "MB")
     yield Row(f"{label}: browse page, CSS and scripts", PEER, weight / 1e3, PAGE_KB, 1, "KB")
 
 
@@ -58,15 +56,9 @@ def _keep_busy(client: httpx.Client, generator: Generator) -> None:
             response.raise_for_status()
 
 
-def _memory(pid: int, index: Path) -> tuple[int, int]:
-    """Of the process or its largest child: the peak of resident bytes, and the index's share.
-
-    The index is mapped from the system's file cache, so all processes share one copy of that part.
-    """
+def _peak_memory(pid: int) -> int:
+    """In resident bytes, of the process or its largest child."""
     process = Path("/proc", str(pid))
-    peak = re.findall(r"VmHWM:\s*(\d+) kB", (process / "status").read_text())
-    mapping = rf"(?s){re.escape(str(index))}/.*?\nRss:\s*(\d+) kB"
-    mapped = re.findall(mapping, (process / "smaps").read_text())
-    own = (1024 * sum(map(int, peak)), 1024 * sum(map(int, mapped)))
+    own = 1024 * sum(map(int, re.findall(r"VmHWM:\s*(\d+) kB", (process / "status").read_text())))
     children = " ".join(file.read_text() for file in process.glob("task/*/children")).split()
-    return max([own, *(_memory(int(child), index) for child in children)])
+    return max([own, *(_peak_memory(int(child)) for child in children)])

@@ -32,6 +32,7 @@ def visit(route: Route, turn: int) -> Cost:
     url += f"{'&' if '?' in url else '?'}uncached={next(_serial)}"
     client = _client(route.user)
     index.forget_answers()
+    index.ask(lambda _: None)  # where it is due to be opened again, that is no query of this route
     cost, response = _measured(lambda: client.get(url, headers={"Accept-Encoding": "gzip"}))
     assert response.status_code == route.status, (url, response.status_code)
     return cost
