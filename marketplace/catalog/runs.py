@@ -6,7 +6,7 @@ from marketplace.catalog.models import Version
 from marketplace.catalog.models.package import path_of
 from marketplace.packages.graph import Graph, Node
 from marketplace.workflows import summary
-from marketplace.workflows.agent_checks import role_key
+from marketplace.workflows.graph import namesakes
 
 SHOWN = 6
 
@@ -45,14 +45,13 @@ def node_links(version: Version, graph: Graph, paths: set[str]) -> dict[str, str
     roles = {node["id"]: node["role"] for node in topology.get("nodes", ())}
     found: list[summary.Json] = version.analysis.get("agents", [])
     agents = {agent["role"]: agent for agent in reversed(found)}
-    by_key = {role_key(role): agent for role, agent in agents.items()}
+    namesake = namesakes(found)
 
     def agent_of(node: Node) -> summary.Json:
         if role := roles.get(node.id):
             return agents.get(role, {})
         # The node of an agent that the workflow makes itself has no role.
-        alike = by_key.get(role_key(node.id)) or by_key.get(role_key(node.label))
-        return alike if alike and not node.muted else {}
+        return {} if node.muted else namesake(node) or {}
 
     def link(agent: summary.Json) -> str:
         if agent.get("promptFile") in paths:
