@@ -12,7 +12,7 @@ from django.views.generic import RedirectView
 
 from marketplace.accounts import github
 from marketplace.web import rates
-from marketplace.web.caching import View
+from marketplace.web.replies import View
 
 # For one address, which may be a whole office.
 SIGN_INS_PER_HOUR = 600

@@ -20,6 +20,7 @@ from marketplace.packages.verdict import refusal
 from marketplace.publishing import releases
 from marketplace.publishing.pipeline import Origin, VersionExists
 from marketplace.publishing.repositories import Busy, check_repository
+from marketplace.web.bodies import body_size
 from marketplace.web.links import absolute
 
 router = Router(tags=["publishing"])
@@ -100,7 +101,7 @@ def create_release(
 
 
 def _package(request: HttpRequest, actor: Actor) -> tuple[CheckedPackage, Origin | None]:
-    size = int(request.META.get("CONTENT_LENGTH") or 0)
+    size = body_size(request)
     if request.content_type == "application/json":
         source = _git_source(request, size)
         ref, directory = source.ref or "", source.directory or ""

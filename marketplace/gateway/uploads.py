@@ -9,6 +9,7 @@ from typing import Any
 from django.http import HttpRequest
 
 from marketplace.packages import limits
+from marketplace.web.bodies import body_size
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 
@@ -27,7 +28,7 @@ class Upload:
 
     async def receive_for(self, request: HttpRequest) -> None:
         """A body past the limit is left empty. Its view refuses it by its Content-Length."""
-        if int(request.META.get("CONTENT_LENGTH") or 0) > limits.REQUEST_BYTES:
+        if body_size(request) > limits.REQUEST_BYTES:
             return
         size = 0
         async for chunk in self._chunks:

@@ -7,8 +7,8 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from marketplace.catalog.models import Revision
-from marketplace.web.caching import View
 from marketplace.web.errors import RETRY_SECONDS
+from marketplace.web.replies import View
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
 from marketplace.preview.mirror import Mirror, State
-from marketplace.web.caching import View
+from marketplace.web.replies import View
 
 _STATE = "sandmarket.preview"
 

@@ -7,7 +7,6 @@ shows everywhere at once and there is nothing to purge.
 import hashlib
 import threading
 import time
-from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
@@ -22,9 +21,7 @@ from django.views.decorators.http import require_safe
 from marketplace.catalog.models.revision import Reading, Revision
 from marketplace.packages.limits import KIB, MIB
 from marketplace.web.proxies import scheme_of
-from marketplace.web.replies import Reply
-
-View = Callable[..., HttpResponseBase]
+from marketplace.web.replies import Reply, View
 
 CAPACITY = 16 * MIB
 LARGEST_BODY = MIB

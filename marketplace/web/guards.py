@@ -8,8 +8,8 @@ from django.shortcuts import render
 from django.urls import is_valid_path
 from django.utils.deprecation import MiddlewareMixin
 
-from marketplace.web.caching import View
 from marketplace.web.rates import MINUTE, RateLimited
+from marketplace.web.replies import View
 
 API_PATHS = ("/api/", "/jennifer/")
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
-from marketplace.web.caching import View
+from marketplace.web.replies import View
 
 HEADER = "Content-Security-Policy"
 PAGES = (

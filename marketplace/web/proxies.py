@@ -1,19 +1,19 @@
 """Who sent a request, and over what, when proxies stand in between."""
 
-from collections.abc import Callable
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponseBase
+
+from marketplace.web.replies import View
 
 Address = IPv4Address | IPv6Address
-Handler = Callable[[HttpRequest], HttpResponse]
 
 
-def trusted_proxies(get_response: Handler) -> Handler:
+def trusted_proxies(get_response: View) -> View:
     """Early among the middleware: all that follows reads the address and scheme settled here."""
 
-    def middleware(request: HttpRequest) -> HttpResponse:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
         meta = request.META
         scheme_of(request)
         if proxy := _proxy(request):

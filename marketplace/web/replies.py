@@ -1,8 +1,11 @@
 """A response as plain data, ready to be sent any number of times."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from django.http import HttpResponse, HttpResponseBase
+
+View = Callable[..., HttpResponseBase]
 
 
 class Reply(NamedTuple):

@@ -18,8 +18,10 @@ from marketplace.packages.text import inert, quoted
 from marketplace.publishing.pipeline import VersionExists
 from marketplace.publishing.repositories import Busy
 from marketplace.search.query import BadQuery
-from marketplace.web.caching import View, public
+from marketplace.web.bodies import body_size
+from marketplace.web.caching import public
 from marketplace.web.rates import RateLimited
+from marketplace.web.replies import View
 
 BASE_PATH = "/jennifer/v1"
 BODY_BYTES = 64 * limits.KIB
@@ -90,7 +92,7 @@ def error(status: int, message: str, headers: dict[str, Any] | None = None) -> H
 
 
 def body_of(request: HttpRequest, shape: type[Body]) -> Body:
-    if int(request.META.get("CONTENT_LENGTH") or 0) > BODY_BYTES:
+    if body_size(request) > BODY_BYTES:
         raise Refusal(413, f"The request is over the limit of {BODY_BYTES // limits.KIB} KiB.")
     try:
         return shape.model_validate_json(request.body.decode("utf-8-sig", errors="replace"))

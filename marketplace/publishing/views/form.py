@@ -20,6 +20,7 @@ from marketplace.publishing.forms import ArchiveForm, RepositoryForm, SourceForm
 from marketplace.publishing.models import Draft
 from marketplace.publishing.pipeline import VersionExists
 from marketplace.publishing.repositories import Busy
+from marketplace.web.bodies import body_size
 
 _OTHER_FIELDS_BYTES = 64 * limits.KIB
 
@@ -32,7 +33,7 @@ def publish_page(request: HttpRequest) -> HttpResponse:
     if not request.user.is_authenticated:
         return redirect_to_login(request.path)
     try:
-        check_packed_size(int(request.META.get("CONTENT_LENGTH") or 0) - _OTHER_FIELDS_BYTES)
+        check_packed_size(body_size(request) - _OTHER_FIELDS_BYTES)
     except InvalidPackage as refusal:
         return form_page(request, 413, findings=refusal.findings)
     return _submit(request, request.user)
