@@ -2,6 +2,8 @@
 
 from marketplace.packages.suggestions import nearest
 
+ALL_RIGHTS_RESERVED = "LicenseRef-All-Rights-Reserved"
+
 # Nearly every package uses one of these, and need not wait for the full list to load.
 COMMON = (
     *("MIT", "MIT-0", "Apache-2.0", "ISC", "0BSD", "BSD-2-Clause", "BSD-3-Clause", "MPL-2.0"),
@@ -11,8 +13,18 @@ COMMON = (
 )
 
 
+def licence_notice(licence: str) -> str:
+    """What a reader must be told about a licence. Empty for all but one."""
+    if licence.strip().lower() != ALL_RIGHTS_RESERVED.lower():
+        return ""
+    return (
+        "All rights reserved: the author has granted no open licence. You may read the code, "
+        "but ask the author before you use, change or share it."
+    )
+
+
 def licence_problem(text: str) -> str | None:
-    if text in COMMON or _is_expression(text):
+    if text in (*COMMON, ALL_RIGHTS_RESERVED) or _is_expression(text):
         return None
     # npm's word for "all rights reserved" is one letter away from a public-domain licence.
     candidates = [name for name in COMMON if name != "Unlicense"]
