@@ -1,7 +1,7 @@
 """The manifest's agents and topology against the agents that the code runs."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from marketplace.packages.findings import Finding, error, warning
 from marketplace.packages.json_document import Document
@@ -34,18 +34,12 @@ def check_agents(agents: list[Agent], document: Document, analysis: Analysis) ->
     choices = list(dict.fromkeys(c for call in analysis.facts.calls for c in call.choices))
     by_role: dict[str, list[Choice]] = {}
     for choice in choices:
-        by_role.setdefault(role_key(choice.role), []).append(choice)
-    declared = {role_key(agent.role) for agent in agents}
-    # The code's `review-1` and `security-review` may be the manifest's `reviewer`.
-    spare = {key: _stems(by_role[key][0].role) for key in by_role if key not in declared}
+        by_role.setdefault(choice.role, []).append(choice)
+    meant = roles_meant([agent.role for agent in agents], by_role)
     unnamed = [choice for choice in choices if not choice.named]
     covered: set[Choice] = set()
     for index, agent in enumerate(agents):
-        words = _stems(agent.role)
-        candidates = by_role.get(role_key(agent.role)) or [
-            choice for key in spare if words and words <= spare[key] for choice in by_role[key]
-        ]
-        own = candidates
+        own = candidates = [choice for role in meant[agent.role] for choice in by_role[role]]
         if not any(choice.named for choice in candidates):
             candidates = candidates + unnamed
         if (candidates or analysis.is_complete) and (problem := _problem(agent, candidates)):
@@ -55,6 +49,22 @@ def check_agents(agents: list[Agent], document: Document, analysis: Analysis) ->
         covered.update(c for c in own + unnamed if runs_as(c, agent.provider, agent.model))
     # With no "agents" at all, the manifest says nothing that the code could contradict.
     yield from _undeclared(analysis, covered, warning if document.get("agents") is None else error)
+
+
+def roles_meant(declared: list[str], in_code: Iterable[str]) -> dict[str, list[str]]:
+    """The code's roles for each of the manifest's. `reviewer` may mean `security-review` too."""
+    by_key: dict[str, list[str]] = {}
+    for role in in_code:
+        by_key.setdefault(role_key(role), []).append(role)
+    keys = set(map(role_key, declared))
+    spare = {key: _stems(roles[0]) for key, roles in by_key.items() if key not in keys}
+    meant = {}
+    for role in declared:
+        words = _stems(role)
+        meant[role] = by_key.get(role_key(role)) or [
+            other for key in spare if words and words <= spare[key] for other in by_key[key]
+        ]
+    return meant
 
 
 def _stems(role: str) -> set[str]:

@@ -14,6 +14,7 @@ from marketplace.workflows.analysis.environment import EXAMPLE
 from marketplace.workflows.analysis.facts import Cause
 from marketplace.workflows.analysis.prompts import (
     BUILT_IN_ARGUMENTS,
+    Block,
     Prompt,
     candidates,
     prompt_path,
@@ -106,6 +107,15 @@ def _shell_expansion(
         yield document.error(
             "absent-shell-expansion", message, ("disclosures", "usesShellExpansion")
         )
+
+
+def shipped_blocks(analysis: Analysis, files: FileSet) -> list[Block]:
+    """Those that calls run, then those of Markdown prompts that no call names."""
+    spare = (path for path in candidates(HOLE + ".md", files) if path not in analysis.prompts)
+    texts = {path: files[path].text[: limits.ANALYSED_SOURCE_BYTES] for path in spare}
+    prompts = (Prompt(path, text) for path, text in texts.items() if "!" in text)
+    firsts = (next(prompt.blocks(in_comments=False), None) for prompt in prompts)
+    return [*analysis.blocks, *filter(None, firsts)]
 
 
 def _has_spare_block(analysis: Analysis, files: FileSet) -> bool:
