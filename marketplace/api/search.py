@@ -1,5 +1,5 @@
 from django.http import HttpRequest
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 from ninja.decorators import decorate_view
 from ninja.errors import HttpError
 
@@ -35,6 +35,8 @@ class Result(Schema):
     description: str
     tags: list[str]
     runsOnHost: bool
+    deprecated: bool
+    deprecation: str | None = Field(description="Why not to use it, if it is deprecated.")
     installs: int
     url: str
 
@@ -84,6 +86,8 @@ def _result(site: str, row: Row) -> dict[str, object]:
         "description": row.description,
         "tags": row.tags,
         "runsOnHost": row.runs_on_host,
+        "deprecated": bool(row.deprecation),
+        "deprecation": row.deprecation or None,
         "installs": row.installs,
         "url": site + path_of(row.kind, row.handle),
     }

@@ -11,7 +11,7 @@ def store_dependencies(version: Version, resolved_at: int) -> None:
     """Call inside `Revision.advancing()`, with the revision from before the graph was made."""
     direct = set(version.manifest["decks"])
     shown = {node["id"] for node in version.graph["nodes"] if node["id"].startswith("@")}
-    names = (direct | shown) - {version.package.handle}
+    names = {*direct, *shown, *version.graph.get("undrawn", ())} - {version.package.handle}
     outdated = Package.objects.filter(handle__in=names, revision__gt=resolved_at).exists()
     version.dependencies.all().delete()
     Dependency.objects.bulk_create(

@@ -3,7 +3,8 @@
 from django.http import Http404
 
 from marketplace.catalog.models import Package, StoredFile, Version
-from marketplace.catalog.models.package import handle_of
+from marketplace.catalog.models.package import LARGE_VERSION_FIELDS, handle_of
+from marketplace.catalog.status import status_of
 from marketplace.packages import limits, versions
 from marketplace.packages.text import inert
 from marketplace.search.engine import nearest
@@ -22,8 +23,7 @@ def find_by_handle(handle: str) -> Package:
     package = Package.objects.filter(handle=handle).first()
     if package is None:
         raise Http404(f"There is no package {handle}.")
-    if package.blocked or package.latest_id is None:
-        raise Gone(f"{handle} was blocked by a moderator.")
+    _require_unblocked(package)
     return package
 
 
@@ -33,16 +33,20 @@ def find_version(kind: str, author: str, slug: str, number: str | None = None) -
 
 
 def version_of(package: Package, number: str | None = None) -> Version:
-    candidates = package.versions.defer("readme_html", "readme_text", "graph", "text_hashes")
+    candidates = package.versions.defer(*set(LARGE_VERSION_FIELDS) - {"manifest", "analysis"})
     if number is None:
         version = candidates.filter(pk=package.latest_id or 0).first()
     else:
         version = candidates.numbered(number).first() if versions.is_version(number) else None
     if version is None:
         raise Http404(inert(f"{package} has no version {number}."))
-    if version.blocked:
-        raise Gone(f"{version} was blocked by a moderator.")
+    _require_unblocked(version)
     return version
+
+
+def _require_unblocked(subject: Package | Version) -> None:
+    if (status := status_of(subject)).blocked:
+        raise Gone(status.warnings[0])
 
 
 def find_file(version: Version, path: str) -> StoredFile:

@@ -8,9 +8,8 @@ import typer
 from marketplace.cli.installing import naming
 from marketplace.cli.output import JsonOption, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, paragraph, progress
-from marketplace.installer import advice
+from marketplace.installer.notices import installed_status
 from marketplace.installer.project import Project, opened
-from marketplace.installer.releases import Notices
 from marketplace.installer.upgrades import Standing, standing
 from marketplace.packages.failure import Failure
 
@@ -18,8 +17,6 @@ app = typer.Typer(add_completion=False)
 
 _FILE_STATES = {"conflicted": "red", "edited": "yellow", "missing": "red"}
 _STATUSES = {
-    "yanked": ("yanked by its author", "red"),
-    "blocked": ("blocked by a moderator", "red"),
     "gone": ("no longer in the registry", "red"),
     "unknown": ("not checked with the registry", "dim"),
 }
@@ -43,7 +40,7 @@ def list_workflows(
         line(("For decks, use `sandmarket deck list`.", "dim"))
     else:
         for report, found in zip(reports, standings.values(), strict=True):
-            _show(report, found.notices)
+            _show(report, found)
 
 
 def _standing(project: Project, handle: str, offline: bool) -> Standing:
@@ -73,9 +70,12 @@ def _report(project: Project, handle: str, found: Standing) -> dict[str, Any]:
     }
 
 
-def _show(report: dict[str, Any], notices: Notices) -> None:
+def _show(report: dict[str, Any], found: Standing) -> None:
     handle, version, wanted, latest = (report[k] for k in ("handle", "version", "wanted", "latest"))
-    remarks: list[Cell] = [_STATUSES[report["status"]]] if report["status"] != "ok" else []
+    status = installed_status(handle, version, found)
+    remarks: list[Cell] = [(state, "red") for state in status.states]
+    if found.status in _STATUSES:
+        remarks.append(_STATUSES[found.status])
     if wanted not in (version, None):
         remarks.append((f"outdated: update gets {wanted}", "yellow"))
     if latest not in (version, wanted, None):
@@ -83,8 +83,6 @@ def _show(report: dict[str, Any], notices: Notices) -> None:
     title = (f"{handle} {version}", "bold")
     source = (f"follows {report['range'] or 'latest'} on {report['registry']}", "dim")
     columns([[title, *(remarks or [("up to date", "green")]), source]], indent=0)
-    if notices.yank_reason:
-        paragraph(f"Why it was yanked: {notices.yank_reason}", "yellow", indent=2)
-    for warning in advice.deprecation(handle, notices):
+    for warning in status.warnings:
         paragraph(warning, "yellow", indent=2)
     columns([((s, colour), path) for s, colour in _FILE_STATES.items() for path in report[s]])

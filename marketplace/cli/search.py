@@ -10,10 +10,17 @@ from marketplace.cli.installing import naming
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
 from marketplace.cli.terminal import line, paragraph, progress
 from marketplace.client.registry import Registry
+from marketplace.packages.status import Status
 
 app = typer.Typer(add_completion=False)
 
-_RESULT = {"handle": str, "version": str, "description": str, "tags": [str]}
+_RESULT = {
+    "handle": str,
+    "version": str,
+    "description": str,
+    "tags": [str],
+    "deprecation?": (str, None),
+}
 _REPLY = {"total": int, "pages?": int, "results": [_RESULT]}
 
 
@@ -62,4 +69,6 @@ def _show(result: dict[str, Any]) -> None:
     tags = "".join(f"  #{tag}" for tag in result["tags"])
     line((result["handle"], "bold"), f" {result['version']}", (tags, "dim"), (on_host, "yellow"))
     paragraph(result["description"], indent=2)
+    for warning in Status(result["handle"], deprecation=result.get("deprecation")).warnings:
+        paragraph(warning, "yellow", indent=2)
     line()

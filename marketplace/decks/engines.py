@@ -1,7 +1,7 @@
 """`[engines]`: which interpreters can run a deck."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from marketplace.decks.constraints import core, parse_constraint, satisfies
@@ -10,6 +10,7 @@ from marketplace.packages import versions
 FULL, TINY = KNOWN = ("jennifer", "jennifer-tiny")
 
 _BOUNDED = re.compile(r">=([0-9.]+) <([0-9.]+)")
+_NUMBERS = re.compile(r"([0-9]+)(?:\.([0-9]+))?(?:\.([0-9]+))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,20 @@ def admits(engine_range: str, version: str) -> bool:
     if not versions.is_version(version) or "-dev" in version.partition("+")[0]:
         return True
     return all(satisfies(version if "-" in c else core(version), c) for c in constraints)
+
+
+def boundaries(tables: Iterable[Mapping[str, str]]) -> set[Engine]:
+    """Engines that stand for all others: one at each version where a range may start or end."""
+    found = {Engine(name, "0.0.0") for name in KNOWN}
+    for name, text in (entry for table in tables for entry in table.items()):
+        for numbers in _NUMBERS.findall(text):
+            major, minor, patch = (int(number or 0) for number in numbers)
+            edges = [(major, minor, patch)]
+            if not is_portable(text):  # `^`, `~`, `=`, `>` and `<=` turn past the written version
+                edges += [(major, minor, patch + 1), (major, minor + 1, 0), (major + 1, 0, 0)]
+            found |= {Engine(name.lower(), ".".join(map(str, edge))) for edge in edges}
+        found.add(Engine(name.lower(), "0.0.0"))
+    return found
 
 
 def range_problem(text: str) -> str | None:

@@ -9,8 +9,16 @@ from marketplace.packages.graph import Edge, Graph, Node
 _MORE = "more"  # no deck's name, since those start with "@"
 
 
-def dependency_graph(root: Candidate, chosen: Mapping[str, Candidate], note: str = "") -> Graph:
-    """A deck that is needed but not `chosen` is drawn muted, with its constraint and the note."""
+def dependency_graph(
+    root: Candidate,
+    chosen: Mapping[str, Candidate],
+    note: str = "",
+    states: Mapping[str, str] | None = None,
+) -> Graph:
+    """A deck that is needed but not `chosen` is drawn muted, with its constraint and the note.
+
+    `states` gives a word, such as "blocked", to follow a chosen deck's version.
+    """
     nodes = {root.name: Node(root.name, root.name, detail=root.version)}
     first_edges, other_edges = [], []
     queue = [root]
@@ -21,7 +29,8 @@ def dependency_graph(root: Candidate, chosen: Mapping[str, Candidate], note: str
                 continue
             first_edges.append(Edge(parent.name, name))
             if name in chosen:
-                nodes[name] = Node(name, name, detail=chosen[name].version)
+                state = f" · {states[name]}" if states and name in states else ""
+                nodes[name] = Node(name, name, detail=chosen[name].version + state)
                 queue.append(chosen[name])
             else:
                 detail = f"{constraint.strip()} {note}".strip()

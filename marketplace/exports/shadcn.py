@@ -1,6 +1,7 @@
 """A workflow as a shadcn registry item, so that it installs with no tool of ours."""
 
 from marketplace.catalog.models import Version
+from marketplace.catalog.status import status_of
 from marketplace.exports.markdown import what_it_runs
 from marketplace.packages.text import inert
 
@@ -10,14 +11,15 @@ def item(version: Version, page_url: str) -> dict[str, object]:
     installed = version.files.filter(installed=True).order_by("path")
     texts = {p: bytes(data).decode() for p, data in installed.values_list("path", "blob__content")}
     # It names no dependencies: shadcn would install them, which runs their scripts.
-    docs = [f"{version}: {page_url}", *what_it_runs(version)]
+    status = status_of(version)
+    docs = [*status.warnings, f"{version}: {page_url}", *what_it_runs(version)]
     if notes := version.manifest.get("postInstallNotes"):
         docs += ["## The author's notes", notes]
     return {
         "$schema": "https://ui.shadcn.com/schema/registry-item.json",
         "name": version.package.slug,
         "type": "registry:item",
-        "title": inert(version.name),
+        "title": inert(status.marked(version.name)),
         "description": inert(version.description),
         "author": version.package.author,
         "docs": inert("\n\n".join(docs)),
@@ -25,5 +27,9 @@ def item(version: Version, page_url: str) -> dict[str, object]:
             {"path": path, "type": "registry:file", "target": f"~/{path}", "content": text}
             for path, text in texts.items()
         ],
-        "meta": {"version": version.number},
+        "meta": {
+            "version": version.number,
+            "yanked": status.yanked,
+            "deprecated": bool(status.deprecation),
+        },
     }

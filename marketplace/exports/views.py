@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 
 from marketplace.catalog.lookup import find_version
 from marketplace.catalog.models import Package
+from marketplace.catalog.status import status_of
 from marketplace.exports import shadcn, wheel
 from marketplace.exports.markdown import bullets, package_markdown, text
 from marketplace.manual.pages import contents
@@ -59,7 +60,8 @@ def llms_txt(request: HttpRequest) -> HttpResponse:
         bullets(f"[{page.title}]({site}{page.url}): {page.summary}" for page in contents()),
         "## Most installed",
         bullets(
-            f"[{p}]({site}{p.get_absolute_url()}.md): {text(p.current.description)}"
+            f"[{status_of(p).marked(p.handle)}]({site}{p.get_absolute_url()}.md): "
+            + text(p.current.description)
             for p in popular
         ),
     ]

@@ -1,23 +1,43 @@
-"""What an author has said since publishing, in the same words for workflows and decks."""
+"""The status of a workflow, from what its registry says."""
 
 from collections.abc import Iterator
 
-from marketplace.packages.text import shortened
+from marketplace.installer.lockfile import Installed
+from marketplace.installer.releases import Release
+from marketplace.installer.upgrades import Standing, standing
+from marketplace.packages.failure import Failure
+from marketplace.packages.status import UNCHECKED, Status
+
+
+def release_status(release: Release) -> Status:
+    found = Standing("yanked" if release.is_yanked else "ok", notices=release.notices)
+    return installed_status(release.handle, release.version, found)
+
+
+def installed_status(handle: str, version: str, found: Standing) -> Status:
+    return Status(
+        handle,
+        version,
+        blocked=found.status == "blocked",
+        yanked=found.status == "yanked",
+        yank_reason=found.notices.yank_reason,
+        deprecation=found.notices.deprecation,
+        successor=found.notices.successor,
+    )
+
+
+def installed_warnings(handle: str, installed: Installed) -> list[str]:
+    """Asks the registry. One that cannot answer is itself only a warning."""
+    try:
+        found = standing(handle, installed)
+    except Failure as failure:
+        return [f"{UNCHECKED} {failure}"]
+    return installed_status(handle, installed.version, found).warnings
 
 
 def yanked(release: str, reason: str | None) -> str:
-    return _because(f"{release} was yanked by its author", reason)
+    return Status(release, yanked=True, yank_reason=reason).warnings[0]
 
 
 def deprecated(handle: str, reason: str | None, successor: str | None) -> Iterator[str]:
-    successor = successor and shortened(successor, 200)
-    if reason:
-        instead = f" Its successor is {successor}." if successor else ""
-        yield _because(f"{handle} is deprecated", reason) + instead
-    elif successor:
-        yield f"{handle} has a successor: {successor}."
-
-
-def _because(statement: str, reason: str | None) -> str:
-    said = f"{statement}: {shortened(' '.join(reason.split()), 400)}" if reason else statement
-    return said if said.endswith((".", "!", "?", "…")) else f"{said}."
+    return iter(Status(handle, deprecation=reason, successor=successor).warnings)

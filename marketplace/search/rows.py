@@ -19,6 +19,7 @@ class Row(NamedTuple):
     tags: list[str]
     runs_on_host: bool
     version_count: int  # blocked ones aside
+    deprecation: str
 
 
 def packed(package: schema.Row) -> bytes:

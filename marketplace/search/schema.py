@@ -10,7 +10,7 @@ from marketplace.catalog.models import Package, Version
 from marketplace.search import words
 
 # Raise this with any change to what the index holds, or how: every host then rebuilds its own.
-VERSION = 4
+VERSION = 5
 
 # Each zone holds all the text of the one before. The title is name and handle; the summary adds
 # tags, description and roles; everything adds the README.
@@ -38,6 +38,7 @@ _PACKAGE_COLUMNS = (
     "created_at",
     "updated_at",
     "version_count",
+    "deprecation",
 )
 _VERSION_COLUMNS = (
     "name",

@@ -89,7 +89,7 @@ def test_yanked_and_blocked_versions(live_server, publish, project, owner):
     first, second = (publish(version=version) for version in ("1.0.0", "1.1.0+b1"))
     project.add(live_server)
     actions.yank(Actor(owner), second, "It loops")
-    assert "Why it was yanked: It loops" in project.run("list").out
+    assert "was yanked by its author: It loops" in project.run("list").out
     assert "yanked by its author: It loops." in project.run("update", "--yes").out
     assert project.lock["acme/demo"]["version"] == "1.0.0"
     assert "was yanked" in project.run("update", "acme/demo@1.1.0", "--yes").out

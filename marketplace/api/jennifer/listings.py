@@ -64,6 +64,9 @@ def _result(row: Row) -> dict[str, Any]:
         "versions": row.version_count,
         "live": True,  # search lists no deck whose every version is yanked
         "keywords": row.tags,
+        # Our own additions.
+        "deprecated": bool(row.deprecation),
+        "deprecation": row.deprecation,
     }
 
 

@@ -17,9 +17,11 @@ from marketplace.api.jennifer.wire import (
     error,
     read,
 )
-from marketplace.catalog.decks import candidates, resolve_bounded
+from marketplace.catalog.closure import resolve_bounded
+from marketplace.catalog.decks import candidates
 from marketplace.catalog.lookup import find_by_handle, find_version
-from marketplace.catalog.models import Revision
+from marketplace.catalog.models import Package, Revision
+from marketplace.catalog.status import status_of
 from marketplace.decks.constraints import constraint_problem, satisfies
 from marketplace.decks.installing import standing
 from marketplace.decks.resolver import Unresolvable
@@ -85,13 +87,15 @@ def resolve(request: HttpRequest) -> HttpResponse:
     published = candidates([name]).get(name, [])
     fitting = [c for c in published if not c.yanked and satisfies(c.version, constraint)]
     if not fitting:
+        if block := _block_notice(name):
+            raise Refusal(410, block, found=False, name=name)
         why = f"No version of {name} that is not yanked matches {constraint}."
         raise Refusal(
             404, why if published else f"There is no deck {name}.", found=False, name=name
         )
     best = max(fitting, key=lambda candidate: precedence(candidate.version))
     version = records.versions().get(pk=best.record)
-    return JsonResponse({"found": True, **records.record(request, version)})
+    return JsonResponse({"found": True, **records.resolved(request, version)})
 
 
 @read
@@ -101,9 +105,10 @@ def resolve_graph(request: HttpRequest) -> HttpResponse:
     try:
         chosen = resolve_bounded(roots, candidates, root_label="the request")
     except Unresolvable as failure:
-        return JsonResponse({"ok": False, "error": str(failure)})
+        why = filter(None, [_block_notice(failure.deck), str(failure)])
+        return JsonResponse({"ok": False, "error": "\n".join(why)})
     stored = records.versions().filter(pk__in=[candidate.record for candidate in chosen.values()])
-    resolved = [records.record(request, version) for version in stored.order_by("package__handle")]
+    resolved = [records.resolved(request, each) for each in stored.order_by("package__handle")]
     return JsonResponse({"ok": True, "resolved": resolved})
 
 
@@ -127,6 +132,12 @@ def unknown(request: HttpRequest, api: str) -> HttpResponse:
     if api == "1":
         return error(404, "No such endpoint. A path has no final slash.")
     return JsonResponse({"error": "That API version is not served.", "apis": [1]}, status=400)
+
+
+def _block_notice(name: str) -> str:
+    """Empty unless that deck is blocked, which the resolver cannot tell from unknown."""
+    package = Package.objects.filter(handle=name).first()
+    return " ".join(map(str, status_of(package).version_notices)) if package else ""
 
 
 def _constraint(text: str) -> str:

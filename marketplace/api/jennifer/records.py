@@ -9,10 +9,12 @@ from django.http import HttpRequest
 from marketplace.api.jennifer.wire import BASE_PATH
 from marketplace.catalog.decks import served_versions
 from marketplace.catalog.models import Package, Version
+from marketplace.catalog.models.package import LARGE_VERSION_FIELDS
+from marketplace.catalog.status import status_of
 from marketplace.packages.text import shortened
 from marketplace.web.links import absolute
 
-_UNUSED = ("analysis", "graph", "readme_html", "readme_text", "text_hashes")
+_UNUSED = set(LARGE_VERSION_FIELDS) - {"manifest"}
 _REASON_BYTES = 800
 
 
@@ -47,11 +49,17 @@ def record(request: HttpRequest, version: Version) -> dict[str, Any]:
     }
 
 
+def resolved(request: HttpRequest, version: Version) -> dict[str, Any]:
+    """A record for a reply that does not list the deck, and so has to carry its notices."""
+    return record(request, version) | notices(version.package)
+
+
 def notices(package: Package) -> dict[str, str]:
     """`successor` is the protocol's, and `deprecation` our own."""
-    said = {"deprecation": package.deprecation} if package.deprecation else {}
-    if (successor := package.successor) and successor.kind == "deck" and not successor.blocked:
-        said["successor"] = successor.handle
+    status = status_of(package)
+    said = {"deprecation": status.deprecation} if status.deprecation else {}
+    if status.successor and status.successor.startswith("@"):  # only a deck
+        said["successor"] = status.successor
     return said
 
 

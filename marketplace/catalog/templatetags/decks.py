@@ -5,46 +5,24 @@ from typing import Any
 from django import template
 from django.db.models import Count, Window
 
-from marketplace.catalog.decks import closure_of, dependants_of
-from marketplace.catalog.models import Version
+from marketplace.catalog.deck_facts import deck_facts
+from marketplace.catalog.decks import dependants_of
+from marketplace.catalog.models import Package
 from marketplace.catalog.models.package import path_of
 from marketplace.decks.manifest import is_vendored
 
 register = template.Library()
 
 DEPENDANTS_SHOWN = 12
-MEANINGS = {
-    "exec": "Starts other programs",
-    "net": "Opens network connections",
-    "sql": "Connects to databases",
-}
+
+register.simple_tag(deck_facts)
 
 
 @register.simple_tag
-def deck_facts(version: Version) -> dict[str, Any]:
-    closure = closure_of(version)
-    pulled_in = closure.package_tables()
-    counted = dependants_of(version.package).values_list("handle", Window(Count("*")))
-    dependants = list(counted[:DEPENDANTS_SHOWN])
-    return {
-        "capabilities": [
-            capability for name in MEANINGS if (capability := _capability(name, version, pulled_in))
-        ],
-        "commands": [
-            {"deck": handle, "name": table["bin"].rpartition("/")[2]}
-            for handle, table in pulled_in.items()
-            if is_vendored(table["bin"])
-        ],
-        "requires": [
-            {"name": name, "constraint": constraint, "chosen": closure.chosen.get(name)}
-            for name, constraint in sorted(closure.root.requires.items())
-        ],
-        "pulled_in": len(pulled_in),
-        "unknown": sorted(closure.unknown),
-        "problem": closure.problem,
-        "dependants": [handle for handle, _ in dependants],
-        "dependant_count": dependants[0][1] if dependants else 0,
-    }
+def deck_dependants(package: Package) -> dict[str, Any]:
+    counted = dependants_of(package).values_list("handle", Window(Count("*")))
+    rows = list(counted[:DEPENDANTS_SHOWN])
+    return {"names": [handle for handle, _ in rows], "count": rows[0][1] if rows else 0}
 
 
 @register.filter
@@ -66,18 +44,3 @@ def vendored(path: str) -> bool:
 def table(manifest: dict[str, Any], key: str) -> list[tuple[str, str]]:
     """For a key with a hyphen, or a table whose own key might be "items"."""
     return sorted(manifest[key].items())
-
-
-def _capability(name: str, version: Version, pulled_in: dict[str, Any]) -> dict[str, Any] | None:
-    through = [handle for handle, table in pulled_in.items() if name in table["capabilities"]]
-    is_own = name in version.manifest["package"]["capabilities"]
-    if not (is_own or through):
-        return None
-    pragma = next((p for p in version.analysis["pragmas"] if p["name"] == name), None)
-    return {
-        "name": name,
-        "meaning": MEANINGS[name],
-        "own": is_own,
-        "pragma": pragma,
-        "through": through,
-    }

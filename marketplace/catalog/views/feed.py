@@ -5,6 +5,7 @@ from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 
 from marketplace.catalog.models import Version
+from marketplace.catalog.status import status_of
 from marketplace.packages.text import inert
 from marketplace.web.caching import public
 from marketplace.web.links import absolute
@@ -23,11 +24,13 @@ def feed(request: HttpRequest) -> HttpResponse:
     releases = Version.objects.filter(package__is_listed=True, yanked=False, blocked=False)
     for version in releases.brief().select_related("package").order_by("-created_at")[:ENTRIES]:
         url = absolute(request, version.get_absolute_url())
+        status = status_of(version)
+        summary = " ".join([*status.warnings, version.description])
         atom.add_item(
-            title=inert(f"{version.name} {version.number}"),
+            title=inert(status.marked(f"{version.name} {version.number}")),
             link=url,
             unique_id=url,
-            description=escape(inert(version.description)),  # Django marks a summary as HTML
+            description=escape(inert(summary)),  # Django marks a summary as HTML
             author_name=version.package.author,
             pubdate=version.created_at,
             updateddate=version.created_at,
