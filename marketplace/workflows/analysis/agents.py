@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from marketplace.workflows.analysis import hand_made, heap, naming
 from marketplace.workflows.analysis.conditions import ALWAYS, When, both, either
-from marketplace.workflows.analysis.facts import AgentCall, Choice
+from marketplace.workflows.analysis.facts import AgentCall, Choice, RunsIn
 from marketplace.workflows.analysis.machine import Machine
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
@@ -23,6 +23,7 @@ from marketplace.workflows.analysis.values import (
     present,
     strings,
 )
+from marketplace.workflows.roles import words_of
 
 PROVIDERS = {
     "claudeCode": "claude-code",
@@ -45,25 +46,25 @@ def names_one(options: Object) -> bool:
     return any(isinstance(atom, Agent) for atom in options.props.get("agent", ()))
 
 
-def record(m: Machine, options: Value, at: Site, *, asks: bool = False) -> Value:
+def record(m: Machine, options: Value, runs_in: RunsIn, at: Site, *, asks: bool = False) -> Value:
     """Gives the call's result. With `asks`, the call asks its user for missing arguments."""
-    calls = [_call(m, (one,), at, asks) for one in present(options)]
+    calls = [_call(m, (one,), runs_in, at, asks) for one in present(options)]
     m.burn(sum(8 * len(call.choices) for call in calls))
     m.facts.calls.update(dict.fromkeys(calls))
     roles = tuple(dict.fromkeys(choice.role for call in calls for choice in call.choices))
     m.flow.visit(roles)
     if m.stack:
         m.stack[-1][0].runs_agents = True
-    return (Handle("result", roles),)
+    return (Handle("result", roles, runs_in),)
 
 
-def _call(m: Machine, options: Value, at: Site, asks: bool) -> AgentCall:
+def _call(m: Machine, options: Value, runs_in: RunsIn, at: Site, asks: bool) -> AgentCall:
     def option(name: str) -> Value:
         return likely(m.member(options, name, at))
 
     files = strings(present(m.member(options, "promptFile", at)))
     roles = _roles(m, present(option("name")), present(option("promptFile")), at)
-    agents = _agents(m, present(option("agent")), option("model"), at)
+    agents = _agents(m, present(option("agent")), option("model"), runs_in, at)
     choices = dict.fromkeys(_choices(m, roles, agents))
     return AgentCall(
         choices=tuple(islice(choices, _MAX_CHOICES)),
@@ -73,6 +74,7 @@ def _call(m: Machine, options: Value, at: Site, asks: bool) -> AgentCall:
         arguments=None if asks else _argument_names(m, option("promptArgs")),
         repeats=any(count != "1" for count in strings(option("maxIterations"))),
         reached=m.reached,
+        runs_in=runs_in,
     )
 
 
@@ -93,7 +95,7 @@ def _computed(m: Machine, name: str, at: Site) -> str:
     """One call's `fix-…` and `fix-issue-…` are one role: only how much is known of it differs."""
     role, earlier = naming.computed_role(name), m.computed_roles.setdefault(at.place, [])
     for other in earlier:
-        pairs = zip(naming.words_of(role), naming.words_of(other), strict=False)
+        pairs = zip(words_of(role), words_of(other), strict=False)
         if all(mine == theirs for mine, theirs in pairs):
             return other
     if role and len(earlier) < _MAX_CHOICES:
@@ -101,13 +103,14 @@ def _computed(m: Machine, name: str, at: Site) -> str:
     return role
 
 
-def _agents(m: Machine, value: Value, model: Value, at: Site) -> list[Agent]:
+def _agents(m: Machine, value: Value, model: Value, runs_in: RunsIn, at: Site) -> list[Agent]:
     if not value and present(model):
         value = (Agent("claude-code", model),)  # before 0.2
     agents: list[Atom] = []
     for atom in value or (UNKNOWN,):
         when = m.chosen(atom) if len(value) > 1 else ALWAYS
-        for one in hand_made.agents_in(m, atom, at) if isinstance(atom, Object) else (atom,):
+        own = hand_made.agents_in(m, atom, runs_in, at) if isinstance(atom, Object) else (atom,)
+        for one in own:
             agents.append(
                 replace(one, when=both(one.when, when)) if isinstance(one, Agent) else one
             )

@@ -10,8 +10,8 @@ from marketplace.packages import limits
 from marketplace.packages.files import FileSet
 from marketplace.packages.secrets import redact
 from marketplace.packages.text import inert, shortened
-from marketplace.workflows.analysis import environment, prompts
-from marketplace.workflows.analysis.facts import Access, AgentCall, Facts
+from marketplace.workflows.analysis import dockerfile, environment, prompts
+from marketplace.workflows.analysis.facts import Access, AgentCall, Facts, Where
 from marketplace.workflows.analysis.passes import interpret
 from marketplace.workflows.analysis.program import SANDCASTLE, Program
 from marketplace.workflows.analysis.prompts import Block, Prompt
@@ -44,6 +44,7 @@ class Analysis:
     blocks: list[Block]
     example: dict[str, environment.Entry]
     topology: dict[str, Any]
+    image_steps: list[dict[str, Any]]
 
     @property
     def env_in_code(self) -> dict[str, Place]:
@@ -66,18 +67,21 @@ class Analysis:
 
     def to_json(self) -> dict[str, Any]:
         facts = self.facts
-        active = [name for name, entry in self.example.items() if entry.active]
+        variables, agents = _first(self._variables()), _first(self._agents())
+        prompts_run_in = self._prompts_run_in()
         return {
             "entrypoint": redact(self.entrypoint),
-            "agents": _first(self._agents()),
+            "agents": agents,
             "hostHooks": [_clean(command) for command in self.commands("host")],
             "sandboxHooks": [_clean(command) for command in self.commands("sandbox")],
             "usesShellExpansion": bool(self.blocks),
-            "env": _first(map(_clean, dict.fromkeys((*active, *self.env_in_code)))),
+            "env": list(dict.fromkeys(variable["name"] for variable in variables)),
+            "variables": variables,
             "sandboxProviders": list(facts.sandboxes),
             "sandboxImages": _first(
                 {"name": _brief(name), **_at(place)} for name, place in facts.images.items()
             ),
+            "imageSteps": _first(map(_image_step, self.image_steps)),
             "npmPackages": _first(_brief(name) for name in sorted(facts.packages)),
             "hostAccess": [
                 {"kind": kind, "detail": _brief(detail), **_at(place)}
@@ -90,21 +94,56 @@ class Analysis:
             ),
             "hooks": [
                 {"side": side, "command": _clean(command), **_at(place)}
-                for side, command, place in facts.hooks
+                | self._runs_in(runs_in or {side})
+                for (side, command, place), runs_in in facts.hooks.items()
             ],
             "shellBlocks": [
                 {"command": _command(command), **_at(Place(file, line)), "endLine": end}
+                | self._runs_in(
+                    prompts_run_in.get(file) or prompts_run_in.get(Place(file, line), set())
+                )
                 for command, file, line, end in self.blocks
             ],
             "sandboxCommands": _first(
-                {"command": _command(command), **_at(place)}
-                for command, place in facts.sandbox_commands
+                {"command": _command(command), **_at(place)} | self._runs_in(runs_in)
+                for (command, place), runs_in in facts.sandbox_commands.items()
             ),
-            "topology": self.topology,
+            "topology": self.topology | {"nodes": self._nodes()},
         }
+
+    def _runs_in(self, runs_in: set[Where]) -> dict[str, Any]:
+        return {"runsIn": self.facts.sides(runs_in or {"any-in-package"})}
+
+    def _prompts_run_in(self) -> dict[str | Place, set[Where]]:
+        """By a prompt's file or, for an inline prompt, by its call."""
+        found: dict[str | Place, set[Where]] = {}
+        for call in self.facts.calls:
+            for key in (call.place, *map(prompts.prompt_path, call.prompt_files)):
+                found.setdefault(key, set()).update(call.runs_in)
+        for path in [key for key in found if isinstance(key, str) and HOLE in key]:
+            for file in prompts.candidates(path, self.prompts):
+                found.setdefault(file, set()).update(found[path])
+        return found
+
+    def _variables(self) -> Iterable[dict[str, Any]]:
+        active = (name for name, entry in self.example.items() if entry.active)
+        uses = {
+            "example": {n: Place(environment.EXAMPLE, self.example[n].line) for n in active},
+            "read": self.env_in_code,
+            "passed": self.facts.passed_env,
+        }
+        for use, places in uses.items():
+            for name in filter(environment.NAME.fullmatch, places):
+                yield {"name": _clean(name), "use": use, **_at(places[name])}
+
+    def _nodes(self) -> list[dict[str, Any]]:
+        """The diagram's steps, each with the first call that runs it."""
+        places = {c.role: call.place for call in reversed(self.calls) for c in call.choices}
+        return [node | _at(places[node["role"]]) for node in self.topology["nodes"]]
 
     def _agents(self) -> Iterable[dict[str, Any]]:
         agents: dict[tuple[str, str | None, str | None], dict[str, Any]] = {}
+        runs_in: dict[tuple[str, str | None, str | None], set[Where]] = {}
         known = {(call.place, c.role) for call in self.calls for c in call.choices if c.provider}
         for call in self.calls:
             paths = map(prompts.prompt_path, call.prompt_files)
@@ -116,7 +155,8 @@ class Analysis:
                     agent = {"role": role, "provider": provider, "model": model}
                     use = {"parallel": role in self.fanned_out, "promptFile": prompt}
                     agents.setdefault((role, provider, model), agent | use | _at(call.place))
-        return agents.values()
+                    runs_in.setdefault((role, provider, model), set()).update(call.runs_in)
+        return (agent | self._runs_in(runs_in[key]) for key, agent in agents.items())
 
 
 def analyse(files: FileSet, settings: Settings) -> Analysis:
@@ -134,6 +174,9 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
         facts.calls = dict.fromkeys(_first(facts.calls))
     if sum(map(len, facts.access.values())) > limits.ANALYSIS_ENTRIES:
         facts.add_gap("more host access than can be listed", Place(settings.entrypoint, 1))
+    image_steps = dockerfile.image_steps(files)
+    if len(image_steps) > limits.ANALYSIS_ENTRIES:
+        facts.add_gap("more build steps than can be listed", Place(image_steps[-1]["file"], 1))
     calls = [call for call in facts.calls if call.reached] or list(facts.calls)
     used = _prompts_used(facts, files)
     return Analysis(
@@ -145,6 +188,7 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
         blocks=_first(_blocks(facts, used, settings.version_range)),
         example=environment.example_entries(files),
         topology=infer_topology(calls, flow),
+        image_steps=image_steps,
     )
 
 
@@ -195,6 +239,14 @@ def _listed_access(facts: Facts) -> list[Access]:
             kinds.add(access.kind)
     kept = _first(access for _, access in sorted(ranked, key=lambda pair: pair[0]))
     return sorted(kept, key=lambda access: access.place)
+
+
+def _image_step(step: dict[str, Any]) -> dict[str, Any]:
+    return step | {
+        "command": _command(step["command"]),
+        "downloads": _first(map(_brief, step["downloads"])),
+        "file": redact(step["file"]),
+    }
 
 
 def _first(entries: Iterable[T]) -> list[T]:

@@ -2,6 +2,7 @@
 
 import re
 
+from marketplace.workflows.analysis.facts import RunsIn
 from marketplace.workflows.analysis.machine import Machine
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
@@ -24,10 +25,12 @@ CUSTOM = "custom"
 _MODEL_OPTION = re.compile(rf"""\s(?:--model|-m)[ =]["']?([\w.:/@\[\]{HOLE}-]+)""")
 
 
-def agents_in(m: Machine, made: Object, at: Site) -> Value:
+def agents_in(m: Machine, made: Object, runs_in: RunsIn, at: Site) -> Value:
     if made not in m.hand_made:
         m.hand_made[made] = ANYTHING  # its own code may run it
         m.hand_made[made] = _read(m, made, at)
+    for command, place in m.agent_commands.get(made, ()):
+        m.facts.add_command(command, place, runs_in)
     return m.hand_made[made]
 
 
@@ -39,7 +42,7 @@ def _read(m: Machine, made: Object, at: Site) -> Value:
     if wrapped := made.props.get(COPIED) or tuple(m.asked[start:]):
         return wrapped
     commands = strings(likely(m.member(built, "command", at)))
-    for command in (command for command in commands if command.strip(HOLE + " ")):
-        m.facts.sandbox_commands[shown(command), builders[0].site.place] = None
+    known = [command for command in commands if command.strip(HOLE + " ")]
+    m.agent_commands[made] = [(shown(command), builders[0].site.place) for command in known]
     named = tuple(Const(match[1]) for one in commands if (match := _MODEL_OPTION.search(one)))
     return (Agent(CUSTOM, named or present(m.member((made,), "model", at))),)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from tree_sitter import Node
 
 from marketplace.workflows.analysis.conditions import ALWAYS, When
-from marketplace.workflows.analysis.facts import Facts
+from marketplace.workflows.analysis.facts import Facts, RunsIn
 from marketplace.workflows.analysis.flow import Flow
 from marketplace.workflows.analysis.program import Program
 from marketplace.workflows.analysis.syntax import Place, Site, children
@@ -64,6 +64,7 @@ class Machine(ABC):
         self.unrolled: dict[int, int] = {}  # loops being read item by item, with the round of each
         self.asked: list[Agent] = []  # those whose command the code has asked for, in order
         self.hand_made: dict[Object, Value] = {}  # the agents that each such object stands for
+        self.agent_commands: dict[Object, list[tuple[str, Place]]] = {}  # and how each starts
         self.computed_roles: dict[Place, list[str]] = {}
         self.stack: list[tuple[Function, Arguments, Frame]] = []
         self.results: dict[tuple[Function, Arguments, Value], Value] = {}
@@ -77,6 +78,11 @@ class Machine(ABC):
     @abstractmethod
     def lose(self, value: Iterable[Atom], at: Site) -> None:
         """The value goes where the analysis cannot follow it."""
+
+    @property
+    def any_sandbox(self) -> RunsIn:
+        """Where a call runs things if its sandbox was not followed."""
+        return frozenset({"any-in-entrypoint" if self.reached else "any-in-package"})
 
     def assumption(self) -> When:
         """What must hold for the code now being read to run, so far as this pass keeps track."""

@@ -7,6 +7,7 @@ from marketplace.packages import limits
 from marketplace.packages.secrets import redact
 from marketplace.packages.text import one_line, shortened
 from marketplace.workflows.analysis.values import HOLE
+from marketplace.workflows.roles import words_of
 
 # Leaves room for a drafted manifest to tell two agents of one role apart.
 _NAME_CHARACTERS = limits.NAME_CHARACTERS // 2 - 4
@@ -32,11 +33,6 @@ def _fixed_words(name: str) -> str:
 
 def tidied(name: str) -> str:
     return shortened(one_line(redact(name).strip()), _NAME_CHARACTERS)
-
-
-def words_of(name: str) -> list[str]:
-    """In lower case. `codeReviewer` and `Code reviewer` have the same."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def in_sentence(name: str) -> str:

@@ -3,12 +3,11 @@
 import posixpath
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from marketplace.packages.files import FileSet
 from marketplace.workflows.analysis.program import CODE
 from marketplace.workflows.analysis.values import HOLE, ROOT
 
@@ -63,7 +62,7 @@ def prompt_path(written: str) -> str:
     )
 
 
-def candidates(path: str, files: FileSet) -> list[str]:
+def candidates(path: str, files: Iterable[str]) -> list[str]:
     """The files that a path with holes could name."""
     # What a hole stands for may climb out of the folders before it, so only the end is sure.
     ending = path.rpartition(HOLE)[2].lstrip("\1\2")

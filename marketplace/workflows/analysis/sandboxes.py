@@ -2,7 +2,9 @@
 
 import re
 
-from marketplace.workflows.analysis import heap
+from marketplace.workflows.analysis import heap, misuse
+from marketplace.workflows.analysis import options as sandcastle_options
+from marketplace.workflows.analysis.facts import IN_SANDBOX, ON_HOST, RunsIn
 from marketplace.workflows.analysis.host import UNKNOWN_PATH
 from marketplace.workflows.analysis.machine import Machine
 from marketplace.workflows.analysis.syntax import Site
@@ -23,6 +25,7 @@ from marketplace.workflows.analysis.values import (
 )
 
 _HAND_MADE = ("createBindMountSandboxProvider", "createIsolatedSandboxProvider")
+_EITHER = ON_HOST | IN_SANDBOX  # a hand-made sandbox may isolate nothing
 # Each factory, and what the manifest calls it.
 PROVIDERS = {
     **{name: name for name in ("docker", "podman", "vercel")},
@@ -47,8 +50,10 @@ _LOOSENINGS = {
 
 
 def make(m: Machine, factory: str, options: Value, at: Site) -> Value:
+    env = misuse.env_names(m, options, at)
     if PROVIDERS[factory]:
         m.facts.sandboxes.setdefault(PROVIDERS[factory], at.place)
+    sandcastle_options.read_env(m, options, at)
     if factory == "noSandbox":
         m.facts.add_access("no-sandbox", "noSandbox(): agents run on the host", at.place)
     elif factory in _HAND_MADE:
@@ -63,24 +68,37 @@ def make(m: Machine, factory: str, options: Value, at: Site) -> Value:
         for image in strings(likely(present(m.member(present(options), "imageName", at)))):
             name = shown(image) if image.strip(HOLE) else "an image chosen at run time"
             m.facts.images.setdefault(name, at.place)
-    return (Handle("provider"),)
+    runs_in = (
+        ON_HOST if factory == "noSandbox" else _EITHER if factory in _HAND_MADE else IN_SANDBOX
+    )
+    m.facts.add_provider(runs_in, reached=m.reached)
+    return (Handle("provider", runs_in=runs_in, factory=factory, env=env),)
 
 
-def use(m: Machine, sandbox: Value, call: str, at: Site) -> None:
+def use(m: Machine, sandbox: Value, call: str, at: Site) -> RunsIn:
+    """Where a call with this `sandbox` option runs its agent and commands."""
+    runs_in: RunsIn = frozenset()
     for atom in sandbox:
         if is_nullish(atom) and call == "interactive":
             detail = "interactive() with no sandbox: the agent runs on the host"
             m.facts.add_access("no-sandbox", detail, at.place)
+            runs_in |= ON_HOST
+        elif isinstance(atom, Handle):
+            runs_in |= atom.runs_in
         elif isinstance(atom, Object):
+            runs_in |= _EITHER
             _hand_made(m, atom.site)
             m.lose((atom,), at)
-        elif not isinstance(atom, Handle | Const):
+        elif not isinstance(atom, Const):
+            runs_in |= m.any_sandbox
             m.gap("which sandbox a call uses", at)
     if call != "interactive" and not present(sandbox):
         m.facts.sandboxes.setdefault("docker", at.place)  # implied before 0.3
+    return runs_in or IN_SANDBOX
 
 
 def _hand_made(m: Machine, at: Site) -> None:
+    m.facts.add_provider(_EITHER, reached=m.reached)
     m.facts.sandboxes.setdefault("custom", at.place)
     m.facts.add_access("no-sandbox", "a hand-made sandbox, which may isolate nothing", at.place)
 

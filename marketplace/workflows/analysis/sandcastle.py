@@ -1,7 +1,8 @@
 """Sandcastle's own calls, and the hooks that they take."""
 
-from marketplace.workflows.analysis import agents, heap, sandboxes
-from marketplace.workflows.analysis.facts import Side
+from marketplace.workflows.analysis import agents, heap, misuse, sandboxes
+from marketplace.workflows.analysis import options as sandcastle_options
+from marketplace.workflows.analysis.facts import ON_HOST, RunsIn, Side
 from marketplace.workflows.analysis.machine import Machine
 from marketplace.workflows.analysis.program import SANDCASTLE
 from marketplace.workflows.analysis.syntax import Site
@@ -40,9 +41,14 @@ _METHODS = {
 def call(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> Value:
     name = ref.path[0] if len(ref.path) == 1 else ""
     if name in _STARTERS:
+        misuse.check(m, name, arguments.at(0), at)
         return _start(m, name, arguments.at(0), at, asks=name == "interactive")
     if name in agents.PROVIDERS:
-        return (Agent(agents.PROVIDERS[name], agents.constants(arguments.at(0))),)
+        sandcastle_options.read_env(m, arguments.at(1), at)
+        env = misuse.env_names(m, arguments.at(1), at)
+        return (Agent(agents.PROVIDERS[name], agents.constants(arguments.at(0)), env=env),)
+    if ref.path[:1] == ("Output",):
+        return misuse.output(m, arguments.at(0), at)
     if name in sandboxes.PROVIDERS:
         return sandboxes.make(m, name, arguments.at(0), at)
     if name.startswith("transfer"):
@@ -59,11 +65,16 @@ def member(m: Machine, handle: Handle, key: str, at: Site) -> Value:
 
 def call_method(m: Machine, handle: Handle, name: str, arguments: Arguments, at: Site) -> Value:
     if handle.kind == "worktree":
+        misuse.check(m, f"worktree.{name}", arguments.at(0), at)
         return _start(m, name, arguments.at(0), at)
     if handle.kind == "result":
-        _read_options(m, arguments.at(1), at)
+        # The types forbid another sandbox here, but Sandcastle would use it.
+        known = tuple(atom for atom in arguments.at(1) if isinstance(atom, Object))
+        other = present(m.member(known, "sandbox", at))
+        runs_in = handle.runs_in | (sandboxes.use(m, other, name, at) if other else frozenset())
+        _read_options(m, arguments.at(1), runs_in, at)
         if any(isinstance(atom, Agent) for atom in m.member(arguments.at(1), "agent", at)):
-            return agents.record(m, arguments.at(1), at)
+            return agents.record(m, arguments.at(1), runs_in, at)
         if handle.roles:
             m.flow.visit(handle.roles)
         return (handle,)
@@ -73,9 +84,10 @@ def call_method(m: Machine, handle: Handle, name: str, arguments: Arguments, at:
         return ANYTHING
     if name == "exec":
         for command in strings(likely(arguments.at(0))):
-            m.facts.sandbox_commands[shown(command), at.place] = None
+            m.facts.add_command(shown(command), at.place, handle.runs_in)
         return ANYTHING
-    return agents.record(m, arguments.at(0), at)
+    misuse.check(m, f"sandbox.{name}", arguments.at(0), at, (handle,))
+    return agents.record(m, arguments.at(0), handle.runs_in, at)
 
 
 def call_lookalike(m: Machine, name: str, arguments: Arguments, at: Site) -> Value | None:
@@ -83,7 +95,8 @@ def call_lookalike(m: Machine, name: str, arguments: Arguments, at: Site) -> Val
     has_options = any(isinstance(atom, Object) for atom in arguments.at(1))
     if name in _METHODS["result"] and (has_options or m.lost_result):
         m.lose(arguments.at(0), at)
-        return call_method(m, Handle("result"), name, arguments, at) + ANYTHING
+        earlier = Handle("result", runs_in=m.any_sandbox)
+        return call_method(m, earlier, name, arguments, at) + ANYTHING
     options = tuple(
         atom
         for atom in arguments.at(0)
@@ -92,8 +105,10 @@ def call_lookalike(m: Machine, name: str, arguments: Arguments, at: Site) -> Val
     )
     if not options or (name not in _STARTERS and not any(map(agents.names_one, options))):
         return None
-    result = agents.record(m, options, at)
-    _read_options(m, options, at)
+    given = present(m.member(options, "sandbox", at))
+    runs_in = sandboxes.use(m, given, name, at) if given else m.any_sandbox
+    result = agents.record(m, options, runs_in, at)
+    _read_options(m, options, runs_in, at)
     if name == "run" and not any("sandbox" in one.props for one in options):
         return result  # a sandbox whose handle was lost on the way
     m.gap("a call that runs an agent through code that cannot be read", at)
@@ -114,24 +129,36 @@ def lose(m: Machine, atom: Ref | Handle, at: Site) -> None:
 
 
 def _start(m: Machine, name: str, options: Value, at: Site, *, asks: bool = False) -> Value:
-    _read_options(m, options, at)
-    if name != "createWorktree":
-        sandboxes.use(m, m.member(options, "sandbox", at), name, at)
-    if name in ("run", "interactive"):
-        return agents.record(m, options, at, asks=asks)
-    return (Handle("sandbox" if name == "createSandbox" else "worktree"),)
+    if name == "createWorktree":
+        _read_options(m, options, frozenset(), at)
+        return (Handle("worktree"),)
+
+    def start(one: Value) -> Value:
+        sandbox = m.member(one, "sandbox", at)
+        runs_in = sandboxes.use(m, sandbox, name, at)
+        _read_options(m, one, runs_in, at)
+        if name == "createSandbox":
+            return (Handle("sandbox", runs_in=runs_in, env=misuse.env_of(sandbox)),)
+        return agents.record(m, one, runs_in, at, asks=asks)
+
+    # Each options object that the call may be given has its own sandbox.
+    alternatives = [(atom,) for atom in present(options)] or [options]
+    return m.union(m.flow.branches(alternatives, start), at)
 
 
-def _read_options(m: Machine, options: Value, at: Site) -> None:
+def _read_options(m: Machine, options: Value, runs_in: RunsIn, at: Site) -> None:
     known = _objects(m, options, "the options of a Sandcastle call", at)
     sandboxes.check_paths(m, known, at)
+    sandcastle_options.read_env(m, known, at)
     hooks = _objects(m, m.member(known, "hooks", at), "the hooks of a Sandcastle call", at)
     sides: tuple[Side, ...] = ("host", "sandbox")
     for side in sides:
         slots = _objects(m, m.member(hooks, side, at), f"the {side} hooks", at)
         for slot in HOOK_SLOTS:
-            _read_list(m, side, m.member(slots, slot, at), at)
-    _read_list(m, "sandbox", m.member(hooks, "onSandboxReady", at), at)  # before 0.5
+            _read_list(
+                m, side, m.member(slots, slot, at), ON_HOST if side == "host" else runs_in, at
+            )
+    _read_list(m, "sandbox", m.member(hooks, "onSandboxReady", at), runs_in, at)  # before 0.5
 
 
 def _objects(m: Machine, value: Value, what: str, at: Site) -> Value:
@@ -140,7 +167,7 @@ def _objects(m: Machine, value: Value, what: str, at: Site) -> Value:
     return tuple(atom for atom in value if isinstance(atom, Object))
 
 
-def _read_list(m: Machine, side: Side, value: Value, at: Site) -> None:
+def _read_list(m: Machine, side: Side, value: Value, runs_in: RunsIn, at: Site) -> None:
     for array in present(value):
         if not isinstance(array, Array):
             m.gap(HOOK_LIST, origin_of(array, at.place), hides_hooks=True)
@@ -153,4 +180,4 @@ def _read_list(m: Machine, side: Side, value: Value, at: Site) -> None:
                 if not isinstance(command, Const) or HOLE in command.text:
                     m.gap("hook command" if is_object else HOOK_LIST, place, hides_hooks=True)
                 elif command.kind != "nullish":
-                    m.facts.add_hook(side, command.text, place)
+                    m.facts.add_hook(side, command.text, place, runs_in)

@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+from tree_sitter import Node
+
 from marketplace.workflows.analysis.conditions import ALWAYS, When
+from marketplace.workflows.analysis.facts import RunsIn
 from marketplace.workflows.analysis.syntax import Place, Script, Site, part, written
 
 # Stands in a string for text that is only known at run time.
@@ -76,6 +79,7 @@ class Agent:
     model: "Value"
     idle: bool = False
     when: When = field(default=ALWAYS, compare=False)
+    env: frozenset[str] = frozenset()  # the names that its `env` option is sure to set
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +88,9 @@ class Handle:
 
     kind: Literal["provider", "sandbox", "worktree", "result"]
     roles: tuple[str, ...] = ()  # whose result it is
+    runs_in: RunsIn = frozenset()
+    factory: str = ""  # what made a provider
+    env: frozenset[str] = frozenset()  # the names that its `env` option is sure to set
 
 
 @dataclass(frozen=True, slots=True)
@@ -238,11 +245,15 @@ def shown(content: str) -> str:
     return plain.replace(HOLE, "…")
 
 
+def _spells(name: Node, key: str) -> bool:
+    return name.end_byte - name.start_byte <= len(key) + 2 and written(name).strip("\"'") == key
+
+
 def origin_of(atom: Atom, otherwise: Place, key: str = "") -> Place:
     """Where an object is written: at its `key`, if that stands there."""
     if not isinstance(atom, Object):
         return otherwise
     script, node = atom.site
-    entries = (node.named_child(index) for index in range(min(node.named_child_count, 8)))
-    names = (part(entry, "key") for entry in entries)
-    return script.place(next((name for name in names if name and written(name) == key), node))
+    entries = (node.named_child(index) for index in range(min(node.named_child_count, 64)))
+    names = (entry and (part(entry, "key") or entry) for entry in entries)
+    return script.place(next((name for name in names if name and _spells(name, key)), node))
