@@ -11,3 +11,6 @@ LOGGING = {
     **LOGGING,
     "loggers": {"django.server": {"level": "ERROR"}, "django": {"level": "ERROR"}},
 }
+# Browsers share cookies between ports, so the usual names would replace those of a local site.
+SESSION_COOKIE_NAME = "preview_sessionid"
+CSRF_COOKIE_NAME = "preview_csrftoken"
