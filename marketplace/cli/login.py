@@ -13,7 +13,7 @@ from marketplace.cli.output import RegistryOption, say
 from marketplace.client import credentials
 from marketplace.client.addresses import choose_registry, require_private_channel
 from marketplace.client.device_login import request_codes, wait_for_token
-from marketplace.client.identity import identify
+from marketplace.client.identity import identify, revoke
 from marketplace.client.registry import Registry
 from marketplace.packages.failure import Failure
 from marketplace.packages.limits import KIB
@@ -36,10 +36,22 @@ def login(
     if not re.fullmatch(r"[!-~]+", token):
         raise Failure("That is not a token. Copy it again.")
     identity = identify(site, {"Authorization": f"Bearer {token}"})
+    earlier = credentials.stored_token(site.url)
     credentials.store(site.url, token)
     say(f"Logged in to {site.url} as {one_line(identity.login)}.", colour="green")
+    if earlier and earlier != token:
+        _revoke_earlier(site, earlier)
     if credentials.token_for(site.url) != token:
         say("SANDMARKET_TOKEN is set, and is used instead until you unset it.", err=True)
+
+
+def _revoke_earlier(site: Registry, token: str) -> None:
+    try:
+        revoke(site, token)
+    except Failure as problem:
+        say(f"{problem} Revoke the earlier login at {site.url}/dashboard.", err=True)
+    else:
+        say("The earlier login on this machine is revoked.", err=True)
 
 
 def _read_token() -> str:

@@ -5,7 +5,8 @@ import typer
 from marketplace.cli.output import RegistryOption, say
 from marketplace.client import credentials
 from marketplace.client.addresses import choose_registry, require_private_channel
-from marketplace.client.registry import Refused, Registry
+from marketplace.client.identity import revoke
+from marketplace.client.registry import Registry
 from marketplace.packages.failure import Failure
 
 app = typer.Typer(add_completion=False)
@@ -22,11 +23,9 @@ def logout(registry: RegistryOption = None) -> None:
     credentials.store(site.url, None)
     try:
         require_private_channel(site.url)
-        site.post("/api/v1/auth/logout", headers={"Authorization": f"Bearer {token}"})
+        revoke(site, token)
     except Failure as problem:
-        already_ended = isinstance(problem, Refused) and problem.status == 401
-        if not already_ended:
-            raise Failure(
-                f"{problem} The login is forgotten here; revoke it at {site.url}/dashboard."
-            ) from None
+        raise Failure(
+            f"{problem} The login is forgotten here; revoke it at {site.url}/dashboard."
+        ) from None
     say(f"Logged out of {site.url}.")

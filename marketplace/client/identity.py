@@ -1,8 +1,8 @@
-"""Asking a registry whose token this is."""
+"""Asking a registry whose token this is, or to revoke it."""
 
 from pydantic import BaseModel, ValidationError
 
-from marketplace.client.registry import Registry
+from marketplace.client.registry import Refused, Registry
 from marketplace.packages.failure import Failure
 
 
@@ -25,3 +25,11 @@ def identify(registry: Registry, authorisation: dict[str, str]) -> Identity:
         return Identity.model_validate(reply.json())
     except ValidationError:
         raise Failure(f"{registry.url} did not answer as a registry does.") from None
+
+
+def revoke(registry: Registry, token: str) -> None:
+    try:
+        registry.post("/api/v1/auth/logout", headers={"Authorization": f"Bearer {token}"})
+    except Refused as refusal:
+        if refusal.status != 401:  # which means that it has ended already
+            raise

@@ -56,3 +56,12 @@ def test_logout_says_when_it_could_not_revoke():
     with pytest.raises(Failure, match="revoke it at"):
         run(logout)
     assert credentials.last_registry() is None
+
+
+def test_a_second_login_revokes_the_first(live_server, owner, token_for):
+    first, second = token_for(owner), token_for(owner)
+    for token in (first, second, second):
+        run(login, "--token", "--registry", live_server.url, stdin=token)
+    with pytest.raises(Failure, match="revoked"):
+        run(login, "--token", "--registry", live_server.url, stdin=first)
+    assert run(whoami).startswith("owner\n")
