@@ -1,6 +1,7 @@
 """Settings, read from the environment. With none set: SQLite and a worker in a thread."""
 
 import os
+import ssl
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
@@ -210,6 +211,10 @@ SOCIALACCOUNT_PROVIDERS = {
 REDIS_URL: str = env.str("REDIS_URL", "")
 EMBEDDED_WORKER = not REDIS_URL
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
+if urlsplit(REDIS_URL).scheme == "rediss":
+    # Celery's default is to accept any certificate. `ssl_` options in the URL replace these, and
+    # what they leave out takes the Redis client's defaults, which verify too.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 if REDIS_URL:
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "socket_connect_timeout": 0.5,

@@ -1,19 +1,13 @@
 """Git's own smart-HTTP backend on loopback, behind a certificate made on the spot."""
 
-import ipaddress
 import os
 import shutil
-import ssl
 import subprocess
 import threading
-from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-
 from tests.builders import write_folder
+from tests.services.certificates import server_context
 from tests.services.programs import require
 
 GIT_ENVIRONMENT = {
@@ -69,7 +63,9 @@ class GitServer(ThreadingHTTPServer):
         self.speaks_version_2 = True
         self.released = threading.Event()
         if tls:
-            self.socket = _tls(self.certificate).wrap_socket(self.socket, server_side=True)
+            self.socket = server_context(self.certificate).wrap_socket(
+                self.socket, server_side=True
+            )
 
     def repository(self, name="acme/tools"):
         return Repository(self.folder / name, f"{self.url}/{name}")
@@ -131,24 +127,3 @@ class _Backend(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
-
-
-def _tls(certificate_path):
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, certificate_path.parent.name)])
-    now, day = datetime.now(UTC), timedelta(days=1)
-    loopback = x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))])
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-        .add_extension(loopback, critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem = serialization.Encoding.PEM
-    key_path = certificate_path.with_name("key.pem")
-    certificate_path.write_bytes(certificate.public_bytes(pem))
-    key_path.write_bytes(
-        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate_path, key_path)
-    return context

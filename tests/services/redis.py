@@ -7,11 +7,11 @@ from tests.services.server import Server, free_port
 
 
 class Redis(Server):
-    def __init__(self, folder):
+    def __init__(self, folder, *more_options):
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
-        super().__init__([require("redis-server"), *options], folder)
+        super().__init__([require("redis-server"), *options, *more_options], folder)
 
     def is_ready(self):
         try:
