@@ -194,7 +194,14 @@ ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Sandmarket] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_PREVENT_ENUMERATION = "strict"  # which lets two accounts wait to verify one address
+ACCOUNT_REAUTHENTICATION_REQUIRED = SOCIALACCOUNT_REAUTHENTICATION_REQUIRED = True
+ACCOUNT_REAUTHENTICATION_METHODS = {"password"}  # the adapter adds GitHub
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "marketplace.accounts.resets.ResetTokenGenerator"
 ACCOUNT_FORMS = {
+    "add_email": "marketplace.accounts.sign_in_forms.ChangeAddress",
+    "reauthenticate": "marketplace.accounts.sign_in_forms.Reauthenticate",
+    "reset_password": "marketplace.accounts.sign_in_forms.RequestReset",
     "login": "marketplace.accounts.sign_in_forms.SignIn",
     "signup": "marketplace.accounts.sign_in_forms.SignUp",
     "change_password": "marketplace.accounts.sign_in_forms.ChangePassword",

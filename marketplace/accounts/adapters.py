@@ -1,10 +1,14 @@
 """Where django-allauth meets our rules."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from allauth.account import app_settings
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.authentication import get_authentication_records
+from allauth.account.models import EmailAddress
 from allauth.account.stages import EmailVerificationStage
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
@@ -14,7 +18,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -30,6 +34,14 @@ FAILURES_FROM_ANYWHERE = (200, rates.HOUR)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "duplicate_email": "Your account already has this address.",
+        "email_password_mismatch": "That address and password do not match.",
+        "enter_current_password": "That is not your current password.",
+        "incorrect_password": "That is not your password.",
+        "username_password_mismatch": "That username and password do not match.",
+    }
+
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return settings.SIGNUPS_OPEN
 
@@ -64,7 +76,42 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return [f"{__name__}.VerifyAddressStage"]
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
-        mail.send(self, template_prefix, email, context)
+        """The user waits for this mail, so a failure replaces the page that says it was sent."""
+        if not mail.send(self, template_prefix, email, context, allowance="mail"):
+            raise ImmediateHttpResponse(render(self.request, "account/not_sent.html", status=503))
+
+    def send_notification_mail(
+        self,
+        template_prefix: str,
+        user: User,
+        context: dict[str, Any] | None = None,
+        email: str | None = None,
+    ) -> None:
+        if not email and (address := EmailAddress.objects.get_verified(user)):
+            email = address.email
+        if not (email and settings.EMAIL_URL):
+            return
+        context = {"user": user, **(context or {})}
+        # An allowance of their own, or asking for resets would silence them.
+        if not mail.send(self, template_prefix, email, context, allowance="notice"):
+            messages.error(self.request, f"The notice to {email} could not be sent.")
+
+    def can_delete_email(self, email_address: EmailAddress) -> bool:
+        """A verified address is only ever replaced, so that it is told."""
+        return not email_address.verified and not email_address.primary
+
+    def is_reauthentication_required(self, *, app: str, **details: Any) -> bool:
+        """Someone with no password proves who they are by signing in with GitHub afresh."""
+        user = self.request.user
+        if not user.has_usable_password():
+            since = time.time() - app_settings.REAUTHENTICATION_TIMEOUT
+            records = get_authentication_records(self.request, user)
+            return not any(r["method"] == "socialaccount" and r["at"] > since for r in records)
+        return bool(super().is_reauthentication_required(app=app, **details))
+
+    def get_reauthentication_methods(self, user: User) -> Any:
+        github = {"id": "github", "description": "GitHub", "url": reverse("reauthenticate_github")}
+        return super().get_reauthentication_methods(user) or [github]
 
 
 class VerifyAddressStage(EmailVerificationStage):  # type: ignore[misc]
@@ -75,6 +122,11 @@ class VerifyAddressStage(EmailVerificationStage):  # type: ignore[misc]
 
 
 class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultSocialAccountAdapter.error_messages | {
+        "no_password": "Your account has no password. Set one first, or you could not sign in.",
+        "no_verified_email": "Verify an email address first.",
+    }
+
     def list_apps(
         self, request: HttpRequest, provider: str | None = None, client_id: str | None = None
     ) -> list[Any]:
@@ -96,7 +148,9 @@ class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             available_name(sociallogin.user.username)
         except (ValueError, Conflict):
             return False
-        return True
+        # allauth would take an address for taken that someone has only typed. The form does not.
+        typed = EmailAddress.objects.filter(verified=False)
+        return not typed.filter(email__in=[a.email for a in sociallogin.email_addresses]).exists()
 
     def save_user(self, request: HttpRequest, sociallogin: Any, form: Any = None) -> Any:
         if form:  # which goes through `AccountAdapter.save_user`

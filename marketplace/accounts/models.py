@@ -1,12 +1,14 @@
 import re
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Any, Self
 
+from allauth.account.models import EmailAddress
 from django.contrib.auth.models import AbstractUser
-from django.db import models
-from django.db.models import Q
+from django.db import models, transaction
+from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 NAMESPACE_CHARACTERS = 64
 TOKEN_NAME_CHARACTERS = 80
@@ -17,7 +19,36 @@ _NAMESPACE = re.compile(r"[a-z0-9](?:-?[a-z0-9])*", re.ASCII | re.IGNORECASE)
 
 
 class User(AbstractUser):
-    pass
+    # Sessions and reset links are signed with this number, so raising it ends them all.
+    credentials_version = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+
+    @transaction.atomic
+    def save(self, *args: Any, **options: Any) -> None:
+        """Deactivating ends every credential. So does reactivating, for an account that was
+        deactivated without this method, as by SQL."""
+        stored = User.objects.select_for_update().filter(pk=self.pk).first() if self.pk else None
+        if stored:
+            self.credentials_version = stored.credentials_version  # a stale copy must not lower it
+        super().save(*args, **options)
+        if stored and User.objects.filter(pk=self.pk).exclude(is_active=stored.is_active).exists():
+            self.end_credentials()
+
+    @transaction.atomic
+    def end_credentials(self) -> None:
+        """End every session, token, login, approved device code and mailed link, for good."""
+        User.objects.filter(pk=self.pk).update(credentials_version=F("credentials_version") + 1)
+        self.refresh_from_db(fields=["credentials_version"])
+        # Codes before tokens, so that a login being collected at this moment is revoked too.
+        DeviceRequest.objects.filter(approved_by=self).update(approved_by=None, denied=True)
+        Token.objects.filter(user=self).revoke()
+        EmailAddress.objects.filter(user=self, verified=False, primary=False).delete()
+
+    def get_session_auth_hash(self) -> str:
+        of_password = super().get_session_auth_hash()
+        if not self.credentials_version:
+            return of_password
+        salt = f"session {self.credentials_version}"
+        return salted_hmac(salt, of_password, algorithm="sha256").hexdigest()
 
 
 class Namespace(models.Model):
@@ -89,6 +120,10 @@ class Token(models.Model):
         if self.expires_at and self.is_login:
             return self.expires_at + RENEWAL_PERIOD
         return self.expires_at
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
     @property
     def has_ended(self) -> bool:

@@ -11,6 +11,7 @@ from django.urls import URLPattern, path, re_path
 from django.views.generic import RedirectView
 
 from marketplace.accounts import github
+from marketplace.accounts.views.sign_in import SignUpView, reauthenticate_with_github
 from marketplace.web import rates
 from marketplace.web.replies import View
 
@@ -64,8 +65,12 @@ urlpatterns: list[URLPattern] = [
     path("", RedirectView.as_view(pattern_name="dashboard")),
     path("login/", sign_in, name="account_login"),
     path("logout/", account.logout, name="account_logout"),
-    path("signup/", _sign_up(account.signup), name="account_signup"),
+    path("signup/", _sign_up(SignUpView.as_view()), name="account_signup"),
     path("inactive/", account.account_inactive, name="account_inactive"),
+    path("reauthenticate/", _change(account.reauthenticate), name="account_reauthenticate"),
+    path(
+        "reauthenticate/github/", _github(reauthenticate_with_github), name="reauthenticate_github"
+    ),
     path("password/change/", _change(account.password_change), name="account_change_password"),
     path("password/set/", _change(account.password_set), name="account_set_password"),
     path("email/", _mail(account.email), name="account_email"),

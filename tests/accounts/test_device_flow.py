@@ -127,3 +127,11 @@ def test_device_codes_are_limited():
     assert refused.status_code == 429
     assert "300 an hour" in refused.json()["error"]
     assert int(refused["Retry-After"]) > 0
+
+
+def test_an_expired_login_is_marked_while_it_can_be_renewed(login, owner, signed_in):
+    assert "Expired" not in signed_in(owner).get("/dashboard").text
+    Token.objects.update(expires_at=timezone.now())
+    page = signed_in(owner).get("/dashboard").text
+    assert "Expired" in page
+    assert "can be renewed until" in page

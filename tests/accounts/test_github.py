@@ -1,3 +1,6 @@
+import html
+import re
+
 import httpx
 import pytest
 from allauth.socialaccount.models import SocialToken
@@ -5,6 +8,7 @@ from django.contrib.auth import get_user
 from django.test import Client
 
 from marketplace.accounts.models import Namespace, User
+from tests.fixtures.accounts import PASSWORD
 
 pytestmark = pytest.mark.django_db
 
@@ -64,6 +68,8 @@ def test_closed_sign_ups_let_in_only_those_who_have_an_account(github, settings)
 def test_an_account_links_and_unlinks_github(github, owner, signed_in):
     github.add_user(7, "octo")
     browser, page = through_github(signed_in(owner), "?process=connect")
+    assert not owner.socialaccount_set.exists()
+    page = browser.post(page.redirect_chain[-1][0], {"password": PASSWORD}, follow=True)
     assert "octo" in page.text
     assert get_user(through_github()[0]) == owner
     browser.post("/accounts/github/", {"account": owner.socialaccount_set.get().pk})
@@ -95,3 +101,21 @@ def test_a_callback_from_another_browser_is_refused(github):
     victim = Client()
     victim.get(httpx.get(authorise, trust_env=False).headers["Location"])
     assert not User.objects.exists()
+
+
+def test_an_account_with_no_password_proves_itself_at_github(github, signed_in):
+    github.add_user(7, "alice")
+    browser = signed_in(get_user(through_github()[0]))  # not a fresh sign-in
+    page = browser.get("/accounts/password/set/", follow=True)
+    action = re.search(r'action="/accounts/github/login/(.*?)"', page.text)[1]
+    assert "<h1>Set a password" in through_github(browser, html.unescape(action))[1].text
+    browser.post("/accounts/password/set/", {"password1": PASSWORD, "password2": PASSWORD})
+    assert User.objects.get().check_password(PASSWORD)
+
+
+def test_an_address_that_a_stranger_typed_does_not_stop_its_owner(github, with_mail, stranger):
+    stranger.emailaddress_set.create(email="alice@example.test")
+    github.add_user(7, "alice")
+    browser, _ = through_github()
+    browser.post("/accounts/github/signup/", {"username": "alice", "email": "alice@example.test"})
+    assert get_user(browser).email == "alice@example.test"

@@ -2,11 +2,13 @@ import secrets
 from argparse import ArgumentParser
 from typing import Any
 
+from allauth.socialaccount.models import SocialAccount
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
 from marketplace.accounts.namespaces import find_user
 from marketplace.accounts.operator import checked_name, ensure_account
+from marketplace.accounts.resets import ended_notice
 from marketplace.web.database import migrate
 
 
@@ -27,11 +29,16 @@ class Command(BaseCommand):
             if promote and not find_user(name):
                 raise CommandError(f"There is no account named {name}.")
             user = ensure_account(name)
-            user.is_staff = user.is_superuser = True
+            was_active = user.is_active
+            user.is_active = user.is_staff = user.is_superuser = True
+            linked = SocialAccount.objects.filter(user=user).exists()
+            needs_password = not (user.has_usable_password() or linked)
             password = secrets.token_urlsafe(18)
-            if not promote:
+            if needs_password:
                 user.set_password(password)
             user.save()
+        if not was_active:
+            self.stdout.write(f"{name} was deactivated, and is active again. {ended_notice(user)}")
         self.stdout.write(f"{name} is an administrator, and can sign in at /admin/.")
-        if not promote:
+        if needs_password:
             self.stdout.write(f"The password, shown only now:\n{password}")

@@ -1,0 +1,33 @@
+"""Freeing the name of a sign-up whose address was never verified."""
+
+from datetime import timedelta
+
+from allauth.account.models import EmailAddress
+from django.db import transaction
+from django.db.models import QuerySet
+
+from marketplace.accounts.models import Namespace, User
+from marketplace.catalog.models import Package
+
+TIME_TO_VERIFY = timedelta(days=3)
+
+
+def unfinished() -> QuerySet[User]:
+    """Accounts that never got past verification, and to which nobody has given anything."""
+    return (
+        User.objects.filter(last_login=None, is_active=True, is_staff=False, tokens=None)
+        .filter(pk__in=EmailAddress.objects.filter(primary=True).values("user"))
+        .exclude(pk__in=EmailAddress.objects.filter(verified=True).values("user"))
+    )
+
+
+@transaction.atomic
+def discard(user: User) -> None:
+    """Delete the account and its namespace, if it is an unfinished sign-up that owns no more."""
+    if not unfinished().select_for_update(of=["self"]).filter(pk=user.pk).exists():
+        return
+    own = Namespace.objects.filter(name=user.username, primary_owner=user)
+    if user.namespaces.exclude(pk__in=own) or Package.objects.filter(namespace__in=own).exists():
+        return
+    own.delete()
+    user.delete()
