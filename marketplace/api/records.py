@@ -1,7 +1,7 @@
 """A version's JSON, which every install asks for.
 
-It is read in one plain query, and its large parts are never parsed: the ORM and the response's
-validation would take five times as long. `packages.VersionRecord` describes it.
+It is read in one plain query, since the ORM and the response's validation would take several
+times as long. `packages.VersionRecord` describes it.
 """
 
 from datetime import UTC
@@ -18,6 +18,7 @@ from marketplace.catalog.models.package import handle_of, path_of
 from marketplace.packages import versions
 from marketplace.packages.text import inert
 from marketplace.web.links import absolute
+from marketplace.workflows.summary import with_summary
 
 _JSON_FUNCTIONS = {
     "sqlite": {"array_of": "json_group_array", "array": "json_array"},
@@ -54,6 +55,8 @@ def version_record(
         raise Http404(f"{handle} changed while it was being read.")
     number, latest, published_at, manifest, analysis, numbers, yanked, files, *notices = row
     yank_reason, deprecation, successor = notices
+    if kind == "workflow":
+        analysis = to_json(with_summary(from_json(manifest), from_json(analysis))).decode()
     small_parts = {
         "handle": handle,
         "version": number,

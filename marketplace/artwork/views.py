@@ -8,6 +8,7 @@ from marketplace.accounts.models import Namespace
 from marketplace.artwork.store import artwork_for, layout_for
 from marketplace.catalog.lookup import find_version
 from marketplace.catalog.models import Package
+from marketplace.catalog.status import status_of
 from marketplace.drawing.badge import badge
 from marketplace.drawing.card import CardText, draw_card
 from marketplace.drawing.svg import standalone_diagram
@@ -39,7 +40,8 @@ def diagram(request: HttpRequest, kind: str, author: str, slug: str, number: str
 @sandboxed
 def package_badge(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
     version = find_version(kind, author, slug)
-    return HttpResponse(badge("sandmarket", f"v{version.number}"), content_type=SVG)
+    label = status_of(version).marked(f"v{version.number}")
+    return HttpResponse(badge("sandmarket", label), content_type=SVG)
 
 
 @public

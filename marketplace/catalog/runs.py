@@ -1,12 +1,15 @@
-"""What a version runs, for its page, its diagram and its file viewer."""
+"""What a version runs, arranged for its page, its diagram and its file viewer."""
 
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import Any
 
 from marketplace.catalog.models import Version
 from marketplace.catalog.models.package import path_of
-from marketplace.packages.graph import Graph, Node
-from marketplace.workflows import summary
-from marketplace.workflows.graph import namesakes
+from marketplace.catalog.source_links import SourceLinks
+from marketplace.packages.graph import Graph
+from marketplace.workflows.diagram_check import compare_diagram
+from marketplace.workflows.summary import HEADINGS, Action, Summary, summarise
 
 SHOWN = 6
 
@@ -15,49 +18,45 @@ SHOWN = 6
 class Group:
     place: str
     heading: str
-    shown: list[summary.Action]
-    folded: list[summary.Action]
+    shown: list[tuple[Action, str]]  # each with its link
+    folded: list[tuple[Action, str]]
 
 
-def groups(version: Version) -> list[Group]:
-    return [
-        Group(place, summary.HEADINGS[place], actions[:SHOWN], actions[SHOWN:])
-        for place, actions in summary.by_place(version.manifest, version.analysis).items()
-    ]
+def summary_of(version: Version) -> Summary:
+    return summarise(version.manifest, version.analysis)
+
+
+def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) -> dict[str, Any]:
+    """For the package page. A draft has no `paths`, since its files have no pages to link to."""
+    if version.package.kind == "deck":
+        decks = [node.id for node in graph.nodes[1:] if not node.muted and paths]
+        return {"step_links": {handle: path_of("deck", handle) for handle in decks}}
+    summary = summary_of(version)
+    links = SourceLinks(version, summary, paths or ())
+
+    def linked(entries: list[Any], link: Callable[[Any], str]) -> list[tuple[Any, str]]:
+        return [(entry, link(entry) if paths else "") for entry in entries]
+
+    groups = []
+    for place, actions in summary.by_place().items():
+        # A download that is run comes first, so that it is never folded away.
+        rows = linked(sorted(actions, key=lambda it: not it.needs_caution), links.action)
+        groups.append(Group(place, HEADINGS[place], rows[:SHOWN], rows[SHOWN:]))
+    return {
+        "summary": summary,
+        "runs": groups,
+        "agents": linked(summary.agents, links.agent),
+        "variables": linked(summary.variables, links.variable),
+        "step_links": links.steps(graph) if paths else {},
+        "diagram_check": compare_diagram(version.manifest, version.analysis),
+    }
 
 
 def marked_lines(version: Version, path: str) -> dict[int, str]:
     """The lines of a file that run something, each with what it does."""
     return {
         line: f"{action.heading}: {action.label.lower()}"
-        for action in reversed(summary.actions(version.manifest, version.analysis))
+        for action in reversed(summary_of(version).actions)
         if action.file == path
         for line in range(action.line, action.end_line + 1)
     }
-
-
-def node_links(version: Version, graph: Graph, paths: set[str]) -> dict[str, str]:
-    """A deck leads to its page, an agent to its prompt or call, other steps to the entrypoint."""
-    if version.package.kind == "deck":
-        return {node.id: path_of("deck", node.id) for node in graph.nodes[1:] if not node.muted}
-    entrypoint = version.manifest["sandcastle"]["entrypoint"]
-    topology = version.manifest.get("topology") or version.analysis.get("topology") or {}
-    roles = {node["id"]: node["role"] for node in topology.get("nodes", ())}
-    found: list[summary.Json] = version.analysis.get("agents", [])
-    agents = {agent["role"]: agent for agent in reversed(found)}
-    namesake = namesakes(found)
-
-    def agent_of(node: Node) -> summary.Json:
-        if role := roles.get(node.id):
-            return agents.get(role, {})
-        # The node of an agent that the workflow makes itself has no role.
-        return {} if node.muted else namesake(node) or {}
-
-    def link(agent: summary.Json) -> str:
-        if agent.get("promptFile") in paths:
-            return version.file_url(agent["promptFile"])
-        if agent.get("file") in paths:
-            return f"{version.file_url(agent['file'])}#L{agent['line']}"
-        return version.file_url(entrypoint)
-
-    return {node.id: link(agent_of(node)) for node in graph.nodes}

@@ -23,8 +23,7 @@ from marketplace.installer.project import BACKUPS, Project, opened
 from marketplace.installer.releases import Release, count_install, download, resolve
 from marketplace.installer.upgrades import Upgrade, upgrade_to
 from marketplace.installer.wanted import Wanted
-from marketplace.workflows.changes import agents, env
-from marketplace.workflows.summary import actions
+from marketplace.packages.licences import licence_notice
 
 app = typer.Typer(add_completion=False)
 
@@ -65,6 +64,7 @@ def add(
         risks = [] if overwrite else _overwriting(plan, release, is_new)
         risks += planning.new_commands(upgrades, accept_new)
         warnings = advice.warnings(project.root, release, plan) + _losses(plan, release, upgrades)
+        warnings += filter(None, [licence_notice(release.manifest.get("license") or "")])
         steps = advice.next_steps(project.root, release)
         facts = _facts(project, release, plan) | {"warnings": warnings, "nextSteps": steps}
         with planning.reporting(as_json, plan, **facts, needs=[r.flag for r in risks]) as report:
@@ -145,15 +145,16 @@ def _overwriting(plan: Plan, release: Release, is_new: bool) -> list[Risk]:
 
 
 def _facts(project: Project, release: Release, plan: Plan) -> dict[str, object]:
-    described = release.manifest, release.analysis
+    summary = release.summary
     return {
         "handle": release.handle,
         "version": release.version,
         "range": plan.lock[release.handle].range,
         "registry": release.registry,
-        "runs": [asdict(action) for action in actions(*described)],
-        "agents": agents(*described),
-        "env": env(*described),
+        "whatItRuns": summary.to_json(),
+        "runs": [asdict(action) for action in summary.actions],
+        "agents": summary.roles,
+        "env": {variable.name: variable.need for variable in summary.variables},
         "npmPackages": advice.packages_to_install(project.root, release),
         "postInstallNotes": release.manifest.get("postInstallNotes"),
         **release.notices.to_json(),

@@ -6,35 +6,41 @@ from collections.abc import Iterable
 
 from django.http import HttpRequest
 
+from marketplace.catalog.deck_facts import DeckFacts, deck_facts
 from marketplace.catalog.models import Version
+from marketplace.catalog.runs import summary_of
+from marketplace.catalog.status import install_path, status_of
 from marketplace.drawing.describe import describe
 from marketplace.packages.graph import Graph
+from marketplace.packages.licences import licence_notice
 from marketplace.packages.text import inert, one_line
 from marketplace.web.links import absolute, install_command
-from marketplace.workflows import summary
+from marketplace.workflows.diagram_check import compare_diagram
+from marketplace.workflows.summary import HEADINGS, Action, Agent, Variable
 
 
 def package_markdown(request: HttpRequest, version: Version) -> str:
-    package = version.package
+    package, status = version.package, status_of(version)
+    deck = deck_facts(version) if package.kind == "deck" else None
     facts = [
         f"Handle: {code(package.handle)}",
         f"Version: {version.number}",
-        f"Licence: {text(version.license)}",
+        f"Licence: {text(version.license)} {licence_notice(version.license)}",
         f"Tags: {', '.join(map(code, version.tags)) or 'none'}",
-        f"Install: {code(install_command(request, version.get_absolute_url()))}",
     ]
-    if version.yanked:
-        facts.append(f"Yanked: {text(version.yank_reason) or 'no reason given'}")
-    if package.deprecation:
-        facts.append(f"Deprecated: {text(package.deprecation)}")
+    path = install_path(version, version.get_absolute_url())
+    if path and not (deck and deck.warnings):
+        facts.append(f"Install: {code(install_command(request, path))}")
     files = version.files.order_by("path").values_list("path", flat=True)
     blocks = [
-        f"# {text(version.name)}",
+        f"# {text(status.marked(version.name))}",
+        *map(text, status.warnings),
         f"> {text(version.description)}",
         bullets(facts),
-        *(what_it_runs(version) if package.kind == "workflow" else _deck_facts(version)),
+        *(_what_a_deck_can_do(version, deck) if deck else what_it_runs(version)),
         "## Diagram",
         bullets(map(text, describe(Graph.from_json(version.graph)))),
+        *(() if deck else _diagram_check(version)),
         "## Files",
         bullets(f"[{text(path)}](<{absolute(request, version.raw_url(path))}>)" for path in files),
     ]
@@ -46,35 +52,66 @@ def package_markdown(request: HttpRequest, version: Version) -> str:
 
 def what_it_runs(version: Version) -> list[str]:
     """Blocks of Markdown: what a workflow runs, and what it needs to."""
-    manifest, blocks = version.manifest, ["## What it runs"]
-    for place, actions in summary.by_place(manifest, version.analysis).items():
-        blocks += [f"{summary.HEADINGS[place]}:", bullets(map(_action, actions)) or "- None found."]
-    if network := manifest["disclosures"].get("networkAccess"):
-        blocks.append(f"Network, in the author's words: {text(network)}")
-    runtime = manifest["sandcastle"]
-    packages = [f"{runtime['packageName']}@{runtime['versionRange']}"]
+    summary, blocks = summary_of(version), ["## What it runs"]
+    nothing = f"- {summary.nothing_found.capitalize()}."
+    for place, actions in summary.by_place().items():
+        blocks += [f"{HEADINGS[place]}:", bullets(map(_action, actions)) or nothing]
+    if summary.network:
+        blocks.append(f"Network, in the author's words: {text(summary.network)}")
+    listed = {
+        "npm packages": summary.npm_specs,
+        "Sandboxes": summary.sandboxes,
+        "Images": summary.images,
+    }
     needs = [
-        f"npm packages: {', '.join(map(code, packages + version.analysis.get('npmPackages', [])))}",
-        *(
-            f"{code(variable['name'])}, {'required' if variable['required'] else 'optional'}. "
-            + text(variable.get("description", ""))
-            for variable in manifest["env"]
-        ),
-        *(
-            f"Agent {code(a['role'])}: {a['provider']}, {code(a['model'])}"
-            for a in manifest["agents"]
-        ),
+        *(f"{title}: {', '.join(map(code, names))}" for title, names in listed.items() if names),
+        *map(_variable, summary.variables),
+        *map(_agent, summary.agents),
     ]
     return [*blocks, "## What it needs", bullets(needs)]
 
 
-def _deck_facts(version: Version) -> list[str]:
-    return ["## Manifest", _fenced(json.dumps(version.manifest, indent=2))]
+def _diagram_check(version: Version) -> list[str]:
+    check = compare_diagram(version.manifest, version.analysis)
+    return [check.summary, *filter(None, [bullets(map(text, check.differences))])]
 
 
-def _action(action: summary.Action) -> str:
-    place = f" ({text(action.file)}:{action.line})" if action.file else ""
-    return f"{action.label}: {code(action.detail)}{place}"
+def _what_a_deck_can_do(version: Version, deck: DeckFacts) -> list[str]:
+    entries = []
+    for capability in deck.capabilities:
+        own = ["this deck"] if capability.own else []
+        sources = ", ".join([*own, *map(str, capability.through)])
+        entries.append(f"{code(capability.name)}: {capability.meaning}. Declared by {sources}.")
+    if version.manifest["package"]["bin"]:
+        entries.append(f"Command {code(version.analysis['command'])}, from this deck.")
+    entries += [f"Command {code(name)}, from {source}." for name, source in deck.commands]
+    blocks = ["## What it can do", bullets(entries) or "- None declared."]
+    blocks += map(text, deck.warnings)
+    if deck.unknown:
+        blocks.append(f"Not known here, so not counted: {', '.join(map(code, deck.unknown))}.")
+    if deck.closure.problem:
+        blocks += ["Its dependencies cannot be installed now:", _fenced(deck.closure.problem)]
+    return [*blocks, "## Manifest", _fenced(json.dumps(version.manifest, indent=2))]
+
+
+def _action(action: Action) -> str:
+    downloads = "".join(f", from {code(address)}" for address in action.downloads)
+    return f"{action.label}: {code(action.detail)}{downloads}{_source(action)}"
+
+
+def _agent(agent: Agent) -> str:
+    model = code(agent.model) if agent.model else agent.model_text
+    described = ", ".join([agent.provider_text, model, *agent.marks])
+    return f"Agent {code(agent.role)}: {described}{_source(agent)}"
+
+
+def _variable(variable: Variable) -> str:
+    described = f"{code(variable.name)}, {variable.need}{_source(variable)}."
+    return f"{described} {text(variable.description)}"
+
+
+def _source(entry: Action | Agent | Variable) -> str:
+    return f" ({text(entry.file)}:{entry.line})" if entry.file else ""
 
 
 def bullets(items: Iterable[str]) -> str:

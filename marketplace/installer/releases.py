@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import quote
 
 from marketplace.client.registry import CONNECTIONS, Refused, Registry
@@ -16,9 +17,8 @@ from marketplace.packages.files import File, FileSet
 from marketplace.packages.limits import KIB
 from marketplace.packages.shapes import misfit
 from marketplace.packages.text import one_line, quoted
-from marketplace.workflows.changes import npm_packages
 from marketplace.workflows.ranges import satisfying
-from marketplace.workflows.summary import Json, actions
+from marketplace.workflows.summary import Json, Summary, summarise
 
 Progress = Callable[[int], object]  # told of the bytes received
 
@@ -58,13 +58,17 @@ class Release:
     def is_yanked(self) -> bool:
         return self.version in self.yanked
 
+    @cached_property
+    def summary(self) -> Summary:
+        return summarise(self.manifest, self.analysis)
+
     @property
     def runs(self) -> list[str]:
         """Kept in the lockfile, so that an update can tell what is new once this is blocked."""
-        found = actions(self.manifest, self.analysis)
+        found = self.summary.actions
         known = {str(action) for action in found if action.place != "unknown"}
         unknown = (str(action) for action in found if action.place == "unknown")
-        imports = (f"npm: {name}" for name in npm_packages(self.manifest, self.analysis))
+        imports = (f"npm: {name}" for name in self.summary.npm_packages)
         return sorted([*known, *imports, *unknown])
 
     def best(self, npm_range: str | None) -> str | None:

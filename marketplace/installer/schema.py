@@ -3,9 +3,10 @@
 _TEXT = (str, None)
 _AT = {"file?": _TEXT, "line?": (int, None), "endLine?": int}
 _AGENT = dict.fromkeys(["role?", "provider?", "model?", "promptFile?"], _TEXT)
-_AGENTS = [{**_AGENT, "parallel?": (bool, None)}]
+_RUNS_AT = {**_AT, "runsIn?": [str]}
+_AGENTS = [{**_AGENT, **_RUNS_AT, "parallel?": (bool, None)}]
 _HOOKS = {"hostHooks?": [str], "sandboxHooks?": [str]}
-_MANIFEST = {
+MANIFEST = {
     **dict.fromkeys(["name?", "description?", "license?", "postInstallNotes?"], _TEXT),
     "sandcastle?": {"packageName?": str, "versionRange?": str, "entrypoint?": str},
     "sandboxProviders?": [str],
@@ -23,9 +24,13 @@ _MANIFEST = {
 _ANALYSIS = {
     **_HOOKS,
     **{key: [str] for key in ("env?", "sandboxProviders?", "npmPackages?")},
-    **{key: [{"command": str, **_AT}] for key in ("shellBlocks?", "sandboxCommands?")},
+    **{key: [{"command": str, **_RUNS_AT}] for key in ("shellBlocks?", "sandboxCommands?")},
     "agents?": _AGENTS,
-    "hooks?": [{"side": str, "command": str, **_AT}],
+    "hooks?": [{"side": str, "command": str, **_RUNS_AT}],
+    "variables?": [{"name": str, "use": str, **_AT}],
+    "imageSteps?": [{"command": str, "downloads?": [str], "runsDownload?": bool, **_AT}],
+    "sandboxImages?": [{"name": str}],
+    "plainCommands?": [_AT],
     "hostAccess?": [{"kind": str, "detail": str, **_AT}],
     "unresolved?": [{"what": str, **_AT}],
 }
@@ -35,7 +40,7 @@ RELEASE = {
     "versions": [str],
     "yanked?": [str],
     **dict.fromkeys(["yankReason?", "deprecation?", "successor?"], _TEXT),
-    "manifest": _MANIFEST,
+    "manifest": MANIFEST,
     "analysis": _ANALYSIS,
     "files": [{"path": str, "sha256": str, "size": int, "executable": bool}],
 }

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from marketplace.workflows.layout import FOLDER
-from marketplace.workflows.roles import role_key, role_stems
+from marketplace.workflows.roles import roles_meant
 
 Place = Literal["host", "unknown", "image", "sandbox"]
 Json = dict[str, Any]
@@ -93,6 +93,15 @@ class Agent:
         return "host" in self.runs_in
 
     @property
+    def marks(self) -> list[str]:
+        marks = {
+            "parallel": self.parallel,
+            "no sandbox": self.on_host,
+            "undeclared": not self.declared,
+        }
+        return [mark for mark, applies in marks.items() if applies]
+
+    @property
     def provider_text(self) -> str:
         return self.provider or "provider chosen at run time"
 
@@ -125,6 +134,25 @@ class Summary:
     sandboxes: list[str]
     images: list[str]
     network: str | None  # in the author's words
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """Each role, with the provider and model of every agent that has it."""
+        roles: dict[str, dict[str, None]] = {}
+        for agent in self.agents:
+            parts = (agent.provider, agent.model, "parallel" if agent.parallel else None)
+            roles.setdefault(agent.role, {})[", ".join(filter(None, parts))] = None
+        return {role: " / ".join(described) for role, described in roles.items()}
+
+    @property
+    def npm_specs(self) -> list[str]:
+        return ["@".join(filter(None, package)) for package in self.npm_packages.items()]
+
+    @property
+    def nothing_found(self) -> str:
+        """What to say of an empty place. Code that was not followed may run anything."""
+        is_whole = all(action.place != "unknown" for action in self.actions)
+        return "none found" if is_whole else "none found in the code that was followed"
 
     def by_place(self) -> dict[Place, list[Action]]:
         """Each distinct action once. The host and the sandbox are there even when empty."""
@@ -188,10 +216,6 @@ def actions(manifest: Json, analysis: Json) -> list[Action]:
     return summarise(manifest, analysis).actions
 
 
-def by_place(manifest: Json, analysis: Json) -> dict[Place, list[Action]]:
-    return summarise(manifest, analysis).by_place()
-
-
 def _host_access(analysis: Json) -> Iterator[Action]:
     """Of most calls the analysis gives the command, path or address, but no options or data."""
     plain = set(map(_lines, analysis.get("plainCommands", ())))
@@ -253,20 +277,16 @@ def _agents(declared: list[Json], found: list[Json], assumed: Place) -> list[Age
     """Each agent that the code runs, under its declared role. Then those only declared."""
     calls = [_agent(item, assumed) for item in found]
     claims = [_agent(item, assumed) for item in declared]
-    claimed_roles, called_roles = ({role_key(it.role) for it in side} for side in (claims, calls))
+    meant = roles_meant([it.role for it in claims], [it.role for it in calls])
     by_role: dict[str, list[Agent]] = {}
     for claim in claims:
-        by_role.setdefault(role_key(claim.role), []).append(claim)
-    # The code's `review-1` may be the manifest's `reviewer`, and a call need not have a name.
-    spare = {it: role_stems(it.role) for it in claims if role_key(it.role) not in called_roles}
+        for role in meant[claim.role]:
+            by_role.setdefault(role, []).append(claim)
+    spare = [claim for claim in claims if not meant[claim.role]]  # for calls that have no name
     agents: dict[tuple[object, ...], Agent] = {}
     matched: set[Agent] = set()
     for call in calls:
-        if role_key(call.role) in claimed_roles:
-            candidates = by_role[role_key(call.role)]
-        else:
-            stems = role_stems(call.role)
-            candidates = sorted(spare, key=lambda it: (not spare[it] <= stems, it in matched))
+        candidates = by_role.get(call.role) or [it for it in spare if it not in matched]
         agent = call
         if match := next((it for it in candidates if _could_be(call, it)), None):
             matched.add(match)

@@ -22,6 +22,8 @@ def test_search(publish, client):
             "description": "A small workflow to test with.",
             "tags": ["review"],
             "runsOnHost": False,
+            "deprecated": False,
+            "deprecation": None,
             "installs": 0,
             "url": "http://testserver/w/acme/demo",
         }
@@ -55,6 +57,7 @@ def test_a_record_is_what_the_openapi_document_describes(publish, client):
     record = VersionRecord.model_validate_json(response.content)
     assert response.json().keys() == VersionRecord.model_fields.keys()
     assert (record.handle, record.yanked) == ("acme/demo", [])
+    assert record.analysis.pop("whatItRuns")["sandboxes"] == ["docker"]
     assert (record.manifest, record.analysis) == (version.manifest, version.analysis)
     assert abs(record.publishedAt - version.created_at) < timedelta(milliseconds=1)
     assert response.json()["files"][0]["executable"] is False

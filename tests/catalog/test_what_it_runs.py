@@ -36,6 +36,10 @@ def lines(page):
     ]
 
 
+def links(page, inside):
+    return [a["href"].removeprefix(f"{VERSION}/files/") for a in page.select(f"{inside} a")]
+
+
 def test_declared_and_found_stand_together_with_their_source(publish_code, visit):
     publish_code()
     assert lines(visit("/w/acme/demo")) == [
@@ -59,13 +63,14 @@ def test_the_viewer_marks_the_lines_that_run(publish_code, visit):
         assert [line["id"] for line in page.select(".marked")] == marked
 
 
-def test_a_node_leads_to_its_prompt(publish_code, visit):
+def test_a_node_leads_to_its_call_and_the_agent_to_its_prompt_too(publish_code, visit):
     publish_code()
-    links = {link["href"] for link in visit("/w/acme/demo").select(".diagram-scroll a")}
-    assert f"{VERSION}/files/.sandcastle/fix.md" in links
+    page = visit("/w/acme/demo")
+    assert links(page, ".diagram-scroll") == [".sandcastle/main.ts#L5"]
+    assert links(page, "#Agents") == [".sandcastle/main.ts#L5", ".sandcastle/fix.md"]
 
 
-def test_a_hand_made_agent_leads_to_its_prompt_too(publish, visit):
+def test_a_hand_made_agent_leads_to_its_call_too(publish, visit):
     main = """import { run } from "@ai-hero/sandcastle";
     const agent = { buildPrintCommand: () => ({ command: "aid --model big" }) };
     await run({ name: "Code writer", agent, promptFile: ".sandcastle/write.md" });"""
@@ -73,8 +78,7 @@ def test_a_hand_made_agent_leads_to_its_prompt_too(publish, visit):
         files={".sandcastle/main.ts": main, ".sandcastle/write.md": "Write."},
         topology={"nodes": [{"id": "code-writer", "role": None, "label": "Write"}], "edges": []},
     )
-    links = {link["href"] for link in visit("/w/acme/demo").select(".diagram-scroll a")}
-    assert links == {f"{VERSION}/files/.sandcastle/write.md"}
+    assert links(visit("/w/acme/demo"), ".diagram-scroll") == [".sandcastle/main.ts#L3"]
 
 
 def test_the_grid_marks_and_filters_host_access(publish_code, publish, visit):

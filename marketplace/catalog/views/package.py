@@ -1,6 +1,5 @@
 """A package's page, which is also each version's, and its list of versions."""
 
-from functools import partial
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -13,12 +12,13 @@ from marketplace.catalog.file_tree import Listed, file_tree, listed_files
 from marketplace.catalog.lookup import find_package, find_version
 from marketplace.catalog.models import Version
 from marketplace.catalog.readme import source_url
-from marketplace.catalog.runs import groups, node_links
+from marketplace.catalog.runs import runs_context
 from marketplace.drawing.describe import describe
-from marketplace.drawing.layout import lay_out
+from marketplace.drawing.layout import Layout, lay_out
 from marketplace.drawing.svg import inline_diagram
 from marketplace.packages.checked import CheckedPackage
 from marketplace.packages.graph import Graph
+from marketplace.packages.licences import licence_notice
 from marketplace.web.caching import public
 from marketplace.web.choices import pager
 
@@ -33,10 +33,8 @@ def package_page(
     version = find_version(kind, author, slug, number)
     version.refresh_from_db(fields=["readme_html", "graph"])
     package = version.package
-    files = listed_files(version)
-    links = node_links(version, Graph.from_json(version.graph), {path for path, *_ in files})
     recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
-    context = _context(version, files, inline_diagram(layout_for(version), links)) | {
+    context = _context(version, listed_files(version), layout_for(version), draft=False) | {
         "canonical": (package if version.is_latest else version).get_absolute_url(),
         "versions": recent[:VERSIONS_SHOWN],
         "has_more_versions": len(recent) > VERSIONS_SHOWN,
@@ -52,22 +50,24 @@ def draft_context(version: Version, checked: CheckedPackage) -> dict[str, Any]:
         (path, len(file.content), path in checked.installed_paths)
         for path, file in checked.files.items()
     ]
-    return _context(version, files, inline_diagram(lay_out(checked.graph), {})) | {"draft": True}
+    return _context(version, files, lay_out(checked.graph), draft=True)
 
 
-def _context(version: Version, files: list[Listed], diagram: str) -> dict[str, Any]:
+def _context(version: Version, files: list[Listed], layout: Layout, draft: bool) -> dict[str, Any]:
     graph = Graph.from_json(version.graph)
-    return {
+    runs = runs_context(version, graph, None if draft else {path for path, *_ in files})
+    return runs | {
+        "draft": draft,
         "package": version.package,
         "version": version,
         "manifest": version.manifest,
         "handle": version.package.handle,
+        "licence_notice": licence_notice(version.license),
         "install_url": version.install_url,
         "source_url": source_url(version),
         "graph": graph,
         "graph_in_words": describe(graph),
-        "diagram": mark_safe(diagram),
-        "runs": partial(groups, version),  # only a workflow's template calls it
+        "diagram": mark_safe(inline_diagram(layout, runs["step_links"])),
         "tree": file_tree(version, files),
     }
 

@@ -2,37 +2,22 @@
 
 from pathlib import Path
 
+from marketplace.cli.summary import action_row, show_summary
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
 from marketplace.installer import advice
 from marketplace.installer.releases import Release
 from marketplace.installer.upgrades import Upgrade
-from marketplace.workflows.changes import Change, agents, env
-from marketplace.workflows.layout import FOLDER
-from marketplace.workflows.summary import HEADINGS, Action, by_place
+from marketplace.workflows.changes import Change
+from marketplace.workflows.summary import HEADINGS
 
 _ACTIONS_SHOWN = 6
-_COLOURS = {"host": "yellow", "unknown": "yellow", "sandbox": "cyan"}
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
 
 def show_release(release: Release, root: Path) -> None:
-    manifest, analysis = release.manifest, release.analysis
     line((str(release), "bold"), (f"  from {release.registry}", "dim"))
-    paragraph(manifest.get("description") or "")
-    heading("What it runs")
-    for place, found in by_place(manifest, analysis).items():
-        line("  ", (HEADINGS[place], _COLOURS[place]), ("" if found else "  none found", "dim"))
-        columns([_action(action) for action in found], indent=4)
-    if network := manifest.get("disclosures", {}).get("networkAccess"):
-        line("  ", ("Network, in the author's words", "cyan"))
-        paragraph(network, indent=4)
-    if roles := agents(manifest, analysis):
-        heading("Agents")
-        columns(list(roles.items()))
-    if variables := env(manifest, analysis):
-        heading("Environment")
-        said = {v["name"]: v.get("description") or "" for v in manifest.get("env", ())}
-        columns([(name, need, (said.get(name, ""), "dim")) for name, need in variables.items()])
+    paragraph(release.manifest.get("description") or "")
+    show_summary(release.summary)
     if packages := advice.packages_to_install(root, release):
         heading("npm packages to install")
         line("  ", ", ".join(packages))
@@ -51,7 +36,7 @@ def _show_started(upgrade: Upgrade) -> None:
     added = _SIGNS["added"]
     if changes := upgrade.changes:
         imports = (change.name for change in changes.packages if change.kind == "added")
-        rows = [[added, action.heading, *_action(action)[:3]] for action in changes.started]
+        rows = [[added, action.heading, *action_row(action)[:3]] for action in changes.started]
         columns(rows + [[added, HEADINGS["host"], ("npm package", "dim"), n] for n in imports])
     else:
         columns([(added, run) for run in upgrade.started])
@@ -65,7 +50,7 @@ def _show_changed_code(upgrade: Upgrade) -> None:
     line()
     line("  That may alter what these do, so read the diff (--diff shows it whole):")
     columns(
-        [(action.heading, *_action(action)[:3]) for action in code.actions[:_ACTIONS_SHOWN]],
+        [(action.heading, *action_row(action)[:3]) for action in code.actions[:_ACTIONS_SHOWN]],
         indent=4,
     )
     if more := len(code.actions[_ACTIONS_SHOWN:]):
@@ -83,7 +68,7 @@ def show_upgrade(upgrade: Upgrade) -> None:
         return
     if changes.stopped:
         heading("No longer runs")
-        columns([(_SIGNS["removed"], a.heading, *_action(a)[:2]) for a in changes.stopped])
+        columns([(_SIGNS["removed"], a.heading, *action_row(a)[:2]) for a in changes.stopped])
     for title, found in {
         "Agents": changes.agents,
         "Environment": changes.env,
@@ -108,12 +93,6 @@ def show_notes(release: Release) -> None:
         heading("Notes from the author")
         for text in notes.replace("\r\n", "\n").strip("\n").split("\n"):
             line(("  │ ", "dim"), text.expandtabs(4))
-
-
-def _action(action: Action) -> list[Cell]:
-    place = f"{action.file.removeprefix(f'{FOLDER}/')}:{action.line}" if action.file else ""
-    source = "declared" if action.declared else "detected"
-    return [(action.label, "dim"), action.detail, (place, "dim"), (source, "dim")]
 
 
 def _change(change: Change) -> list[Cell]:
