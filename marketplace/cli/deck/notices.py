@@ -1,4 +1,4 @@
-"""Warnings about decks that are deprecated, and versions that were yanked."""
+"""Warnings about decks that are blocked, yanked or deprecated."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,9 +10,9 @@ from marketplace.decks.installing.cache import Cache
 from marketplace.decks.installing.index import Index
 from marketplace.decks.installing.lockfile import Lock
 from marketplace.decks.installing.records import Record
-from marketplace.decks.installing.standing import recall
-from marketplace.installer.notices import deprecated, yanked
+from marketplace.decks.installing.standing import recall, refresh, status_of
 from marketplace.packages.failure import Failure
+from marketplace.packages.status import UNCHECKED
 
 
 def warn_about(records: Iterable[Record]) -> list[str]:
@@ -23,11 +23,13 @@ def warn_about(records: Iterable[Record]) -> list[str]:
 
 def warn_about_deck(name: str, version: str | None, registry: str) -> list[str]:
     standing = recall(Cache(), registry, name)
-    said = list(deprecated(name, standing.deprecation, standing.successor))
-    if version in standing.yanked:
-        said.insert(0, yanked(f"{name} {version}", standing.yanked[version]))
+    said = standing.status(name, version or "").warnings
     age = "" if standing.heard == date.today().isoformat() else f" (As of {standing.heard}.)"
     return _warn(text + age for text in said)
+
+
+def is_blocked(record: Record) -> bool:
+    return status_of(Cache(), record).blocked
 
 
 def ask_registries(lock: Lock) -> list[str]:
@@ -48,9 +50,12 @@ def _problems_in_asking(lock: Lock) -> Iterator[str]:
             try:
                 offered = {record.version for record in index.versions([name])[name]}
             except Failure as failure:
-                yield f"Yanks and deprecations may be missing. {failure}"
-            else:
-                if lock[name].version not in offered:
+                if not is_blocked(lock[name]):
+                    yield f"{UNCHECKED} {failure}"
+                continue
+            if lock[name].version not in offered:
+                yield from refresh(Cache(), [lock[name]])  # a listing leaves out blocked versions
+                if not is_blocked(lock[name]):
                     yield f"{registries[name]} no longer lists {lock[name]}."
 
 

@@ -58,7 +58,7 @@ def list_(as_json: JsonOption = False) -> None:
 def check(
     engine: EngineOption = None, offline: OfflineOption = False, as_json: JsonOption = False
 ) -> None:
-    """Check the manifest and the engine, and look for yanked or deprecated decks."""
+    """Check the manifest and the engine, and look for blocked, yanked or deprecated decks."""
     running = choose_engine(engine)
     with open_project(Path.cwd(), note) as project:
         manifest, lock = project.manifest(), project.lock or {}
@@ -71,17 +71,19 @@ def check(
     with progress("Asking the registries"):
         warnings = [] if offline else notices.ask_registries(lock)
     warnings += notices.warn_about(lock.values())
+    blocked = sorted(str(record) for record in lock.values() if notices.is_blocked(record))
+    is_ok = not (problems or blocked)
     if as_json:
-        verdict = {"ok": not problems, "engine": running and str(running), "problems": problems}
-        print_json(verdict | {"stale": stale, "warnings": warnings})
-    elif problems:
-        line((f"The engine is {running}, but:", "red"))
-        columns([[problem] for problem in problems])
+        verdict = {"ok": is_ok, "engine": running and str(running), "problems": problems}
+        print_json(verdict | {"blocked": blocked, "stale": stale, "warnings": warnings})
+    elif not is_ok:
+        _show_faults(f"The engine is {running}, but:", problems)
+        _show_faults("These locked decks are blocked. Update or remove them:", blocked)
     elif running:
         line((f"{running} runs this project and its {plural(len(lock), 'locked deck')}.", "green"))
     else:
         line(f"{project.file} is valid. It runs on {engines.describe(manifest.engines)}.")
-    raise typer.Exit(1 if problems else 0)
+    raise typer.Exit(0 if is_ok else 1)
 
 
 def query(
@@ -114,6 +116,12 @@ def query(
         "Conflicts": ", ".join(map(" ".join, record.conflicts.items())),
     }
     columns([[(label, "dim"), fact] for label, fact in facts.items() if fact])
+
+
+def _show_faults(title: str, faults: list[str]) -> None:
+    if faults:
+        line((title, "red"))
+        columns([[fault] for fault in faults])
 
 
 def _required(table: dict[str, str], lock: Lock) -> list[list[Cell]]:

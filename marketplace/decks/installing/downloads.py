@@ -2,11 +2,16 @@
 
 import io
 
-from marketplace.client.registry import fetch
+from marketplace.client.registry import Refused, fetch
 from marketplace.decks.installing.cache import Cache, checksum_of
 from marketplace.decks.installing.records import GIT, Record
 from marketplace.decks.installing.repositories import commit_files
-from marketplace.decks.installing.standing import note_download
+from marketplace.decks.installing.standing import (
+    is_site_download,
+    note_blocked,
+    note_download,
+    require_unblocked,
+)
 from marketplace.decks.manifest import Manifest
 from marketplace.packages import limits
 from marketplace.packages.archives import Allowance, pack, unpack, without_wrapper
@@ -41,7 +46,13 @@ def is_cached(record: Record, cache: Cache) -> bool:
 
 def _verified(record: Record, cache: Cache) -> bytes:
     plain = {"Accept-Encoding": "identity"}  # the checksum is of the compressed bytes
-    reply = fetch("GET", record.url, headers=plain, limit=limits.DECK_ARCHIVE_BYTES)
+    try:
+        reply = fetch("GET", record.url, headers=plain, limit=limits.DECK_ARCHIVE_BYTES)
+    except Refused as refusal:
+        if refusal.status == 410 and is_site_download(record):
+            note_blocked(cache, record.registry, record.name, record.version)
+            require_unblocked(cache, [record])
+        raise
     if (found := checksum_of(reply.body)) != record.checksum:
         raise Failure(
             f"The download does not match its checksum, so it was not unpacked.\n"

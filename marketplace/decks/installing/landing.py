@@ -39,7 +39,7 @@ def land(project: Project, chosen: Lock, options: Options, dry_run: bool = False
         raise Failure("bin-dir cannot be in vendor/, which holds only decks. Choose another.")
     # Without `dev`, a dev deck is not brought in, and one that is here is kept up to date.
     dev = [name for name in manifest.dev_decks if options.dev or writer.mode(folder_of(name))]
-    decks = fetch_all(reachable(chosen, [*manifest.decks, *dev]).values(), options.offline)
+    decks = fetch_all(reachable(chosen, [*manifest.decks, *dev]).values(), options)
     owned = {folder_of(name) for name in before}
     placement = Placement(
         writer,

@@ -9,7 +9,7 @@ from marketplace.client.registry import Refused, Registry
 from marketplace.decks import names
 from marketplace.decks.installing.cache import Cache
 from marketplace.decks.installing.records import ARCHIVE, Malformed, Record, read_record
-from marketplace.decks.installing.standing import note_listing
+from marketplace.decks.installing.standing import note_blocked, note_listing
 from marketplace.packages.failure import Failure
 from marketplace.packages.text import quoted
 
@@ -34,6 +34,8 @@ class DeckRegistry:
         except Refused as refusal:
             if refusal.status == 404:
                 return []
+            if refusal.status == 410:
+                note_blocked(self._cache, self.url, name)
             raise Failure(f"{self.url} refused to list {name}: {refusal}") from None
         if names.fold(str(deck.get("name"))) != name:
             raise Failure(f"Asked for {name}, {self.url} answered with another deck.")

@@ -2,17 +2,19 @@
 
 import posixpath
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from marketplace.client.registry import CONNECTIONS
 from marketplace.decks import names
 from marketplace.decks.installing.cache import Cache
-from marketplace.decks.installing.downloads import download
+from marketplace.decks.installing.downloads import download, is_cached
 from marketplace.decks.installing.interpreter import require_command_name
-from marketplace.decks.installing.records import Record
+from marketplace.decks.installing.planning import Options
+from marketplace.decks.installing.records import GIT, Record
 from marketplace.decks.installing.repositories import blaming, manifest_in
+from marketplace.decks.installing.standing import refresh, require_unblocked
 from marketplace.decks.manifest import Manifest, is_vendored
 from marketplace.packages import limits
 from marketplace.packages.failure import Failure
@@ -39,13 +41,19 @@ def folder_of(name: str) -> str:
     return posixpath.join("vendor", *names.split(name))
 
 
-def fetch_all(records: Iterable[Record], offline: bool) -> list[Vendored]:
+def fetch_all(records: Collection[Record], options: Options) -> list[Vendored]:
     cache, counting, size = Cache(), threading.Lock(), 0
+    # A registry refuses to serve a blocked deck, but has to be asked about one that comes from
+    # the cache or from git.
+    unserved = [record for record in records if record.kind == GIT or is_cached(record, cache)]
+    for problem in [] if options.offline else refresh(cache, unserved):
+        options.notify(f"warning: {problem}")
+    require_unblocked(cache, unserved)
 
     def fetch(record: Record) -> Vendored:
         nonlocal size
         with blaming(str(record)):
-            deck = _vendored(record, download(record, cache, offline=offline))
+            deck = _vendored(record, download(record, cache, offline=options.offline))
         with counting:
             size += sum(len(file.content) for file in deck.files.values())
         if size > limits.DECK_INSTALL_BYTES:

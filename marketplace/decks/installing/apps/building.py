@@ -17,7 +17,7 @@ from marketplace.packages.verdict import warnings_or_raise
 
 def build(app: App, options: Options) -> tuple[dict[str, Entry], list[Vendored]]:
     with blaming(app.name):
-        decks = fetch_all(_choose(app, options).values(), offline=False)
+        decks = fetch_all(_choose(app, options).values(), options)
         taken = {folder_of(deck.record.name) for deck in decks}
         tree: dict[str, Entry] = {
             path: file for path, file in app.files.items() if taken.isdisjoint(parents(path))
