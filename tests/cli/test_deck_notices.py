@@ -9,6 +9,7 @@ from marketplace.accounts.rights import Actor
 from marketplace.decks.installing import standing
 from marketplace.decks.installing.cache import Cache
 from marketplace.moderation import actions
+from marketplace.packages.licences import licence_notice
 
 YANKED = "@a/low 1.0.0 was yanked by its author: It leaks."
 DEPRECATED = "@a/tool is deprecated: Unmaintained. Its successor is @a/next."
@@ -55,6 +56,13 @@ def test_an_update_leaves_the_yanked_version_behind(deck_project, deck_registry,
 def test_add_warns_before_anything_is_written(deck_project, withdrawn):
     added = deck_project.sandmarket("add", "@a/tool@latest", "--dry-run", "--json")
     assert json.loads(added.out)["warnings"] == [YANKED, DEPRECATED]
+
+
+def test_a_deck_with_all_rights_reserved_is_explained_when_it_arrives(deck_project, deck_registry):
+    deck_registry.publish("@a/tool", record={"license": "LicenseRef-All-Rights-Reserved"})
+    (said,) = json.loads(deck_project.sandmarket("add", "@a/tool", "--json").out)["warnings"]
+    assert said == f"@a/tool: {licence_notice('LicenseRef-All-Rights-Reserved')}"
+    assert warnings(deck_project, "update") == []
 
 
 def test_an_old_answer_gives_its_date(deck_project, deck_registry, withdrawn):

@@ -17,6 +17,7 @@ from marketplace.decks.installing.lockfile import Lock
 from marketplace.decks.installing.planning import Options, Planner
 from marketplace.decks.installing.project import Project, open_project
 from marketplace.decks.installing.staleness import reachable
+from marketplace.decks.resolver import Unresolvable
 from marketplace.packages.failure import Failure
 from marketplace.packages.text import quoted
 
@@ -92,6 +93,7 @@ def add_and_install(
     statement = f'import "{name}/";'
     reporting.warn_about_engine(options.engine, capabilities)
     warnings = notices.warn_about(pulled_in.values())
+    warnings += notices.warn_about_licences(outcome.before, outcome.after)
     if as_json:
         added = {"handle": name, "version": chosen[name].version, "import": statement}
         rest = {"constraint": manifest.decks[name], "capabilities": capabilities, "dryRun": dry_run}
@@ -111,9 +113,19 @@ def add_and_install(
 
 def _run(choose: Callable[[Project], Lock], options: Options, as_json: bool) -> None:
     with open_project(Path.cwd(), note) as project, progress("Installing decks"):
-        outcome = land(project, choose(project), options)
+        try:
+            chosen = choose(project)
+        except Unresolvable:
+            # A blocked version is not listed, so the resolver cannot name it as the cause.
+            lock = project.lock or {}
+            if not options.offline:
+                notices.ask_registries(lock)
+            notices.warn_about(lock.values())
+            raise
+        outcome = land(project, chosen, options)
     reporting.warn_about_engine(options.engine, reporting.capabilities_of(outcome.decks))
     warnings = notices.warn_about(outcome.after.values())
+    warnings += notices.warn_about_licences(outcome.before, outcome.after)
     if as_json:
         print_json(reporting.as_json(outcome, options.engine, warnings))
     else:

@@ -1,4 +1,4 @@
-"""Warnings about decks that are blocked, yanked or deprecated."""
+"""Warnings about decks that are blocked, yanked, deprecated or unlicensed."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,6 +12,7 @@ from marketplace.decks.installing.lockfile import Lock
 from marketplace.decks.installing.records import Record
 from marketplace.decks.installing.standing import recall, refresh, status_of
 from marketplace.packages.failure import Failure
+from marketplace.packages.licences import licence_notice
 from marketplace.packages.status import UNCHECKED
 
 
@@ -26,6 +27,12 @@ def warn_about_deck(name: str, version: str | None, registry: str) -> list[str]:
     said = standing.status(name, version or "").warnings
     age = "" if standing.heard == date.today().isoformat() else f" (As of {standing.heard}.)"
     return _warn(text + age for text in said)
+
+
+def warn_about_licences(before: Lock, after: Lock) -> list[str]:
+    """Of the decks that are new to a project, those that nobody has licensed for its use."""
+    added = (after[name] for name in sorted(after.keys() - before.keys()))
+    return _warn(f"{r.name}: {text}" for r in added if (text := licence_notice(r.license)))
 
 
 def is_blocked(record: Record) -> bool:

@@ -16,7 +16,17 @@ ARCHIVE, GIT = "tar.gz", "git"
 _CHECKSUM = re.compile(r"sha256:[0-9a-f]{64}")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _REMOTE = re.compile(r"(https?|git|ssh)://(\w[\w.-]*@)?[\w\[][\w.:\]-]*/[!-~]*", re.ASCII)
-_TEXTS = ("version", "url", "kind", "checksum", "ref", "commit", "registry", "description")
+_TEXTS = (
+    "version",
+    "url",
+    "kind",
+    "checksum",
+    "ref",
+    "commit",
+    "registry",
+    "description",
+    "license",
+)
 _EXPECTED = {str: "a string", list: "a list of strings", dict: "a map of strings", bool: "boolean"}
 
 
@@ -41,6 +51,7 @@ class Record:
     conflicts: dict[str, str] = field(default_factory=dict, compare=False)
     yanked: bool = field(default=False, compare=False)
     description: str = field(default="", compare=False)
+    license: str = field(default="", compare=False)
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}"
