@@ -41,11 +41,15 @@ def print_error(message: str) -> None:
     typer.echo(typer.style("error: ", fg="red", bold=True) + inert(message), err=True)
 
 
+def has_terminal() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty()
+
+
 def require_consent(question: str, yes: bool) -> None:
     """With no terminal there is nobody to ask: only `--yes` goes ahead."""
     if yes:
         return
-    if not sys.stdin or not sys.stdin.isatty():
+    if not has_terminal():
         raise Failure("Nothing was changed. There is no terminal to ask in, so pass --yes.")
     if not typer.confirm(inert(question), err=True):
         raise Failure("Nothing was changed.")
@@ -60,13 +64,15 @@ def print_findings(
 ) -> None:
     """As a compiler does. Given the package's folder, each shows its line of source."""
     lines_of = cache(_source_lines)
+    if any(finding.code == "secret" for finding in findings):
+        root = None  # any line may hold a copy of the secret
     for finding in findings:
         colour = "red" if finding.severity == "error" else "yellow"
         heading = typer.style(f"{finding.severity}[{one_line(finding.code)}]", colour, bold=True)
         typer.echo(f"{heading}: {inert(finding.message)}", err=err)
         if finding.file:
             say(f"  --> {finding.place}", colour="blue", err=err)
-        if root and finding.file and (line := finding.line) and finding.code != "secret":
+        if root and finding.file and (line := finding.line):
             source = "".join(lines_of(root, finding.file)[line - 1 : line]).strip()
             if source:
                 say(f"{line:>5} | {shortened(one_line(source), 160)}", err=err)

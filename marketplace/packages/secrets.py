@@ -3,46 +3,29 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import replace
+from itertools import chain, islice
 
 from marketplace.packages.files import FileSet
 from marketplace.packages.findings import Finding, error
+from marketplace.packages.secret_prefixes import PREFIXES
+from marketplace.packages.secret_values import (
+    is_authorization,
+    is_password,
+    is_placeholder,
+    is_random,
+    is_secret,
+)
 from marketplace.packages.text import quoted
 
-# What it is, how it starts, and what follows.
-_PROVIDERS = (
-    ("an Anthropic key", r"sk-ant-", r"[a-z]{2,8}\d\d-[\w-]{20,}"),
-    ("an OpenRouter key", r"sk-or-v1-", r"[0-9a-f]{32,}"),
-    ("an OpenAI key", r"sk-(?:proj|svcacct|admin)-", r"[\w-]{20,}"),
-    ("an API key", r"sk-", r"[A-Za-z0-9]{32,}"),
-    ("a GitHub token", r"gh[pousr]_", r"[A-Za-z0-9]{30,}"),
-    ("a GitHub token", r"github_pat_", r"\w{40,}"),
-    ("a GitLab token", r"glpat-", r"[\w-]{20,}"),
-    ("an AWS access key", r"A[KS]IA", r"[A-Z0-9]{16}\b"),
-    ("a Google key", r"AIza", r"[\w-]{35}"),
-    ("a Google client secret", r"GOCSPX-", r"[\w-]{24,}"),
-    ("a Slack token", r"xox[abeoprs]-|xapp-", r"\d[A-Za-z0-9-]{20,}"),
-    ("a Slack webhook", r"hooks\.slack\.com/services/", r"T\w{6,16}/B\w{6,16}/\w{20,}"),
-    ("a Discord webhook", r"discord\.com/api/webhooks/", r"\d{10,24}/[\w-]{40,}"),
-    ("a Stripe key", r"[sr]k_live_", r"[A-Za-z0-9]{20,}"),
-    ("an npm token", r"npm_", r"[A-Za-z0-9]{36,}"),
-    ("a PyPI token", r"pypi-AgE", r"[\w-]{50,}"),
-    ("a Hugging Face token", r"hf_", r"[A-Za-z0-9]{34,}"),
-    ("a Groq key", r"gsk_", r"[A-Za-z0-9]{40,}"),
-    ("an xAI key", r"xai-", r"[A-Za-z0-9]{60,}"),
-    ("a Linear key", r"lin_api_", r"[A-Za-z0-9]{32,}"),
-    ("a Cursor key", r"crsr_", r"[A-Za-z0-9]{32,}"),
-    ("a Vercel token", r"vc[pkiar]_", r"[A-Za-z0-9]{32,}"),
-    ("a Daytona key", r"dtn_", r"[A-Za-z0-9]{32,}"),
-    ("a Docker Hub token", r"dckr_pat_", r"[\w-]{24,}"),
-    ("a SendGrid key", r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
-)
-_STARTS = "|".join(start for _, start, _ in _PROVIDERS)
+_Found = tuple[str, int, int]  # what it is, its start and its end
+
+_STARTS = "|".join(start for _, start, _ in PREFIXES)
 # An escape such as `\n` may stand right before a key, but a word or base64 may not.
 _BOUNDARY = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt]))"
 _KEY = re.compile(
     f"(?={_STARTS}){_BOUNDARY}(?:"
-    + "|".join(f"(?:{start})({rest})" for _, start, rest in _PROVIDERS)
+    + "|".join(f"(?:{start})({rest})" for _, start, rest in PREFIXES)
     + ")",
     re.A,
 )
@@ -52,13 +35,36 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[\s\"',+]|\\[rn]|[A-Z][\w-]{2,16}: [^\n\\]{1,80}){0,40}+[A-Za-z0-9+/]{20}[\w+/=\s\\]*+"
 )
+# From the telling word of a name to its value, in code, JSON, YAML, XML, a shell or a table.
 _ASSIGNMENT = re.compile(
-    r"^[ \t#]*+(?:export )?(?=\w{0,80}(?:KEY|TOKEN|SECRET|PASSWORD)\b)\w++[ \t]*+=[ \t]*+[\"']?"
-    r"((?=[\w+/=.-]{0,200}\d)(?=[\w+/=.-]{0,200}[A-Za-z])\w[\w+/=.-]{23,})",
-    re.M | re.A,
+    r"""(?=[ktspca])(?:key|token|secret|pass|pwd|credential|auth|pat)[\w-]{0,40}+
+    (?P<link>
+        [\\"'`\]*]{0,3}+
+        (?: [\s,]{1,40}+ ["']?value["']? (?=\s?[:=])    # a name, then a field for its value
+          | :[ ]?[a-z&\[\]| ]{1,16}+ (?==[ "'`]) | [ ]as[ ]string[ ]init    # a type
+        )?
+        [ \t]{0,40}+ [-:=?|>,(*]{0,3}+ (?:[ ][|>]-?(?=\r?\n))? \s{0,40}+
+        (?: [\w.\[\]"']{1,60}+ \s{0,20}+ (?:\?\?|\|\||or\b) \s{0,20}+  # a default
+          | (?:new[ ])?[\w.]{0,30}+ [(\[] \s{0,20}+ (?=["'`])        # a wrapper or a list
+        )?
+        (?:[bru]?\\?["'`])?
+    )
+    (?=(?P<value>[^\s"'`\\,;<>(){}\[\]]{12,200}+))""",
+    re.X | re.I | re.A,
 )
-_PLACEHOLDER = re.compile(
-    r"example|placeholder|redacted|change[-_]?me|replace|dummy|your[-_]|[-_]here|x{6}|0{12}", re.I
+_NOT_IN_NAME = re.compile(r"(?<!api)[^\w-]", re.I | re.A)  # "API key" is one name
+_END_OF_VALUE = re.compile(r"""[\s"'`\\<]|&[\w.-]{1,40}=""")
+_AUTHORIZATION = re.compile(
+    r"(?:Bearer|bearer|Basic|[Aa]uthorization\W{1,6}[A-Za-z]{3,8}) {1,4}([\w+/.~:-]{8,}+=*)", re.A
+)
+_URL_LOGIN = re.compile(
+    r"""://(?P<user>[^\s/:"'`<>]{0,200}?)(?::(?P<password>(?!\d+[?#])[^\s/"'`]{1,200}))?"""
+    r"""@(?P<host>[\w.\[\]${}-]{1,200})""",
+    re.A,
+)
+_CURL_LOGIN = re.compile(
+    r"""curl\b[^\n|;]{0,200}?[ ](?:-u|--user)[ =]["']?(?P<user>[^\s:"']{0,100}+):"""
+    r"""(?P<password>[^\s"'`]{1,200}+)(?P<host>)"""
 )
 _LOGIN_FILES = re.compile(
     r"\.env(\.(local|dev|development|prod|production|staging|bak|backup|old))*"
@@ -67,6 +73,7 @@ _LOGIN_FILES = re.compile(
 )
 _HIDDEN = "[secret]"
 _PER_FILE = 20
+_TRACED = 50  # secrets whose copies are hidden too; each costs a pass over the text
 
 
 def holds_logins(path: str) -> bool:
@@ -85,9 +92,8 @@ def scan(files: FileSet) -> list[Finding]:
             findings.append(error("secret", "This file's name holds a key. Rename it.", path))
         # Without its zero bytes, UTF-16 reads as ASCII does.
         text = file.text.replace("\0", "")
-        is_env = ".env" in posixpath.basename(path).lower()
         lines: dict[int, str] = {}
-        for what, start, _ in islice(_secrets(text, is_env), _PER_FILE):
+        for what, start, _ in islice(_secrets(text), _PER_FILE):
             lines.setdefault(text.count("\n", 0, start) + 1, what)
         for line, what in lines.items():
             message = (
@@ -101,7 +107,7 @@ def redact(text: str) -> str:
     """The text without its secrets, even those cut short. Lines keep their numbers."""
     pieces: list[str] = []
     position = 0
-    for _, start, end in sorted(_secrets(text, is_env=True), key=lambda found: found[1]):
+    for _, start, end in sorted(_secrets(text), key=lambda found: found[1]):
         if start >= position:
             pieces += text[position:start], _HIDDEN, "\n" * text.count("\n", start, end)
         position = max(position, end)
@@ -109,19 +115,67 @@ def redact(text: str) -> str:
     return _CUT_SHORT.sub(_HIDDEN, text) if "…" in text else text
 
 
-def _secrets(text: str, is_env: bool) -> Iterator[tuple[str, int, int]]:
+def redact_files(files: FileSet) -> FileSet:
+    """For analysis, which would carry a constant to places where no name gives it away."""
+    texts = {path: file.text for path, file in files.items()}
+    found = {path: [text[a:b] for _, a, b in _secrets(text)] for path, text in texts.items()}
+    # A short password may also be an ordinary word of the code.
+    traced = dict.fromkeys(s for some in found.values() for s in some if len(s) >= 8)
+    redacted = {}
+    for path, text in texts.items():
+        clean = redact(text) if found[path] else text
+        for secret in islice(traced, _TRACED):
+            clean = clean.replace(secret, _HIDDEN + "\n" * secret.count("\n"))
+        if clean != text:
+            redacted[path] = replace(files[path], content=clean.encode())
+    return files | redacted
+
+
+def _secrets(text: str) -> Iterator[_Found]:
+    yield from _prefixed(text)
+    for match in _PRIVATE_KEY.finditer(text):
+        yield "a private key", *match.span()
+    yield from _logins(text)
+    for match in _AUTHORIZATION.finditer(text):
+        if is_authorization(match[1]):
+            yield "a token", *match.span(1)
+    yield from _assigned(text)
+
+
+def _prefixed(text: str) -> Iterator[_Found]:
     position = 0
     while start := _ANY_START.search(text, position):
         match = _KEY.match(text, start.start())
         position = match.end() if match else start.start() + 1
-        if match and match.lastindex and _looks_real(match[match.lastindex]):
-            yield _PROVIDERS[match.lastindex - 1][0], *match.span()
-    for match in _PRIVATE_KEY.finditer(text):
-        yield "a private key", *match.span()
-    for match in _ASSIGNMENT.finditer(text) if is_env else ():
-        if _looks_real(match[1]) and len(re.findall(r"[-_.]", match[1])) < len(match[1]) // 7:
-            yield "a key or password", *match.span(1)
+        if match and match.lastindex and not is_placeholder(match[match.lastindex]):
+            yield PREFIXES[match.lastindex - 1][0], *match.span()
 
 
-def _looks_real(body: str) -> bool:
-    return len(set(body)) > 7 and not _PLACEHOLDER.search(body)
+def _logins(text: str) -> Iterator[_Found]:
+    for match in chain(_URL_LOGIN.finditer(text), _CURL_LOGIN.finditer(text)):
+        user, password, host = match.group("user", "password", "host")
+        if password and is_password(password, user, host):
+            yield "a password", *match.span("password")
+        # A token may stand in for the user. Sentry's is meant to be public.
+        if len(user) >= 32 and is_random(user) and "sentry" not in host:
+            yield "a token", *match.span("user")
+
+
+def _assigned(text: str) -> Iterator[_Found]:
+    position = 0
+    while match := _ASSIGNMENT.search(text, position):
+        position = match.end()
+        before = text[max(match.start() - 60, 0) : match.start()]
+        name = _NOT_IN_NAME.split(before)[-1] + text[match.start() : match.start("link")]
+        value = _END_OF_VALUE.split(match["value"])[0]
+        if _assigns(name, match["link"]) and is_secret(name, value):
+            end = _END_OF_VALUE.search(text, position)
+            position = end.start() if end else len(text)
+            yield "a key or password", match.end(), position
+
+
+def _assigns(name: str, link: str) -> bool:
+    """After an ordinary word, a space or a comma is prose. After `ENV NAME` or a flag it is not."""
+    if link.strip(", \t\r\n`("):
+        return True
+    return bool(link) and "\n" not in link and (name.isupper() or name[0] == "-" or "_" in name)

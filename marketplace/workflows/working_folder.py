@@ -11,7 +11,7 @@ from marketplace.packages.contents import check_size, read_files
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import FileSet
 from marketplace.packages.paths import path_problem
-from marketplace.packages.secrets import holds_logins
+from marketplace.packages.secrets import holds_logins, redact_files
 from marketplace.packages.source import Folder
 from marketplace.packages.text import quoted
 from marketplace.packages.verdict import refusal
@@ -52,7 +52,7 @@ def objects_in(value: object) -> list[dict[str, Any]]:
 
 
 def workflow_files(root: Path) -> tuple[FileSet, list[str]]:
-    """The files that belong in a package, and those left out that will need the author's care."""
+    """A package's files without their secrets, and those left out that need the author's care."""
     source, listed = Folder(root), read_json_object(root / MANIFEST).get("files")
     wanted = (
         {path for path in listed if isinstance(path, str)} if isinstance(listed, list) else set()
@@ -78,7 +78,7 @@ def workflow_files(root: Path) -> tuple[FileSet, list[str]]:
                 sizes[path] = entry.size
     if findings := check_size(sizes.values()):
         raise refusal(findings)
-    return read_files(source, sizes), left_out
+    return redact_files(read_files(source, sizes)), left_out
 
 
 def _ignored(source: Folder, paths: Collection[str], from_inside: bool) -> set[str]:
