@@ -1,20 +1,28 @@
 """`sandmarket init`: draft `workflow.json` from the code, or bring it up to date."""
 
 import json
-import sys
 from pathlib import Path
 from typing import Any
 
 import typer
 
 from marketplace.checking import check_folder
-from marketplace.cli.output import FolderArgument, YesOption, print_findings, require_consent, say
+from marketplace.cli.licence import LicenceOption, choose_licence, explain_licence
+from marketplace.cli.output import (
+    FolderArgument,
+    YesOption,
+    has_terminal,
+    print_findings,
+    require_consent,
+    say,
+)
 from marketplace.packages import documents
 from marketplace.packages.contents import read_manifest
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import File
 from marketplace.packages.findings import InvalidPackage, has_errors
 from marketplace.packages.json_document import read_json
+from marketplace.packages.project_licence import find_licence
 from marketplace.packages.secrets import redact
 from marketplace.packages.source import Folder
 from marketplace.packages.text import one_line, quoted
@@ -31,42 +39,54 @@ app = typer.Typer(add_completion=False)
 
 README = f"{FOLDER}/README.md"
 _WORKSPACE = ".sandmarket-init"
-_ASKED = ("name", "slug", "version", "description", "license")
+_ASKED = ("name", "slug", "version", "description")
 
 
 @app.command()
-def init(folder: FolderArgument = Path(), yes: YesOption = False) -> None:
+def init(
+    folder: FolderArgument = Path(), yes: YesOption = False, licence: LicenceOption = None
+) -> None:
     """Draft workflow.json from the code. Run again to refresh it; what you wrote is kept."""
     root = project_root(folder)
-    with writing(root, _WORKSPACE, owns=lambda path: path in (MANIFEST, README)) as writer:
+    with writing(root, _WORKSPACE, owns=_owns) as writer:
         before = {path: writer.read(path) for path in (MANIFEST, README)}
         earlier = _written_manifest(root)
         files, left_out = workflow_files(root)
         settings = settings_of(root, files)
         analysis = analyse(files, settings)
         about = _about(earlier, suggested_identity(root, describe(analysis)), yes)
+        found = find_licence(root, FOLDER)
+        if licence or not earlier.get("license"):
+            about["license"] = licence or choose_licence(found, yes)
+        licences = found.files_for(str((earlier | about)["license"]))
+        copies = {f"{FOLDER}/{name}": file for name, file in licences.items()}
+        copies = {path: file for path, file in copies.items() if not writer.mode(path)}
         needs_readme = not before[README] and not documents.readmes(Folder(root), FOLDER)
-        listed = files | ({README: File(b"")} if needs_readme else {})
+        listed = files | copies | ({README: File(b"")} if needs_readme else {})
         manifest = draft_manifest(earlier, about, settings, analysis, listed)
         texts = {README: draft_readme(manifest)} if needs_readme else {}
         if manifest != earlier:
             texts[MANIFEST] = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-        if texts:
-            require_consent(f"Write {' and '.join(texts)}?", yes)
-            writer.apply(
-                {path: File(text.encode(errors="replace")) for path, text in texts.items()}
-            )
+        written = copies | {p: File(text.encode(errors="replace")) for p, text in texts.items()}
+        if written:
+            require_consent(f"Write {' and '.join(written)}?", yes)
+            writer.apply(written)
 
-    for path in texts:
-        say(f"{'Updated' if before[path] else 'Wrote'} {path}")
-    if not texts:
+    for path in written:
+        say(f"{'Updated' if before.get(path) else 'Wrote'} {path}")
+    if not written:
         say(f"{MANIFEST} is up to date.")
     if "license" in about:
-        say(f"The licence is {manifest['license']}. Change it in {MANIFEST} if that is not yours.")
+        explain_licence(about["license"], found, MANIFEST)
     for path in left_out:
         name = quoted(redact(path))
         say(f"Left out {name}, which a package cannot hold. Have git ignore it.", err=True)
     _report(root)
+
+
+def _owns(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return path in (MANIFEST, README) or (folder == FOLDER and documents.is_licence(name))
 
 
 def _written_manifest(root: Path) -> dict[str, Any]:
@@ -87,7 +107,7 @@ def _about(earlier: dict[str, Any], suggested: dict[str, Any], yes: bool) -> dic
     about = {
         k: v for k, v in suggested.items() if k not in earlier and (k in _ASKED or not earlier)
     }
-    if not yes and sys.stdin and sys.stdin.isatty():
+    if not yes and has_terminal():
         for key in (key for key in _ASKED if key in about):
             about[key] = one_line(typer.prompt(key.capitalize(), default=about[key], err=True))
     return about

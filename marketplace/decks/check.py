@@ -13,12 +13,13 @@ from marketplace.decks.pragmas import Need, libraries_used, read_pragmas
 from marketplace.decks.reading import interpret, locate, manifest_name
 from marketplace.decks.resolver import Candidate
 from marketplace.decks.selection import select_files
-from marketplace.packages import secrets
+from marketplace.packages import documents, secrets
 from marketplace.packages.checked import CheckedPackage
 from marketplace.packages.contents import read_files, read_manifest
 from marketplace.packages.files import FileSet
 from marketplace.packages.findings import Finding, InvalidPackage, error, has_errors, warning
 from marketplace.packages.json_document import Document
+from marketplace.packages.licence_files import check_licence
 from marketplace.packages.paths import path_problem
 from marketplace.packages.source import Source
 from marketplace.packages.text import quoted
@@ -50,6 +51,8 @@ def check_deck(source: Source) -> CheckedPackage:
     files = {name: manifest_file} | read_files(source, paths - {name})
     needs, code_findings = _read_code(manifest, files)
     findings += [*code_findings, *_check_scripts(document, manifest, files), *secrets.scan(files)]
+    licences = {path: files[path] for path in documents.licences(source, "") if path in files}
+    findings += check_licence(document, locate(document, "license"), licences)
     if has_errors(findings):
         raise InvalidDeck(findings, manifest)
     return _checked(manifest, files, readme, needs, findings)

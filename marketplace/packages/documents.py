@@ -13,7 +13,9 @@ from marketplace.packages.source import Source
 _README_NAMES = ("readme.md", "readme.markdown", "readme.txt", "readme")  # best first
 # Narrow on purpose: "license-review.md" is somebody's prompt.
 _LICENCE_NAME = re.compile(
-    r"((un)?licen[cs]e|copying)([-.](mit|apache|bsd|[al]?gpl|mpl|lesser)[-.0-9]*?)?(\.md|\.txt)?"
+    r"(mit-|un)?(licen[cs]e|copying)"
+    r"([-_.](mit|apache|0?bsd|isc|[al]?gpl|mpl|cc0|lesser|lib))?([-_.v0-9]|clause)*?"
+    r"(\.(md|markdown|txt|text|rst|adoc|org|html?|rtf))?"
 )
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg")
 _IMAGE_TAG = re.compile(r"""<(?:img|source)\b(?:[^<>"]|"[^<"]*")*+""", re.I)
@@ -27,7 +29,11 @@ def readmes(source: Source, folder: str) -> list[str]:
 
 
 def licences(source: Source, folder: str) -> list[str]:
-    return [path for path in _files(source, folder) if _LICENCE_NAME.fullmatch(_name(path))]
+    return [path for path in _files(source, folder) if is_licence(_name(path))]
+
+
+def is_licence(name: str) -> bool:
+    return _LICENCE_NAME.fullmatch(name.lower()) is not None
 
 
 def image_paths(source: Source, readme: str) -> set[str]:

@@ -1,5 +1,7 @@
 """SPDX licence identifiers and expressions."""
 
+import re
+
 from marketplace.packages.suggestions import nearest
 
 ALL_RIGHTS_RESERVED = "LicenseRef-All-Rights-Reserved"
@@ -34,6 +36,12 @@ def licence_problem(text: str) -> str | None:
         f'is not an SPDX licence identifier. Use one such as "{suggestion}", '
         'or "LicenseRef-" and a name for terms of your own'
     )
+
+
+def identifiers(expression: str) -> list[str]:
+    """The licences that an expression names, without their exceptions."""
+    words = re.findall(r"[\w.+-]+", re.sub(r"(?i)\sWITH\s+[\w.-]+", "", expression))
+    return [word for word in words if word.upper() not in ("AND", "OR")]
 
 
 def _is_expression(text: str) -> bool:

@@ -1,14 +1,16 @@
 """From a source to a checked workflow, or to everything that is wrong with it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from marketplace.packages import documents
 from marketplace.packages.checked import CheckedPackage
 from marketplace.packages.contents import read_files, read_manifest
 from marketplace.packages.files import FileSet
 from marketplace.packages.findings import Finding, InvalidPackage, has_errors
 from marketplace.packages.json_document import Document, read_json
-from marketplace.packages.secrets import scan
+from marketplace.packages.licence_files import check_licence, read_licences
+from marketplace.packages.secrets import redact_files, scan
 from marketplace.packages.source import Commit, Source
 from marketplace.packages.tags import fold_tag
 from marketplace.packages.verdict import refusal, warnings_or_raise
@@ -17,7 +19,7 @@ from marketplace.workflows.analysis.program import SANDCASTLE
 from marketplace.workflows.crosschecks import crosscheck
 from marketplace.workflows.fields import plain_directory
 from marketplace.workflows.graph import graph_of
-from marketplace.workflows.layout import DEFAULT_ENTRYPOINT, MANIFEST
+from marketplace.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER, MANIFEST
 from marketplace.workflows.manifest import Manifest
 from marketplace.workflows.relations import listed_paths
 from marketplace.workflows.selection import select_files
@@ -50,8 +52,10 @@ def _derive(source: Source) -> tuple[CheckedPackage, list[Finding]]:
     except InvalidPackage as unreadable:
         raise refusal(findings + unreadable.findings) from None
     is_unsound = has_errors(findings)
-    analysis, code_findings = _check_code(document, manifest, files)
-    findings += scan(files) + code_findings
+    secrets = scan(files)
+    to_analyse = redact_files(files) if secrets else files
+    analysis, code_findings = _check_code(document, manifest, to_analyse)
+    findings += [*secrets, *code_findings, *_check_licence(source, document, files)]
     if is_unsound or manifest is None or analysis is None:
         raise refusal(findings)
     found = analysis.to_json()
@@ -77,6 +81,17 @@ def _derive(source: Source) -> tuple[CheckedPackage, list[Finding]]:
         analysis=found,
     )
     return package, findings
+
+
+def _check_licence(source: Source, document: Document, files: FileSet) -> Iterator[Finding]:
+    """An application's licence need not be its workflow's, so that mismatch is only a warning."""
+    here, at_root = ("license",), documents.licences(source, "")
+    if shipped := [p for p in (*documents.licences(source, FOLDER), *at_root) if p in files]:
+        yield from check_licence(document, here, {path: files[path] for path in shipped})
+        return
+    for finding in check_licence(document, here, read_licences(source, "")):
+        advice = f"It is not published: give the workflow its own in {FOLDER}/."
+        yield document.warning("license-not-published", f"{finding.message} {advice}", here)
 
 
 def _check_code(

@@ -1,4 +1,4 @@
-"""Defaults for the fields that code cannot tell, from the project's git and package.json."""
+"""Defaults for the fields that code cannot tell, from the project's git."""
 
 import re
 import unicodedata
@@ -9,13 +9,9 @@ from dulwich.errors import NotGitRepository
 from dulwich.repo import Repo
 
 from marketplace.packages import limits
-from marketplace.packages.licences import licence_problem
 from marketplace.packages.paths import path_problem
 from marketplace.packages.text import one_line, shortened
 from marketplace.workflows.analysis.naming import title
-from marketplace.workflows.working_folder import read_json_object
-
-DEFAULT_LICENCE = "MIT"
 
 # The host and the path of an https or ssh address, without any user name or password.
 _REMOTE = re.compile(
@@ -26,14 +22,11 @@ _REMOTE = re.compile(
 def suggested_identity(root: Path, description: str) -> dict[str, Any]:
     remote, directory = _repository(root.resolve())
     name = remote.rpartition("/")[2] if remote and not directory else root.resolve().name
-    licence = read_json_object(root / "package.json").get("license")
-    is_usable = isinstance(licence, str) and not licence_problem(licence)
     return {
         "name": shortened(title(one_line(name)) or "Workflow", limits.NAME_CHARACTERS),
         "slug": _slug(name),
         "version": "0.1.0",
         "description": description,
-        "license": licence if is_usable else DEFAULT_LICENCE,
         "tags": [],
         **({"homepage": remote} if remote else {}),
         **({"repositoryDirectory": directory} if directory and not path_problem(directory) else {}),

@@ -15,7 +15,7 @@ version = "0.1.0"
 """
 _TO_PUBLISH = """\
 description = ""
-license = ""
+license = "{licence}"
 keywords = []
 # What the code needs from its host: any of "net", "exec" and "sql".
 capabilities = []
@@ -54,7 +54,7 @@ def project_name(folder: Path) -> str:
     return re.sub(r"[^a-z0-9]+", "-", folder.resolve().name.lower())[:64].strip("-") or "project"
 
 
-def new_manifest(name: str) -> bytes:
+def new_manifest(name: str, licence: str = "") -> bytes:
     scoped = name.startswith("@")
     if scoped and (problem := names.name_problem(name)):
         raise Failure(f"{quoted(name)} {problem}.")
@@ -63,8 +63,12 @@ def new_manifest(name: str) -> bytes:
             f'{quoted(name)} is not a name. Write "@scope/deck" for a deck, or use letters, '
             'digits, ".", "_" and "-" for a project.'
         )
-    fields = _PROJECT.format(name=names.fold(name)) + _TO_PUBLISH if scoped else None
-    return f"{fields or _PROJECT.format(name=name)}\n[decks]\n".encode()
+    fields = _PROJECT.format(name=names.fold(name) if scoped else name)
+    if scoped:
+        fields += _TO_PUBLISH.format(licence=licence)
+    elif licence:
+        fields += f'license = "{licence}"\n'
+    return f"{fields}\n[decks]\n".encode()
 
 
 def new_sources(name: str) -> FileSet:
