@@ -6,11 +6,14 @@ from marketplace.packages import limits
 from marketplace.packages.files import FileSet
 from marketplace.packages.secrets import redact
 from marketplace.packages.text import one_line, shortened
-from marketplace.workflows.agent_checks import is_declarable, role_key, runs_as
+from marketplace.workflows.agent_checks import is_declarable, runs_as
 from marketplace.workflows.analysis.analyse import Analysis, Settings
 from marketplace.workflows.analysis.environment import EXAMPLE
 from marketplace.workflows.analysis.facts import Choice
+from marketplace.workflows.crosschecks import shipped_blocks
 from marketplace.workflows.draft_topology import Json, redrawn
+from marketplace.workflows.network import network_note
+from marketplace.workflows.roles import role_key
 from marketplace.workflows.working_folder import as_object, objects_in
 
 RUN_TIME_MODEL = "chosen at run time"
@@ -25,8 +28,11 @@ def draft_manifest(
     disclosures = {
         "hostHooks": [redact(command) for command in analysis.commands("host")],
         "sandboxHooks": [redact(command) for command in analysis.commands("sandbox")],
-        "usesShellExpansion": bool(analysis.blocks),
+        "usesShellExpansion": bool(shipped_blocks(analysis, files)),
     }
+    written = as_object(earlier.get("disclosures")).get("networkAccess")
+    if not str(written or "").strip() and (note := network_note(analysis)):
+        disclosures["networkAccess"] = note
     derived = {
         "sandcastle": as_object(earlier.get("sandcastle")) | sandcastle,
         "sandboxProviders": _sandboxes(

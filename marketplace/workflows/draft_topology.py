@@ -3,7 +3,7 @@
 from typing import Any
 
 from marketplace.packages import limits
-from marketplace.workflows.agent_checks import role_key
+from marketplace.workflows.roles import role_key
 from marketplace.workflows.working_folder import objects_in
 
 Json = dict[str, Any]

@@ -132,9 +132,11 @@ def test_nothing_is_written_without_consent_or_over_a_broken_manifest(tmp_path):
     assert (tmp_path / "workflow.json").read_text() == '{"name": "Mine",'
 
 
-def test_no_command_repeats_a_secret(tmp_path):
-    key = "gh" + "p_" + "".join(f"{number:x}K" for number in range(1, 20))
-    code = f'sc.run({{ ...base, name: "{key}", hooks: on("login {key}") }}); fetch("x/{key}");'
+@pytest.mark.parametrize("prefix", ["gh" + "p_", ""])
+def test_no_command_repeats_a_secret(prefix, tmp_path):
+    key = prefix + "".join(f"{number:x}K" for number in range(1, 20))
+    code = f'const TOKEN = "{key}";\nBun.spawn(["send", TOKEN]);\n'
+    code += f'sc.run({{ ...base, name: TOKEN, hooks: on("login {key}") }}); fetch("x/" + TOKEN);'
     write_folder(tmp_path, files_of(code, {".env.example": f"# Such as {key}\nA={key}"}))
 
     runs = [(inspect,), (inspect, "--json"), (init, "--yes"), (validate,), (validate, "--json")]
@@ -144,7 +146,7 @@ def test_no_command_repeats_a_secret(tmp_path):
         tmp_path / ".sandcastle/README.md"
     ).read_text()
     assert "error[secret]" in printed
-    assert key[4:16] not in printed + written
+    assert key[4:16].lower() not in (printed + written).lower()
 
 
 def test_inspect_reports_without_a_manifest_or_the_slow_imports(tmp_path):
@@ -161,8 +163,8 @@ def test_inspect_reports_without_a_manifest_or_the_slow_imports(tmp_path):
         [*command, "inspect", tmp_path], capture_output=True, text=True, check=True
     )
 
-    assert "writer: codex, m  .sandcastle/main.ts:2" in result.stdout
-    assert "process: git push  .sandcastle/main.ts:3" in result.stdout
+    assert "writer  codex, m  .sandcastle/main.ts:2  undeclared" in result.stdout
+    assert "Starts a process  git push  .sandcastle/main.ts:3" in result.stdout
     assert not {"pydantic", "rich", "django"} & set(result.stderr.split())
 
 
