@@ -30,8 +30,11 @@ def test_the_real_page_follows_edits_and_touches_no_real_site(tmp_path, page):
     shell |= {"DATABASE_URL": f"sqlite:///{real_site}", "GITHUB_CLIENT_SECRET": ""}
 
     with Preview(tmp_path, folder, **shell) as preview:
+        local_site = {"name": "sessionid", "value": "a" * 32, "url": "http://127.0.0.1:8000"}
+        page.context.add_cookies([local_site])
         page.goto(preview.url)
         expect(page.locator("h1")).to_have_text("First")
+        assert local_site["value"] in [cookie["value"] for cookie in page.context.cookies()]
         card = page.locator("meta[property='og:image']").get_attribute("content")
         first_card = page.request.get(card).body()
 

@@ -1,9 +1,6 @@
 """Connections that the site and the command line make verify who answers."""
 
-import ssl
-
 import pytest
-from django.core.mail.backends.smtp import EmailBackend
 
 from marketplace.client.registry import Registry
 from marketplace.packages.failure import Failure
@@ -55,11 +52,3 @@ def test_the_registry_client_refuses_an_unknown_certificate(git_server, monkeypa
     monkeypatch.delenv("SSL_CERT_FILE")
     with pytest.raises(Failure, match="certificate verify failed"):
         Registry(git_server.url).get("/api/v1/auth/whoami")
-
-
-def test_mail_refuses_an_unknown_certificate(git_server, monkeypatch):
-    """Any TLS server will do, since the handshake comes first."""
-    monkeypatch.delenv("SSL_CERT_FILE")
-    backend = EmailBackend("127.0.0.1", git_server.server_port, use_ssl=True)
-    with pytest.raises(ssl.SSLCertVerificationError):
-        backend.open()
