@@ -1,7 +1,6 @@
 """The manifest's agents and topology against the agents that the code runs."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from marketplace.packages.findings import Finding, error, warning
 from marketplace.packages.json_document import Document
@@ -9,13 +8,9 @@ from marketplace.packages.text import quoted
 from marketplace.workflows.analysis.agents import PROVIDERS
 from marketplace.workflows.analysis.analyse import Analysis
 from marketplace.workflows.analysis.facts import Choice
-from marketplace.workflows.analysis.naming import words_of
+from marketplace.workflows.diagram_check import compare_diagram
 from marketplace.workflows.manifest import Agent, Topology
-
-
-def role_key(role: str) -> str:
-    """Equal for `Code Reviewer`, `code-reviewer` and `code-reviewer (codex)`."""
-    return re.sub(r"[\W_]+", "", role.partition(" (")[0].casefold())
+from marketplace.workflows.roles import role_key, roles_meant
 
 
 def is_declarable(choice: Choice) -> bool:
@@ -46,30 +41,12 @@ def check_agents(agents: list[Agent], document: Document, analysis: Analysis) ->
             code, key, message = problem
             covered.update(own)  # one finding is enough
             yield document.error(code, message, ("agents", index, key))
+        else:
+            fitting = [c for c in own or candidates if runs_as(c, agent.provider, agent.model)]
+            yield from _parallel(agent, index, {c.role for c in fitting}, document, analysis)
         covered.update(c for c in own + unnamed if runs_as(c, agent.provider, agent.model))
     # With no "agents" at all, the manifest says nothing that the code could contradict.
     yield from _undeclared(analysis, covered, warning if document.get("agents") is None else error)
-
-
-def roles_meant(declared: list[str], in_code: Iterable[str]) -> dict[str, list[str]]:
-    """The code's roles for each of the manifest's. `reviewer` may mean `security-review` too."""
-    by_key: dict[str, list[str]] = {}
-    for role in in_code:
-        by_key.setdefault(role_key(role), []).append(role)
-    keys = set(map(role_key, declared))
-    spare = {key: _stems(roles[0]) for key, roles in by_key.items() if key not in keys}
-    meant = {}
-    for role in declared:
-        words = _stems(role)
-        meant[role] = by_key.get(role_key(role)) or [
-            other for key in spare if words and words <= spare[key] for other in by_key[key]
-        ]
-    return meant
-
-
-def _stems(role: str) -> set[str]:
-    """The same for `plan` and `planner`, or `merge` and `merger`."""
-    return {re.sub(r"(.)\1?(er|or|e)?$", r"\1", word) for word in words_of(role)}
 
 
 def _problem(agent: Agent, candidates: list[Choice]) -> tuple[str, str, str] | None:
@@ -84,6 +61,23 @@ def _problem(agent: Agent, candidates: list[Choice]) -> tuple[str, str, str] | N
         return "wrong-model", "model", f"{message}, not {quoted(agent.model)}. Make them agree."
     message = f'The code runs {role} with "{candidates[0].provider}", not "{agent.provider}".'
     return "wrong-provider", "provider", f"{message} Make them agree."
+
+
+def _parallel(
+    agent: Agent, index: int, roles: set[str], document: Document, analysis: Analysis
+) -> Iterator[Finding]:
+    """`roles` are the code's for this agent. Of several, it is not known which run together."""
+    reached = {choice.role for call in analysis.calls if call.reached for choice in call.choices}
+    if len(roles) != 1 or not roles <= reached or agent.parallel == (roles <= analysis.fanned_out):
+        return
+    role, location = quoted(agent.role), ("agents", index, "parallel")
+    if agent.parallel:
+        message = f'The code runs one {role} at a time. Set "parallel" to false.'
+        is_sure = not analysis.facts.gaps
+    else:
+        message = f'The code runs several of {role} at once. Set "parallel" to true.'
+        is_sure = document.get(*location) is not None  # left out, it claims nothing
+    yield (document.error if is_sure else document.warning)("wrong-parallel", message, location)
 
 
 def _undeclared(
@@ -102,7 +96,7 @@ def _undeclared(
 
 
 def check_topology(
-    topology: Topology | None, agents: list[Agent], document: Document
+    topology: Topology | None, agents: list[Agent], document: Document, analysis: Analysis
 ) -> Iterator[Finding]:
     if not topology or not topology.nodes:
         message = (
@@ -116,3 +110,7 @@ def check_topology(
         if role_key(agent.role) not in drawn:
             message = f"No node of the topology has the role {quoted(agent.role)}. Add one."
             yield document.warning("agent-not-in-topology", message, ("agents", index, "role"))
+    written = {"topology": topology.model_dump(by_alias=True)}
+    for difference in compare_diagram(written, {"topology": analysis.topology}).differences:
+        message = f"{difference} The workflow's page will say so. Make them agree."
+        yield document.warning("wrong-topology", message, ("topology",))

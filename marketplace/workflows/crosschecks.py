@@ -1,12 +1,16 @@
-"""The manifest against the code: disclosures, prompts, variables and sandboxes."""
+"""The manifest against the code: disclosures, calls, prompts, variables and sandboxes."""
 
+import re
 from collections.abc import Iterator
+from itertools import islice
+from posixpath import basename
 from typing import Any
 
 from marketplace.packages import limits
 from marketplace.packages.files import FileSet
 from marketplace.packages.findings import Finding, error, warning
 from marketplace.packages.json_document import Document
+from marketplace.packages.secrets import redact
 from marketplace.packages.text import quoted
 from marketplace.workflows.agent_checks import check_agents, check_topology
 from marketplace.workflows.analysis.analyse import Analysis
@@ -16,12 +20,15 @@ from marketplace.workflows.analysis.prompts import (
     BUILT_IN_ARGUMENTS,
     Block,
     Prompt,
-    candidates,
     prompt_path,
 )
 from marketplace.workflows.analysis.values import HOLE
 from marketplace.workflows.manifest import Disclosures, EnvVariable
+from marketplace.workflows.network import network_uses
+from marketplace.workflows.ranges import admits_from, admits_older_than
 
+_DOCUMENTS = ("readme", "changelog", "contributing", "license", "licence", "copying", "notice")
+_BLOCK_OR_SPAN = re.compile(r"(!\x01*+`[^`]++`)|`[^`\n]++`")
 _GAPS: dict[Cause, tuple[str, str]] = {
     "hook": (
         "unknowable-hook",
@@ -56,8 +63,14 @@ def crosscheck(
         yield (warning if cause == "other" else error)(code, message.format(what), *place)
     if "disclosures" in fields:
         yield from _hooks(fields["disclosures"], document, analysis)
-    if "disclosures" in fields and "sandcastle" in fields:
-        yield from _shell_expansion(fields["disclosures"], document, analysis, files)
+        yield from _network(fields["disclosures"], analysis)
+    if "sandcastle" in fields:
+        version_range = fields["sandcastle"].version_range
+        yield from _rejected_calls(version_range, analysis)
+        if "disclosures" in fields:
+            declared = fields["disclosures"].uses_shell_expansion
+            yield from _shell_expansion(declared, version_range, document, analysis, files)
+    yield from _entrypoint(analysis)
     yield from _prompts(analysis, files)
     if "env" in fields:
         yield from _env(fields["env"], document, analysis, has_example=EXAMPLE in files)
@@ -65,7 +78,7 @@ def crosscheck(
     if "agents" in fields:
         yield from check_agents(fields["agents"], document, analysis)
     if "agents" in fields and "topology" in fields:
-        yield from check_topology(fields["topology"], fields["agents"], document)
+        yield from check_topology(fields["topology"], fields["agents"], document, analysis)
 
 
 def _hooks(disclosed: Disclosures, document: Document, analysis: Analysis) -> Iterator[Finding]:
@@ -89,40 +102,78 @@ def _hooks(disclosed: Disclosures, document: Document, analysis: Analysis) -> It
                 yield document.error(code, message, ("disclosures", key, index))
 
 
-def _shell_expansion(
-    disclosed: Disclosures, document: Document, analysis: Analysis, files: FileSet
-) -> Iterator[Finding]:
-    declared = disclosed.uses_shell_expansion
-    if analysis.blocks and not declared:
-        command, file, line, _ = analysis.blocks[0]
+def _network(disclosed: Disclosures, analysis: Analysis) -> Iterator[Finding]:
+    uses = network_uses(analysis)
+    if uses and not disclosed.network_access.strip():
+        detail, place, is_sure = max(uses, key=lambda use: use.is_sure)
         message = (
-            f"This prompt runs {quoted(command)} on a release in sandcastle.versionRange. "
+            f"This uses the network ({quoted(redact(detail))}), and the manifest does not say so. "
+            "Describe it in disclosures.networkAccess, or run `sandmarket init`."
+        )
+        yield (error if is_sure else warning)("undeclared-network", message, *place)
+
+
+def _shell_expansion(
+    declared: bool, version_range: str, document: Document, analysis: Analysis, files: FileSet
+) -> Iterator[Finding]:
+    blocks = shipped_blocks(analysis, files, version_range)
+    if blocks and not declared:
+        command, file, line, *_ = blocks[0]
+        when = "on a release in sandcastle.versionRange" if analysis.blocks else "once it is used"
+        message = (
+            f"This prompt runs {quoted(command)} {when}. "
             "Set disclosures.usesShellExpansion to true, or remove the block."
         )
         yield error("undeclared-shell-expansion", message, file, line)
     paths = (prompt_path(path) for call in analysis.facts.calls for path in call.prompt_files)
     all_read = analysis.is_complete and all(path in analysis.prompts for path in paths)
-    if declared and not analysis.blocks and all_read and not _has_spare_block(analysis, files):
+    if declared and not blocks and all_read:
         message = "No prompt runs a shell block. Set disclosures.usesShellExpansion to false."
         yield document.error(
             "absent-shell-expansion", message, ("disclosures", "usesShellExpansion")
         )
 
 
-def shipped_blocks(analysis: Analysis, files: FileSet) -> list[Block]:
-    """Those that calls run, then those of Markdown prompts that no call names."""
-    spare = (path for path in candidates(HOLE + ".md", files) if path not in analysis.prompts)
-    texts = {path: files[path].text[: limits.ANALYSED_SOURCE_BYTES] for path in spare}
-    prompts = (Prompt(path, text) for path, text in texts.items() if "!" in text)
-    firsts = (next(prompt.blocks(in_comments=False), None) for prompt in prompts)
-    return [*analysis.blocks, *filter(None, firsts)]
+def shipped_blocks(analysis: Analysis, files: FileSet, version_range: str = "*") -> list[Block]:
+    """The shell blocks that calls run, then the first of each prompt that no call names."""
+    in_comments = admits_older_than(version_range, (0, 13, 0))
+    blocks = list(analysis.blocks)
+    for path, file in files.items():
+        if path not in analysis.prompts and _looks_like_prompt(path):
+            # Prose such as "`user!` or `user?`" is a block only in a file known to be a prompt.
+            text = file.text[: limits.ANALYSED_SOURCE_BYTES]
+            text = _BLOCK_OR_SPAN.sub(lambda match: match[1] or "", text)
+            blocks += islice(Prompt(path, text).blocks(in_comments=in_comments), 1)
+    return blocks
 
 
-def _has_spare_block(analysis: Analysis, files: FileSet) -> bool:
-    """A prompt that is shipped counts for the author, even if no call reads it."""
-    spare = (path for path in candidates(HOLE + ".md", files) if path not in analysis.prompts)
-    texts = (files[path].text[: limits.ANALYSED_SOURCE_BYTES] for path in spare)
-    return any(any(Prompt("", text).blocks(in_comments=False)) for text in texts if "!`" in text)
+def _looks_like_prompt(path: str) -> bool:
+    name = path.lower()
+    is_prose = name.endswith((".md", ".markdown", ".txt", ".prompt"))
+    return is_prose and not basename(name).startswith(_DOCUMENTS)
+
+
+def _entrypoint(analysis: Analysis) -> Iterator[Finding]:
+    facts = analysis.facts
+    if any(call.reached for call in facts.calls) or not analysis.is_complete:
+        return
+    message = (
+        "The entrypoint runs no agent. "
+        "Call run(), or set sandcastle.entrypoint to the script that does."
+    )
+    # One that does something else, or that could not be followed, may have its reasons.
+    active = {place.file for place in (*facts.access, *(gap.place for gap in facts.gaps))}
+    report = warning if facts.starts_sandcastle or active & analysis.imported else error
+    yield report("idle-entrypoint", message, analysis.entrypoint, 1)
+
+
+def _rejected_calls(version_range: str, analysis: Analysis) -> Iterator[Finding]:
+    for (reason, since, place), reached in analysis.facts.rejections.items():
+        if admits_from(version_range, since):
+            release = f" {'.'.join(map(str, since))} or later" if any(since) else ""
+            message = f"Sandcastle{release} rejects this call: {reason}."
+            always = reached and not admits_older_than(version_range, since)
+            yield (error if always else warning)("rejected-call", message, *place)
 
 
 def _prompts(analysis: Analysis, files: FileSet) -> Iterator[Finding]:

@@ -1,12 +1,12 @@
 """Whether a manifest's diagram shows the agents in the order in which the code runs them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
-from itertools import islice, permutations
+from itertools import chain, islice, permutations
 from typing import Any, Literal
 
 from marketplace.packages.text import quoted
-from marketplace.workflows.agent_checks import role_key, roles_meant
+from marketplace.workflows.roles import role_key, roles_meant
 
 Json = dict[str, Any]
 Verdict = Literal["agrees", "disagrees", "unchecked", "inferred"]
@@ -27,8 +27,8 @@ def compare_diagram(manifest: Json, analysis: Json) -> DiagramCheck:
     if not drawn or not drawn["nodes"]:
         return DiagramCheck("inferred", "The diagram is inferred, not drawn by the author.")
     steps = _agent_steps(drawn, coded)
-    differences = tuple(islice(_differences(drawn, coded, steps), _DIFFERENCES))
-    if differences:
+    found = chain(_order(drawn, coded, steps), _fan_out(drawn, coded, steps))
+    if differences := tuple(islice(found, _DIFFERENCES)):
         return DiagramCheck("disagrees", "The diagram disagrees with the code.", differences)
     agents = [node for node in drawn["nodes"] if node.get("role")]
     shown = {step for own in steps.values() for step in own}
@@ -60,42 +60,61 @@ def _agent_steps(drawn: Json, coded: Json) -> dict[str, set[str]]:
     return steps
 
 
-def _differences(drawn: Json, coded: Json, steps: dict[str, set[str]]) -> Iterator[str]:
+def _order(drawn: Json, coded: Json, steps: dict[str, set[str]]) -> Iterator[str]:
     labels = {node["id"]: quoted(node["label"]) for node in drawn["nodes"]}
-    drawn_after = _later(edge for edge in drawn["edges"] if not edge.get("loop"))
-    coded_after = _later(edge for edge in coded["edges"] if not edge.get("loop"))
-    coded_ever = _later(coded["edges"])
+    # Nodes that stand for the same agent count as one, under the first one's label.
+    twins: dict[frozenset[str], set[str]] = {}
+    names: dict[frozenset[str], str] = {}
+    for node, own in steps.items():
+        twins.setdefault(frozenset(own), set()).add(node)
+        names.setdefault(frozenset(own), labels[node])
+    diagram, code = _Paths(drawn["edges"]), _Paths(coded["edges"])
+    for first, second in permutations(twins, 2):
+        one, other, name, later = twins[first], twins[second], names[first], names[second]
+        if code.leads(first, second):
+            if not diagram.relates(one, other):
+                yield f"The code runs {name} before {later}, but the diagram does not show it."
+        elif diagram.leads(one, other):
+            claim = f"The diagram has {name} before {later}"
+            if code.leads(second, first) and not diagram.leads(other, one):
+                yield f"{claim}, but the code runs {later} first."
+            elif not code.leads(first, second, looping=True):
+                yield f"{claim}, but in the code the one does not lead to the other."
+        elif diagram.loops(one, other) and not code.leads(first, second, looping=True):
+            yield f"The diagram goes back from {name} to {later}, but the code never does."
 
-    def leads(later: dict[str, set[str]], first: str, second: str) -> bool:
-        return any(steps[second] & later.get(step, set()) for step in steps[first])
 
-    def is_drawn(first: str, second: str) -> bool:
-        """By these nodes, or by others for the same agents."""
-        return any(
-            steps.get(later) == steps[second]
-            for node in steps
-            if steps[node] == steps[first]
-            for later in drawn_after.get(node, ())
-        )
-
-    for first, second in permutations(steps, 2):
-        if second not in drawn_after.get(first, ()) or steps[first] & steps[second]:
-            continue
-        claim = f"The diagram has {labels[first]} before {labels[second]}"
-        if leads(coded_after, first, second):
-            continue
-        if leads(coded_after, second, first) and not is_drawn(second, first):
-            yield f"{claim}, but the code runs {labels[second]} first."
-        elif not leads(coded_ever, first, second):
-            yield f"{claim}, but in the code it does not lead there."
+def _fan_out(drawn: Json, coded: Json, steps: dict[str, set[str]]) -> Iterator[str]:
     fanned_out = {node["id"] for node in coded["nodes"] if node.get("fanOut")}
-    stacked = {s for n in drawn["nodes"] if n.get("fanOut") for s in steps.get(n["id"], ())}
     for node in drawn["nodes"]:
-        own = steps.get(node["id"], set())
-        if len(own) == 1 and node.get("fanOut") and not own & fanned_out:
-            yield f"The diagram fans {labels[node['id']]} out, but the code runs one at a time."
-        elif own & fanned_out - stacked and sum(own == other for other in steps.values()) == 1:
-            yield f"The diagram has one {labels[node['id']]}, but the code runs several at once."
+        own, label = steps.get(node["id"], set()), quoted(node["label"])
+        if len(own) != 1:
+            continue  # it is not known which of several roles run together
+        if node.get("fanOut") and not own & fanned_out:
+            yield f"The diagram fans {label} out, but the code runs one at a time."
+        elif not node.get("fanOut") and own & fanned_out and [*steps.values()].count(own) == 1:
+            yield f"The diagram has one {label}, but the code runs several at once."
+
+
+class _Paths:
+    """What leads to what in a topology. Each question is of two sets of node ids."""
+
+    def __init__(self, edges: list[Json]) -> None:
+        self._back = [(edge["from"], edge["to"]) for edge in edges if edge.get("loop")]
+        self._forward = _later(edge for edge in edges if not edge.get("loop"))
+        self._ever = _later(edges)
+
+    def leads(self, starts: Set[str], ends: Set[str], *, looping: bool = False) -> bool:
+        later = self._ever if looping else self._forward
+        return any(not ends.isdisjoint(later.get(start, ())) for start in starts)
+
+    def loops(self, starts: Set[str], ends: Set[str]) -> bool:
+        return any(start in starts and end in ends for start, end in self._back)
+
+    def relates(self, one: Set[str], other: Set[str]) -> bool:
+        """In order, or as branches: the code's steps that may be skipped are read as a chain."""
+        branch = any(later & one and later & other for later in self._forward.values())
+        return branch or self.leads(one, other) or self.leads(other, one)
 
 
 def _later(edges: Iterable[Json]) -> dict[str, set[str]]:

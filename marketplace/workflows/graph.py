@@ -8,9 +8,9 @@ from typing import Any
 
 from marketplace.packages import limits
 from marketplace.packages.graph import Edge, Graph, Node
-from marketplace.workflows.agent_checks import role_key
 from marketplace.workflows.analysis.agents import PROVIDERS
 from marketplace.workflows.manifest import Agent, Manifest, Topology, TopologyNode
+from marketplace.workflows.roles import role_key
 
 
 def graph_of(manifest: Manifest, analysis: dict[str, Any]) -> Graph:

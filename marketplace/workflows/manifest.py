@@ -25,7 +25,7 @@ class Sandcastle(Part):
     )
     entrypoint: fields.ListedPath = Field(
         default=DEFAULT_ENTRYPOINT,
-        description="The script that starts the workflow. It must be one of `files`.",
+        description="The script that calls `run()`. It must be one of `files`.",
     )
 
 
@@ -55,7 +55,9 @@ class Disclosures(Part):
         default=[], description="The exact text of each hook command that runs in the sandbox."
     )
     network_access: str = Field(
-        default="", description="Which services the workflow contacts, in your own words."
+        default="",
+        description="Which services the workflow contacts, in your own words. "
+        "Required if its code uses the network.",
     )
     uses_shell_expansion: bool = Field(
         default=False, description="True if a prompt file runs commands with `` !`command` ``."
@@ -153,8 +155,8 @@ class Manifest(Part):
     )
     topology: Omissible[Topology] = Field(
         default=None,
-        description="The graph for the diagram and share card. Without it, `agents` are drawn "
-        "as a chain.",
+        description="The graph for the diagram and share card. Without it, one is inferred "
+        "from the code.",
     )
 
     def to_json(self) -> dict[str, Any]:

@@ -1,15 +1,38 @@
-"""The network use that `disclosures.networkAccess` must own up to."""
+"""The network use that `disclosures.networkAccess` is there to describe."""
+
+import re
+from typing import NamedTuple
 
 from marketplace.packages import limits
 from marketplace.packages.secrets import redact
 from marketplace.packages.text import one_line, shortened
 from marketplace.workflows.analysis.analyse import Analysis
-from marketplace.workflows.analysis.facts import Access
+from marketplace.workflows.analysis.syntax import Place
+
+_CLIENT = re.compile(r"(?:^|[\s;&|(])(?:curl|wget|ssh|scp|sftp|nc)\s")
 
 
-def network_uses(analysis: Analysis) -> list[Access]:
-    found = (access for here in analysis.facts.access.values() for access in here)
-    return sorted((it for it in found if it.kind == "network"), key=lambda it: it.place)
+class NetworkUse(NamedTuple):
+    detail: str
+    place: Place
+    is_sure: bool  # the code itself connects; a command's words or a shared network only suggest it
+
+
+def network_uses(analysis: Analysis) -> list[NetworkUse]:
+    access = [one for here in analysis.facts.access.values() for one in here]
+    commands = [
+        *((one.detail, one.place) for one in access if one.kind == "process"),
+        *((hook.command, hook.place) for hook in analysis.facts.hooks),
+        *((block.command, Place(block.file, block.line)) for block in analysis.blocks),
+    ]
+    return [
+        *(
+            NetworkUse(one.detail, one.place, not one.detail.endswith("the host's network"))
+            for one in access
+            if one.kind == "network"
+        ),
+        *(NetworkUse(text, place, False) for text, place in commands if _CLIENT.search(text)),
+    ]
 
 
 def network_note(analysis: Analysis) -> str:

@@ -1,6 +1,7 @@
 """npm's version ranges. Their library is loaded late, since most installs name no range."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from marketplace.packages import limits
@@ -28,10 +29,25 @@ def satisfying(numbers: list[str], npm_range: str) -> list[str]:
 @lru_cache(maxsize=64)
 def admits_older_than(npm_range: str, release: tuple[int, int, int]) -> bool:
     """For a release before 1.0. A range that cannot be read admits anything."""
-    # The oldest release in a range is the first of all, or lies at or just after a bound.
-    candidates = {(0, 0, 0)}
-    for bound in re.findall(r"\b0(?:\.(\d{1,6}))?(?:\.(\d{1,6}))?", npm_range):
-        minor, patch = (int(number or 0) for number in bound)
-        candidates |= {(0, minor, patch), (0, minor, patch + 1), (0, minor + 1, 0)}
-    older = [".".join(map(str, version)) for version in candidates if version < release]
-    return not is_range(npm_range) or bool(satisfying(older, npm_range))
+    return _admits(npm_range, (version for version in _edges(npm_range) if version < release))
+
+
+@lru_cache(maxsize=64)
+def admits_from(npm_range: str, release: tuple[int, int, int]) -> bool:
+    """Whether it admits this release or a later one."""
+    return _admits(npm_range, (one for one in _edges(npm_range) | {release} if one >= release))
+
+
+def _edges(npm_range: str) -> set[tuple[int, int, int]]:
+    """The oldest release in a range is the first of all, or lies at or just after a bound."""
+    found = {(0, 0, 0)}
+    for bound in re.findall(r"(\d{1,6})(?:\.(\d{1,6}))?(?:\.(\d{1,6}))?", npm_range):
+        major, minor, patch = (int(number or 0) for number in bound)
+        found |= {(major, minor, patch), (major, minor, patch + 1), (major, minor + 1, 0)}
+        found.add((major + 1, 0, 0))
+    return found
+
+
+def _admits(npm_range: str, releases: Iterable[tuple[int, int, int]]) -> bool:
+    numbers = [".".join(map(str, release)) for release in releases]
+    return not is_range(npm_range) or bool(satisfying(numbers, npm_range))

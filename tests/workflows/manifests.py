@@ -34,7 +34,7 @@ FILES = workflow_files(
     },
     topology={
         "nodes": [
-            {"id": "review", "role": "reviewer", "label": "Review", "fanOut": True},
+            {"id": "review", "role": "reviewer", "label": "Review", "fanOut": False},
             {"id": "merge", "role": None, "label": "Merge", "kind": "git", "fanOut": False},
         ],
         "edges": [{"from": "review", "to": "merge", "label": "approved", "loop": False}],

@@ -10,14 +10,16 @@ from marketplace.checking import check_upload
 from marketplace.packages.files import File
 from marketplace.packages.findings import InvalidPackage
 from marketplace.workflows.check import derived_again
+from marketplace.workflows.network import network_note
 from tests.builders import workflow_files
-from tests.workflows.analysis.programs import IMPORTS
+from tests.workflows.analysis.programs import IMPORTS, analysed
 
 PROJECT = Path(__file__).parents[2]
 WRITER = {"role": "writer", "provider": "codex", "model": "m"}
 NODE = {"id": "a", "role": "writer", "label": "Write"}
+TWO = {"nodes": [NODE, NODE | {"id": "b", "role": "x"}], "edges": []}
 RUN = 'sc.run({ ...base, name: "writer" });'
-PROMPTED = 'sc.run({ ...base, name: "writer", promptFile: ".sandcastle/p.md" });'
+PROMPTED = RUN.replace("name:", 'prompt: undefined, promptFile: ".sandcastle/p.md", name:')
 
 
 def package(code=RUN, files=None, **manifest):
@@ -42,9 +44,9 @@ def codes(files):
 
 
 CASES = {
-    "error undeclared-host-hook": package(RUN + 'sc.createWorktree({ hooks: on("a") });'),
+    "error undeclared-host-hook": package(RUN + 'sc.createSandbox({ ...base, hooks: on("a") });'),
     "error absent-sandbox-hook": package(disclosures={"sandboxHooks": ["a"]}),
-    "error unknowable-hook": package(RUN + "sc.createWorktree({ hooks: on(other) });"),
+    "error unknowable-hook": package(RUN + "sc.createSandbox({ ...base, hooks: on(other) });"),
     "error syntax-error": package(RUN + "const = ;"),
     "error missing-import": package('import "./gone.js";' + RUN),
     "error missing-prompt": package(PROMPTED),
@@ -53,11 +55,15 @@ CASES = {
         files={"prompt.md": ""}, disclosures={"usesShellExpansion": True}
     ),
     "error undeclared-agent": package(RUN + 'sc.run({ ...base, name: "other" });'),
-    "error absent-agent": package(""),
+    "error absent-agent": package(RUN, agents=[WRITER, WRITER | {"role": "x"}], topology=TWO),
     "error wrong-provider": package(agents=[WRITER | {"provider": "pi"}]),
     "error wrong-model": package(agents=[WRITER | {"model": "other"}]),
     "error undeclared-env": package(files={".env.example": "A=\n# B=\n"}),
     "error absent-env": package(files={".env.example": ""}, env=[{"name": "A", "required": True}]),
+    "error undeclared-network": package(RUN + 'fetch("https://example.com");'),
+    "error wrong-parallel": package(agents=[WRITER | {"parallel": True}]),
+    "error rejected-call": package(RUN + 'sc.createSandbox({ branch: "a" });'),
+    "warning wrong-topology": package(topology={"nodes": [NODE | {"fanOut": True}], "edges": []}),
     "error secret": package(files={"auth.json": "{}"}),
     "warning env-not-listed": package(RUN + "process.env.A;"),
     "warning unfilled-placeholder": package(PROMPTED, {"p.md": "{{ A }} {{SOURCE_BRANCH}}"}),
@@ -113,7 +119,8 @@ def test_a_stored_version_is_analysed_again_even_if_it_would_now_be_refused():
     ],
 )
 def test_a_role_may_be_a_word_of_the_name(code):
-    assert codes(package(code)) == []
+    assert "error absent-agent" not in codes(package(code))
+    assert "error undeclared-agent" not in codes(package(code))
     assert "error wrong-model" in codes(package(code, agents=[WRITER | {"model": "other"}]))
 
 
@@ -128,6 +135,88 @@ def test_a_manifest_may_leave_its_agents_out():
         "warning undeclared-agent",
         "warning no-topology",
     ]
+
+
+@pytest.mark.parametrize(
+    ("code", "severity"),
+    [
+        ("await fetch(process.argv[2]);", "error"),
+        ('import https from "node:https"; https.get("https://example.com");', "error"),
+        ('new WebSocket("wss://example.com");', "error"),
+        ('Bun.spawn(["curl", "https://example.com"]);', "warning"),
+        ('docker({ network: "host" });', "warning"),
+    ],
+)
+def test_network_use_needs_a_note(code, severity):
+    def noted(note):
+        return codes(package(RUN + code, disclosures={"networkAccess": note}))
+
+    assert noted("") == noted(" \n") == [f"{severity} undeclared-network"]
+    assert noted(network_note(analysed(RUN + code))) == []
+
+
+CALL = RUN.rstrip(";")
+
+
+@pytest.mark.parametrize(
+    ("code", "is_parallel"),
+    [
+        (f"for (const n of process.argv) await {CALL};", False),
+        (f"await {CALL}; await {CALL};", False),
+        (f"await Promise.all([{CALL}, {CALL}]);", True),
+        (f"await Promise.allSettled(process.argv.map(async () => await {CALL}));", True),
+        (
+            f"const a = []; for (const n of process.argv) a.push({CALL}); await Promise.all(a);",
+            True,
+        ),
+        (f"await Promise.all(Array.from({{ length: 3 }}, () => {CALL}));", True),
+        (f"process.argv.slice(2).forEach(async () => {{ await {CALL}; }});", True),
+        (f"const a = {CALL}, b = {CALL}; await a; await b;", True),
+        (f"const go = () => {CALL}; const a = go(), b = go(); await Promise.all([a, b]);", True),
+    ],
+)
+def test_parallel_must_be_what_the_code_does(code, is_parallel):
+    def declaring(**claim):
+        topology = {"nodes": [NODE | {"fanOut": is_parallel}], "edges": []}
+        return codes(package(code, agents=[WRITER | claim], topology=topology))
+
+    assert declaring(parallel=is_parallel) == []
+    assert declaring(parallel=not is_parallel) == ["error wrong-parallel"]
+    assert declaring() == ["warning wrong-parallel"] * is_parallel
+
+
+@pytest.mark.parametrize(
+    ("code", "files", "expected"),
+    [
+        ('console.log("Hello");', {}, ["error"]),
+        (f"async function main() {{ {RUN} }}", {}, ["error"]),
+        ("", {"other.ts": IMPORTS + RUN + 'Bun.spawn(["ls"]);'}, ["error"]),
+        ('Bun.spawn(["tsx", ".sandcastle/other.ts"]);', {"other.ts": IMPORTS + RUN}, ["warning"]),
+        ('sc.createSandbox({ branch: "a", sandbox: docker() });', {}, ["warning"]),
+        ('import "./other.ts";', {"other.ts": IMPORTS + RUN}, []),
+    ],
+)
+def test_the_entrypoint_must_run_an_agent(code, files, expected):
+    found = [line.split()[0] for line in codes(package(code, files)) if "idle-entrypoint" in line]
+
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "version_range", "counts"),
+    [
+        ("spare.md", "See `a`:\n!`ls`", "^0.13.0", True),
+        ("prompts/Spare.TXT", "!\1`ls`", "^0.13.0", True),
+        ("spare.md", "<!-- !`ls` -->", "^0.12.0", True),
+        ("spare.md", "<!-- !`ls` -->", "^0.13.0", False),
+        ("STANDARDS.md", "Prefer `user?` to `user!` and `any`.", "^0.13.0", False),
+        ("CHANGELOG.md", "Drop !`ls`.", "^0.13.0", False),
+    ],
+)
+def test_a_prompt_that_no_call_names_still_counts(name, text, version_range, counts):
+    files = package(files={name: text}, sandcastle={"versionRange": version_range})
+
+    assert codes(files) == ["error undeclared-shell-expansion"] * counts
 
 
 def test_a_shipped_prompt_may_be_the_reason_for_declaring_shell_expansion():
@@ -153,7 +242,7 @@ def test_a_shipped_prompt_may_be_the_reason_for_declaring_shell_expansion():
     ],
 )
 def test_a_mistake_in_the_manifest_hides_only_the_checks_that_need_its_field(mistake, expected):
-    code = RUN + 'sc.createWorktree({ hooks: on("a") });'
+    code = RUN + 'sc.createSandbox({ ...base, hooks: on("a") });'
 
     reported = codes(rewritten(package(code, {"auth.json": "{}"}), **mistake))
 
@@ -180,4 +269,4 @@ def test_the_manual_explains_every_code_and_no_other():
             used.update(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
     manual = (PROJECT / "docs/findings.md").read_text("utf-8")
 
-    assert set(re.findall(r"^\| `([a-z-]+)`", manual, re.M)) == used - not_codes
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", manual, re.M)) == used - not_codes

@@ -80,6 +80,7 @@ class Flow:
 
     def leave_running(self, before: tuple[str, ...], others: tuple[str, ...]) -> tuple[str, ...]:
         """The next step does not wait for the last. Gives all that are now running."""
+        self.fanned_out.update(set(others) & set(self.last))
         running = _merged(others + self.last)
         self.last = self._left_at = before
         return running

@@ -107,12 +107,12 @@ def env_of(value: Value) -> frozenset[str]:
 def output(m: Machine, options: Value, at: Site) -> Value:
     """What `Output.object` and `Output.string` give."""
     made = new_object(at, {key: m.member(options, key, at) for key in ("tag", "maxRetries")})
-    m.lose(options, at)
+    m.lose(m.member(options, "schema", at), at)
     return (made,)
 
 
 def check(m: Machine, call: str, options: Value, at: Site, inside: Value = ()) -> None:
-    """`call` is a name such as `run` or `worktree.run`. `inside` is the sandbox of `sandbox.run`."""
+    """`call` is such as `run` or `worktree.run`. `inside` is the sandbox of `sandbox.run`."""
     m.facts.starts_sandcastle |= m.reached
     if not options or not all(isinstance(atom, Object) for atom in options):
         return
@@ -136,11 +136,11 @@ def _problems(call: str, options: _Options, inside: Value) -> Iterator[Problem]:
         yield from _prompt(call, options)
         yield from _env(options, inside)
     if call in _RUNS:
-        yield from _session(options)
+        floor = (0, 11, 0) if inside else (0, 0, 0)  # an open sandbox took no session before
+        yield from ((reason, max(since, floor)) for reason, since in _session(options))
+        yield from _timeouts(options)
     if call == "run" and options.has("output"):
         yield from _output(options)
-    if call == "run":
-        yield from _timeouts(options)
 
 
 def _prompt(call: str, options: _Options) -> Iterator[Problem]:
@@ -182,11 +182,13 @@ def _branch_strategy(options: _Options) -> Iterator[Problem]:
 
 
 def _session(options: _Options) -> Iterator[Problem]:
+    if options.text("forkSession") == "true" and options.lacks("resumeSession"):
+        yield '"forkSession" needs "resumeSession". Call fork() on a result', (0, 6, 6)
     if options.has("resumeSession") and options.text("resumeSession") != "":
         if (options.number("maxIterations") or 1) > 1:
             yield '"resumeSession" allows one iteration. Remove "maxIterations"', (0, 5, 0)
         if _cannot_resume(options):
-            yield 'this agent cannot resume a session. Remove "resumeSession"', (0, 7, 0)
+            yield 'this agent cannot resume a session. Remove "resumeSession"', (0, 6, 6)
 
 
 def _output(options: _Options) -> Iterator[Problem]:
