@@ -163,7 +163,7 @@ def _entrypoint(analysis: Analysis) -> Iterator[Finding]:
     )
     # One that does something else, or that could not be followed, may have its reasons.
     active = {place.file for place in (*facts.access, *(gap.place for gap in facts.gaps))}
-    report = warning if facts.starts_sandcastle or active & analysis.imported else error
+    report = warning if facts.starts_sandcastle or analysis.entrypoint in active else error
     yield report("idle-entrypoint", message, analysis.entrypoint, 1)
 
 

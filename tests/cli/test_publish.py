@@ -59,6 +59,7 @@ def test_an_invalid_package_is_reported_as_validate_does(run, folder):
     result = run("--yes", "--json")
     assert result.exit_code == 1
     assert [f["code"] for f in json.loads(result.stdout)["findings"]] == [
+        "idle-entrypoint",
         "unlisted-file",
         "no-topology",
     ]

@@ -16,7 +16,8 @@ from tests.services.server import eventually
 
 def codes(response):
     found = [finding["code"] for finding in response.json()["findings"]]
-    return response.status_code, [code for code in found if code != "no-topology"]
+    usual = ("no-topology", "idle-entrypoint")  # of a package with no agents
+    return response.status_code, [code for code in found if code not in usual]
 
 
 def link(user, token):

@@ -18,7 +18,9 @@ def agents(count):
 
 
 def test_a_topology_is_drawn_as_written_with_each_agents_model():
-    assert accepted({"topology.edges.0.loop": True}).graph == Graph(
+    changes = {"topology.edges.0.loop": True, "topology.nodes.0.fanOut": True}
+
+    assert accepted(changes).graph == Graph(
         (
             Node("review", "Review", "codex", "gpt-5", fan_out=True),
             Node("merge", "Merge", muted=True, kind="git"),
@@ -51,9 +53,10 @@ def test_a_drafted_diagram_shows_a_hand_made_agent_as_an_agent(tmp_path):
     (tmp_path / ".sandcastle").mkdir()
     (tmp_path / ".sandcastle/main.ts").write_text(
         """import { run, pi } from "@ai-hero/sandcastle";
+        import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
         const agent = { buildPrintCommand: () => ({ command: "aid --model big" }) };
-        await run({ name: "plan", agent: pi("m"), prompt: "Plan." });
-        await run({ name: "Code writer", agent, prompt: "Write." });"""
+        await run({ name: "plan", agent: pi("m"), sandbox: docker(), prompt: "Plan." });
+        await run({ name: "Code writer", agent, sandbox: docker(), prompt: "Write." });"""
     )
 
     CliRunner().invoke(init.app, [str(tmp_path), "--yes"], catch_exceptions=False)
