@@ -10,6 +10,7 @@ from marketplace.decks.editing import set_entry
 from marketplace.decks.installing import lockfile
 from marketplace.decks.manifest import MANIFEST_NAMES, Manifest
 from marketplace.decks.reading import manifest_name, parse_manifest
+from marketplace.packages.documents import is_licence
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import File
 from marketplace.packages.locking import Notify
@@ -73,4 +74,5 @@ def is_command(entry: Entry) -> bool:
 
 
 def _owns(path: str) -> bool:
-    return path in (*MANIFEST_NAMES, lockfile.NAME) or _OWNED.fullmatch(path) is not None
+    is_document = path in (*MANIFEST_NAMES, lockfile.NAME) or is_licence(path)
+    return is_document or _OWNED.fullmatch(path) is not None
