@@ -1,42 +1,92 @@
-"""What two versions of a package do differently."""
+"""What two versions of a package do differently, and which versions to compare."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from marketplace.catalog.models import Version
-from marketplace.workflows import changes
-from marketplace.workflows.summary import Action, Json
-from marketplace.workflows.unread import CodeChange, code_change, entrypoint_of
+from marketplace.catalog.models import Package, Version
+from marketplace.packages import versions
+from marketplace.workflows import changes, fingerprints
+from marketplace.workflows.summary import Json
 
 # All that `compare` reads of a version.
-COMPARED_FIELDS = ("package", "manifest", "analysis", "text_hashes")
+COMPARED_FIELDS = ("package", "manifest", "analysis", "fingerprints")
+_OTHER_BASELINES = 3
 
 
 @dataclass(frozen=True)
 class Comparison:
-    widens_access: bool
+    widens: bool
     sections: dict[str, list[changes.Change]]
-    started: list[Action] = field(default_factory=list)
-    stopped: list[Action] = field(default_factory=list)
-    code: CodeChange | None = None
+    workflow: changes.Changes | None = None
+
+    @property
+    def may_widen(self) -> bool:
+        return self.widens or bool(self.workflow and self.workflow.opaque)
+
+
+class _Row(NamedTuple):
+    pk: int  # rises in the order of publishing
+    number: str
+    yanked: bool
+
+    @property
+    def is_stable(self) -> bool:
+        return not versions.is_prerelease(self.number)
 
 
 def compare(old: Version, new: Version) -> Comparison:
-    return _decks(old, new) if new.package.kind == "deck" else _workflows(old, new)
+    if new.package.kind == "deck":
+        return _decks(old, new)
+    found = changes.compare(_side(old), _side(new))
+    return Comparison(found.widens, found.sections, found)
 
 
-def _workflows(old: Version, new: Version) -> Comparison:
-    found = changes.compare(old.manifest, old.analysis, new.manifest, new.analysis)
-    sections = {
-        "npm packages": found.packages,
-        "Agents": found.agents,
-        "Environment": found.env,
-        "Steps": found.nodes,
-        "Arrows": found.edges,
-        "Settings": found.settings,
+def baselines(package: Package, shown: Sequence[Version]) -> dict[int, list[int]]:
+    """For each version's id, those of the versions that people update to it from.
+
+    First comes the one that `add` would give if this and all higher versions did not exist. The
+    others are where people may still be: on a release that was yanked, or that a backport has
+    since followed. A blocked version cannot be shown, so it is never one.
+    """
+    rows = list(_rows(package, shown))
+    wanted = {version.pk for version in shown}
+    found = {
+        row.pk: _baselines(row, rows[index + 1 :])
+        for index, row in enumerate(rows)
+        if row.pk in wanted
     }
-    entrypoint = entrypoint_of(old.manifest)
-    code = code_change(new.manifest, new.analysis, old.text_hashes, new.text_hashes, entrypoint)
-    return Comparison(found.widens_access, sections, found.started, found.stopped, code)
+    return {pk: ids for pk, ids in found.items() if ids}
+
+
+def _rows(package: Package, shown: Sequence[Version]) -> Iterator[_Row]:
+    """From the highest version shown, down to the last that any of them needs."""
+    lowest, first_published = shown[-1], min(version.pk for version in shown)
+    readable = package.versions.filter(blocked=False, precedence__lte=shown[0].precedence)
+    for row in map(_Row._make, readable.newest_first().values_list(*_Row._fields).iterator()):
+        yield row
+        is_below = versions.precedence(row.number) < versions.precedence(lowest.number)
+        if is_below and row.is_stable and not row.yanked and row.pk < first_published:
+            return
+
+
+def _baselines(version: _Row, lower: list[_Row]) -> list[int]:
+    if not lower:
+        return []
+    best = min(lower, key=lambda row: (row.yanked, not row.is_stable))
+    others = []
+    for row in lower:
+        if row.is_stable and row != best and row.yanked:
+            others.append(row.pk)
+        elif row.is_stable and not row.yanked and row.pk < version.pk:
+            others = ([] if row == best else [row.pk]) + others
+            break
+    return [best.pk, *others[:_OTHER_BASELINES]]
+
+
+def _side(version: Version) -> changes.Side:
+    files = fingerprints.from_json(version.fingerprints)
+    return changes.Side.of(version.manifest, version.analysis, files)
 
 
 def _decks(old: Version, new: Version) -> Comparison:

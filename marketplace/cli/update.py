@@ -8,11 +8,13 @@ from typing import Annotated
 import typer
 
 from marketplace.cli.installing import naming, planning
-from marketplace.cli.installing.describing import show_notes, show_steps, show_upgrade
+from marketplace.cli.installing.comparing import show_upgrade
+from marketplace.cli.installing.describing import show_notes, show_steps
 from marketplace.cli.installing.planning import AcceptNewOption, DiffOption, DryRunOption
 from marketplace.cli.output import JsonOption, YesOption
 from marketplace.cli.terminal import line, note, progress
 from marketplace.installer import advice
+from marketplace.installer.notices import installed_warnings, release_status
 from marketplace.installer.plan import Plan, not_installed
 from marketplace.installer.project import Project, opened
 from marketplace.installer.releases import Progress, Release
@@ -86,12 +88,14 @@ def _find(
 
 def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> Iterator[str]:
     for each in found:
-        if isinstance(each, Upgrade):
-            yield from advice.yanking(each.base) if each.base else ()
-            yield from advice.warnings(project.root, each.release, plan)
+        if isinstance(each, Release):
+            yield from release_status(each).warnings
+            continue
+        if each.base:
+            yield from release_status(each.base).warnings
         else:
-            yield from advice.yanking(each)
-            yield from advice.deprecation(each.handle, each.notices)
+            yield from installed_warnings(each.release.handle, each.installed)
+        yield from advice.warnings(project.root, each.release, plan)
 
 
 def _show(upgrades: list[Upgrade], plan: Plan, diff: bool) -> None:
@@ -126,6 +130,10 @@ def _show_done(project: Project, names: str, upgrades: list[Upgrade], plan: Plan
             show_notes(new)
 
 
+def _changes_json(upgrade: Upgrade) -> dict[str, object]:
+    return asdict(upgrade.changes) | {"runs_something_new": upgrade.changes.widens}
+
+
 def _facts(upgrades: list[Upgrade], plan: Plan) -> dict[str, object]:
     updates = [
         {
@@ -135,8 +143,9 @@ def _facts(upgrades: list[Upgrade], plan: Plan) -> dict[str, object]:
             "range": upgrade.range,
             **upgrade.release.notices.to_json(),
             "newCommands": upgrade.new_runs,
-            "changedCode": [file.name for file in upgrade.code.files],
-            "changes": None if upgrade.changes is None else asdict(upgrade.changes),
+            "changedCode": [file.name for file in upgrade.changes.opaque],
+            "changes": _changes_json(upgrade) if upgrade.base else None,
+            "whatItRuns": upgrade.release.summary.to_json(),
         }
         for upgrade in upgrades
     ]

@@ -1,6 +1,5 @@
 """Which version an installed workflow should move to, and what is new in it."""
 
-from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -18,8 +17,8 @@ from marketplace.installer.releases import (
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import FileSet
 from marketplace.packages.versions import is_version, precedence
-from marketplace.workflows.changes import Changes, compare
-from marketplace.workflows.unread import CodeChange, code_change, entrypoint_of, text_hashes
+from marketplace.workflows.changes import Changes, Side, compare
+from marketplace.workflows.fingerprints import Fingerprint, fingerprints
 
 
 @dataclass(frozen=True)
@@ -31,31 +30,38 @@ class Upgrade:
     files: FileSet  # those of the release
 
     @cached_property
-    def changes(self) -> Changes | None:
-        old, new = self.base, self.release
-        return compare(old.manifest, old.analysis, new.manifest, new.analysis) if old else None
+    def changes(self) -> Changes:
+        new = Side.of(self.release.manifest, self.release.analysis, fingerprints(self.files))
+        return compare(self._old_side(new), new)
 
-    @cached_property
+    @property
     def started(self) -> list[str]:
-        """What the analysis found in it, and not in the installed version."""
-        if self.changes is not None and not self.changes.runs_something_new:
-            return []
-        before = self.base.runs if self.base else self.installed.runs
-        return list(Counter(self.release.runs) - Counter(before))
-
-    @cached_property
-    def code(self) -> CodeChange:
-        """Goes by the lockfile, so it holds where the installed version is blocked too."""
-        old = {path: record.text_hash for path, record in self.installed.files.items()}
-        entrypoint = entrypoint_of(self.base.manifest) if self.base else None
-        new = self.release
-        return code_change(new.manifest, new.analysis, old, text_hashes(self.files), entrypoint)
+        """What it runs or is given that the installed version was not."""
+        return list(map(str, (*self.changes.started, *self.changes.granted)))
 
     @property
     def new_runs(self) -> list[str]:
-        """What it runs that the installed version did not, or may run differently."""
-        altered = dict.fromkeys(map(str, self.code.actions))
-        return self.started + [run for run in altered if run not in self.started]
+        """That, and what it may run differently. `--yes` accepts it only if this is empty."""
+        changes = self.changes
+        files = (f"changed: {file.name}" for file in changes.opaque)
+        return list(dict.fromkeys([*self.started, *(map(str, changes.altered or files))]))
+
+    def _old_side(self, new: Side) -> Side:
+        """As it was published: local edits are no part of what the update brings."""
+        old, base = self.installed, self.base
+        same = {
+            path: new.files[path]
+            for path, record in old.files.items()
+            if path in self.files
+            if record.matches(self.files[path])
+            if record.executable == self.files[path].executable
+        }
+        changed = {path: record for path, record in old.files.items() if path not in same}
+        if base is None:
+            hashes = {path: Fingerprint(record.text_hash) for path, record in changed.items()}
+            return Side(same | hashes, old.runs)
+        files = download(old.registry, base.handle, old.version, changed, lambda _: None)
+        return Side.of(base.manifest, base.analysis, same | fingerprints(files))
 
 
 @dataclass(frozen=True)

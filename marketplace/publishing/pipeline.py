@@ -18,13 +18,13 @@ from marketplace.packages.checked import CheckedPackage
 from marketplace.packages.files import File
 from marketplace.packages.findings import InvalidPackage, error
 from marketplace.packages.versions import precedence
-from marketplace.workflows.unread import text_hashes
+from marketplace.workflows import fingerprints
 
 # What `derive` sets.
 DERIVED_FIELDS = (
     *("roles", "providers", "sandboxes", "runs_on_host"),
     *("graph", "analysis", "readme_html", "readme_text"),
-    *("text_hashes", "shadcn_obstacle"),
+    *("fingerprints", "shadcn_obstacle"),
 )
 
 
@@ -115,7 +115,7 @@ def derive(version: Version, checked: CheckedPackage) -> None:
         derive_from_closure(version)
     else:
         installed = {path: checked.files[path] for path in checked.installed_paths}
-        version.text_hashes = text_hashes(installed)
+        version.fingerprints = fingerprints.to_json(fingerprints.fingerprints(installed))
         version.shadcn_obstacle = shadcn_obstacle(installed)
     version.analysis = checked.analysis
     version.readme_html, version.readme_text = render_readme(version, checked.files)

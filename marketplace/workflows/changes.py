@@ -1,12 +1,19 @@
-"""How two versions of a workflow differ in what they do, from their manifests and analyses."""
+"""What changes between two versions of a workflow, and whether that widens its access.
 
+`compare` is the one answer. `update`, `add`, the compare page and the version list format it.
+"""
+
+import re
 from collections import Counter
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
-from marketplace.workflows.summary import Action, Json, actions
+from marketplace.workflows.fingerprints import Fingerprints
+from marketplace.workflows.opaque import alterable, opaque_changes
+from marketplace.workflows.summary import Action, Json, Summary, summarise
 
-SANDCASTLE = "@ai-hero/sandcastle"
+_LOCAL_SANDBOXES = ("docker", "podman")
 
 
 @dataclass(frozen=True)
@@ -23,92 +30,186 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Changes:
-    started: list[Action]  # what only the new version runs
-    stopped: list[Action]
-    packages: list[Change]  # from npm; their code runs on the installer's machine
-    agents: list[Change]
-    env: list[Change]
-    nodes: list[Change]
-    edges: list[Change]
-    settings: list[Change]
-    runs_something_new: bool
+class Grant:
+    """Something besides an action that a workflow is given, or that data leaves through."""
+
+    kind: str
+    detail: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.detail}"
 
     @property
-    def widens_access(self) -> bool:
-        """It runs something new, or is given a variable that it was not given before."""
-        return self.runs_something_new or any(change.kind == "added" for change in self.env)
-
-    def __bool__(self) -> bool:
-        return any(vars(self).values())
+    def label(self) -> str:
+        return _GRANT_LABELS[self.kind]
 
 
-def compare(
-    old_manifest: Json, old_analysis: Json, new_manifest: Json, new_analysis: Json
-) -> Changes:
-    old, new = (old_manifest, old_analysis), (new_manifest, new_analysis)
-    old_actions, new_actions = actions(*old), actions(*new)
-    started, stopped = _only_in(new_actions, old_actions), _only_in(old_actions, new_actions)
-    packages = between(npm_packages(*old), npm_packages(*new))
-    # A command that moves from the host into the sandbox can do less than it could.
-    on_host = {(action.label, action.detail) for action in old_actions if action.place == "host"}
-    wider = any(a.place != "sandbox" or (a.label, a.detail) not in on_host for a in started)
-    return Changes(
+_GRANT_LABELS = {
+    "npm": "npm package",
+    "env": "Variable",
+    "network": "Network, in the author's words",
+    "agent": "Agent's provider",
+    "host agent": "Agent with no sandbox",
+    "sandbox provider": "Sandbox",
+    "sandbox image": "Sandbox image",
+}
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of the two versions."""
+
+    files: Fingerprints
+    access: list[str]  # from `access_of`
+    manifest: Json = field(default_factory=dict)
+    summary: Summary | None = None  # None where only a lockfile remembers the version
+
+    @classmethod
+    def of(cls, manifest: Json, analysis: Json, files: Fingerprints) -> Self:
+        summary = summarise(manifest, analysis)
+        return cls(files, access_of(summary), manifest, summary)
+
+
+@dataclass(frozen=True)
+class Changes:
+    # What widens access:
+    started: list[Action] = field(default_factory=list)
+    granted: list[Grant] = field(default_factory=list)
+    # What may: opaque changes, by path with their hashes, and the actions that they could alter.
+    opaque: list[Change] = field(default_factory=list)
+    altered: list[Action] = field(default_factory=list)
+    # The rest, which is only told where the old version can still be had:
+    narrowed: list[Action] = field(default_factory=list)
+    stopped: list[Action] = field(default_factory=list)
+    packages: list[Change] = field(default_factory=list)
+    agents: list[Change] = field(default_factory=list)
+    env: list[Change] = field(default_factory=list)
+    nodes: list[Change] = field(default_factory=list)
+    edges: list[Change] = field(default_factory=list)
+    settings: list[Change] = field(default_factory=list)
+
+    @property
+    def widens(self) -> bool:
+        return bool(self.started or self.granted)
+
+    @property
+    def sections(self) -> dict[str, list[Change]]:
+        return {
+            "npm packages": self.packages,
+            "Agents": self.agents,
+            "Environment": self.env,
+            "Steps": self.nodes,
+            "Arrows": self.edges,
+            "Settings": self.settings,
+        }
+
+
+def compare(old: Side, new: Side) -> Changes:
+    summary = new.summary
+    assert summary is not None
+    known = set(old.access)
+    entrypoint = _entrypoint(new) if old.summary and _entrypoint(old) != _entrypoint(new) else None
+    paths = opaque_changes(old.files, new.files, summary, entrypoint)
+    appeared = _beyond(summary.actions, old.access)
+    narrowed = [it for it in appeared if not known.isdisjoint(map(str, _wider_forms(it)))]
+    started = [action for action in appeared if action not in narrowed]
+    granted = [grant for grant in _grants(summary) if str(grant) not in known]
+    kept = [*new.access, *(str(form) for it in narrowed for form in _wider_forms(it))]
+    stopped = _beyond(old.summary.actions, kept) if old.summary else []
+    if _is_same_program(old, new):
+        # Whatever else was found in it comes of a newer analyser.
+        started = [action for action in started if not action.file]
+        found = {Grant("env", it.name) for it in summary.variables if it.file and not it.declared}
+        granted = [grant for grant in granted if grant not in found]
+    changes = Changes(
         started=started,
+        granted=granted,
+        opaque=[Change(path, _hash(old, path), _hash(new, path)) for path in paths],
+        altered=alterable(summary) if paths else [],
+        narrowed=narrowed,
         stopped=stopped,
-        packages=packages,
-        agents=between(agents(*old), agents(*new)),
-        env=between(env(*old), env(*new)),
-        nodes=between(_nodes(old_manifest), _nodes(new_manifest)),
-        edges=between(_edges(old_manifest), _edges(new_manifest)),
-        settings=between(_settings(*old), _settings(*new)),
-        runs_something_new=wider or any(change.kind == "added" for change in packages),
+    )
+    if old.summary is None:
+        return changes
+    return replace(
+        changes,
+        packages=between(old.summary.npm_packages, summary.npm_packages),
+        agents=between(old.summary.roles, summary.roles),
+        env=between(*({v.name: v.need for v in it.variables} for it in (old.summary, summary))),
+        nodes=between(_nodes(old.manifest), _nodes(new.manifest)),
+        edges=between(_edges(old.manifest), _edges(new.manifest)),
+        settings=between(_settings(old, old.summary), _settings(new, summary)),
     )
 
 
-def npm_packages(manifest: Json, analysis: Json) -> dict[str, str]:
-    """Each package that it imports, with its range where one is stated."""
-    sandcastle = manifest.get("sandcastle", {})
-    name = sandcastle.get("packageName", SANDCASTLE)
-    others = (package for package in analysis.get("npmPackages", ()) if package != name)
-    return {name: sandcastle.get("versionRange", ""), **dict.fromkeys(others, "")}
+def access_of(summary: Summary) -> list[str]:
+    """All that a version runs and is given, as a lockfile records it."""
+    # Code that could not be followed has no text to compare, so each occurrence counts.
+    unknown = [str(action) for action in summary.actions if action.place == "unknown"]
+    known = {str(action) for action in summary.actions if action.place != "unknown"}
+    return sorted([*known, *map(str, _grants(summary)), *unknown])
 
 
-def agents(manifest: Json, analysis: Json) -> dict[str, str]:
-    """Each role, described. Where the code says otherwise than the manifest, both are given."""
-    roles: dict[str, dict[str, None]] = {}
-    for agent in (*manifest.get("agents", ()), *analysis.get("agents", ())):
-        described = roles.setdefault(agent.get("role") or "unnamed", {})
-        if agent.get("model") or not described:
-            parallel = agent.get("parallel") and "parallel"
-            described[_described(agent.get("provider"), agent.get("model"), parallel)] = None
-    return {role: " / ".join(described) for role, described in roles.items()}
+def between(old: dict[str, str], new: dict[str, str]) -> list[Change]:
+    names = (name for name in {**new, **old} if old.get(name) != new.get(name))
+    return [Change(name, old.get(name), new.get(name)) for name in names]
 
 
-def env(manifest: Json, analysis: Json) -> dict[str, str]:
-    """Each variable: required, optional, or only found in the code."""
-    declared = {
-        variable["name"]: "required" if variable.get("required") else "optional"
-        for variable in manifest.get("env", ())
+def _grants(summary: Summary) -> list[Grant]:
+    sentences = re.split(r"(?<=[.;!?]) ", " ".join((summary.network or "").split()))
+    found: dict[str, Iterable[str]] = {
+        "npm": summary.npm_packages,
+        "env": (variable.name for variable in summary.variables),
+        "network": (sentence.rstrip(".;!?") for sentence in sentences if sentence),
+        "agent": (_vendor(agent.provider_text, agent.model) for agent in summary.agents),
+        "host agent": (agent.role for agent in summary.agents if agent.on_host),
+        "sandbox provider": (name for name in summary.sandboxes if name not in _LOCAL_SANDBOXES),
+        "sandbox image": summary.images,
     }
-    return declared | {n: "not declared" for n in analysis.get("env", ()) if n not in declared}
+    return [Grant(kind, it) for kind, details in found.items() for it in dict.fromkeys(details)]
 
 
-def _only_in(these: list[Action], those: list[Action]) -> list[Action]:
-    """Code that could not be followed has no text to compare, so each occurrence counts."""
-    known = Counter((action.place, action.label, action.detail) for action in those)
+def _vendor(provider: str, model: str | None) -> str:
+    """A model such as `openai/gpt-5` names the service that the code is sent to."""
+    service, slash, _ = (model or "").partition("/")
+    return f"{provider}, through {service}" if slash else provider
+
+
+def _beyond(actions: list[Action], access: list[str]) -> list[Action]:
+    known = Counter(access)
     found = []
-    for action in these:
-        key = (action.place, action.label, action.detail)
+    for action in actions:
+        key = str(action)
         if not known[key]:
             found.append(action)
         known[key] = max(known[key] - 1, 0) if action.place == "unknown" else 1
     return found
 
 
-def between(old: dict[str, str], new: dict[str, str]) -> list[Change]:
-    names = (name for name in {**new, **old} if old.get(name) != new.get(name))
-    return [Change(name, old.get(name), new.get(name)) for name in names]
+def _wider_forms(action: Action) -> Iterator[Action]:
+    if action.place == "sandbox":
+        yield replace(action, place="host")
+    if action.kind == "mount" and action.detail.endswith("read-only)"):
+        yield replace(action, detail=action.detail.removesuffix("read-only)") + "writable)")
+
+
+def _is_same_program(old: Side, new: Side) -> bool:
+    """Whether nothing was done to its files but comments and layout."""
+    if not new.files or old.files.keys() != new.files.keys():
+        return False
+    same_start = old.manifest.get("sandcastle") == new.manifest.get("sandcastle")
+    pairs = ((old.files[path], file) for path, file in new.files.items())
+    is_same = (a.is_within(b) and b.is_within(a) and a.prose == b.prose for a, b in pairs)
+    return same_start and all(is_same)
+
+
+def _hash(side: Side, path: str) -> str | None:
+    return side.files[path].text if path in side.files else None
+
+
+def _entrypoint(side: Side) -> str | None:
+    entrypoint: str | None = side.manifest.get("sandcastle", {}).get("entrypoint")
+    return entrypoint
 
 
 def _nodes(manifest: Json) -> dict[str, str]:
@@ -128,18 +229,24 @@ def _edges(manifest: Json) -> dict[str, str]:
     return {name: " / ".join(sorted(described)) for name, described in edges.items()}
 
 
-def _settings(manifest: Json, analysis: Json) -> dict[str, str]:
-    sandboxes = {*manifest.get("sandboxProviders", ()), *analysis.get("sandboxProviders", ())}
-    images = {image["name"] for image in analysis.get("sandboxImages", ())}
+def _settings(side: Side, summary: Summary) -> dict[str, str]:
     settings = {
-        "Entrypoint": manifest.get("sandcastle", {}).get("entrypoint"),
-        "Sandboxes": ", ".join(sorted(sandboxes)),
-        "Sandbox images": ", ".join(sorted(images)),
-        "Network access": manifest.get("disclosures", {}).get("networkAccess"),
-        "Licence": manifest.get("license"),
+        "Entrypoint": _entrypoint(side),
+        "Sandboxes": ", ".join(sorted(summary.sandboxes)),
+        "Sandbox images": ", ".join(sorted(summary.images)),
+        "Network access": summary.network,
+        "Licence": side.manifest.get("license"),
     }
     return {name: value for name, value in settings.items() if value}
 
 
 def _described(*parts: str | None) -> str:
     return ", ".join(filter(None, parts))
+
+
+def npm_packages(manifest: Json, analysis: Json) -> dict[str, str]:
+    return summarise(manifest, analysis).npm_packages
+
+
+def env(manifest: Json, analysis: Json) -> dict[str, str]:
+    return {variable.name: variable.need for variable in summarise(manifest, analysis).variables}

@@ -1,4 +1,9 @@
+import re
 import tracemalloc
+
+import pytest
+
+from marketplace.catalog.models import Revision
 
 PAGE = "/w/acme/demo/compare/1.0.0...1.1.0+b1"
 
@@ -47,6 +52,47 @@ def test_the_version_list_marks_releases_that_widen_access(publish, visit):
 
     assert [row.a.text for row in rows if "widens access" in row.text] == ["1.1.0"]
     assert visit(rows[0].select_one(".more-link")["href"]).h1.text == "1.2.0 to 1.3.0"
+
+
+@pytest.mark.parametrize(
+    ("history", "expected"),
+    [
+        ("1.8.0 2.0.0-beta.1+ 2.0.0+", ["1.8.0", "widens access"]),
+        ("1.8.0 1.9.0+yanked 2.0.0+", ["1.8.0", "widens access"]),
+        ("1.8.0 1.9.0+blocked 2.0.0+", ["1.8.0", "widens access"]),
+        ("1.8.0 1.9.0+ 2.0.0+", ["1.9.0"]),
+        ("1.8.0+ 1.9.0yanked 2.0.0+", ["1.8.0", "wider than 1.9.0"]),
+        ("1.8.0 2.0.0+ 1.8.1+", ["1.8.1", "wider than 1.8.0"]),
+        ("1.8.0+ 2.0.0+ 1.8.1", ["1.8.1", "widens access"]),
+        ("2.0.0-beta.1 2.0.0+", ["2.0.0-beta.1", "widens access"]),
+        ("1.8.0yanked 2.0.0+", ["1.8.0", "widens access"]),
+        ("1.8.0blocked 2.0.0+", []),
+        (
+            " ".join(["1.8.0", *(f"2.0.0-{n}+" for n in range(9)), "2.0.0+"]),
+            ["1.8.0", "widens access"],
+        ),
+    ],
+)
+def test_a_version_is_compared_with_those_that_people_update_from(
+    publish, visit, history, expected
+):
+    """In the order of publishing. `+` marks those with a host hook; their states are set last."""
+    states = {}
+    for step in history.split():
+        number, hook, state = re.fullmatch(r"(.*\d)(\+?)(\w*)", step).groups()
+        version = publish(version=number, disclosures={"hostHooks": ["make"] if hook else []})
+        states[version.pk] = state
+    with Revision.advancing() as revision:
+        for pk, state in states.items():
+            version.package.versions.filter(pk=pk).update(
+                yanked=state == "yanked", blocked=state == "blocked"
+            )
+        version.package.stamp(revision)
+
+    for path in ("/w/acme/demo", "/w/acme/demo/versions"):
+        row = visit(path).select_one(".version-list li")
+        links = [re.search(r"compare/(.*)\.\.\.", a["href"])[1] for a in row.select(".more-link")]
+        assert links + words(row.select(".caution")) == expected
 
 
 def test_the_form_picks_any_two_versions(publish, client):

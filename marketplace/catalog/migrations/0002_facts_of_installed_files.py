@@ -1,10 +1,32 @@
+import hashlib
+from codecs import BOM_UTF8
 from typing import Any
 
 from django.db import migrations, models
 
-from marketplace.exports.suitability import shadcn_obstacle
-from marketplace.packages.files import File
-from marketplace.workflows.unread import text_hashes
+Installed = dict[str, tuple[bytes, bool]]  # each file's content, and whether it is executable
+
+
+def text_hashes(installed: Installed) -> dict[str, str]:
+    hashes = {}
+    for path, (content, _) in sorted(installed.items()):
+        if b"\0" not in content:
+            content = content.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+        hashes[path] = hashlib.sha256(content).hexdigest()
+    return hashes
+
+
+def shadcn_obstacle(installed: Installed) -> str:
+    if sum(len(content) for content, _ in installed.values()) > 1024 * 1024:
+        return "its files come to more than 1 MiB"
+    for path, (content, executable) in sorted(installed.items()):
+        if executable or not content:
+            return f"{path} is {'executable' if content else 'empty'}"
+        try:
+            content.decode()
+        except UnicodeDecodeError:
+            return f"{path} is not text"
+    return ""
 
 
 def fill_in(apps: Any, schema_editor: Any) -> None:
@@ -16,7 +38,7 @@ def fill_in(apps: Any, schema_editor: Any) -> None:
     for version_id in ids:
         rows = files.filter(version_id=version_id, installed=True)
         installed = {
-            path: File(bytes(content), executable)
+            path: (bytes(content), executable)
             for path, content, executable in rows.values_list("path", "blob__content", "executable")
         }
         versions.filter(pk=version_id).update(

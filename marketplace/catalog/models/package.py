@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from marketplace.catalog.models.version import Version
 
 LARGE_VERSION_FIELDS = (
-    *("manifest", "analysis", "text_hashes"),
+    *("manifest", "analysis", "fingerprints"),
     *("graph", "readme_html", "readme_text"),
 )
 

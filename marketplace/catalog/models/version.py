@@ -64,7 +64,7 @@ class Version(models.Model):
     readme_text = models.TextField(blank=True)
 
     # Of a workflow's installed files, so that no page has to read them.
-    text_hashes = models.JSONField(default=dict)
+    fingerprints = models.JSONField(default=dict)
     shadcn_obstacle = models.TextField(blank=True)  # empty where shadcn can install them
 
     objects = VersionQuerySet.as_manager()

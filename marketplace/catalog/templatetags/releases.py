@@ -1,34 +1,47 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from django import template
 
-from marketplace.catalog.comparing import COMPARED_FIELDS, Comparison, compare
+from marketplace.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
 from marketplace.catalog.models import Package, Version
 
 register = template.Library()
 
 
 @dataclass(frozen=True)
-class Release:
+class Update:
+    old_number: str
+    url: str
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
+class VersionRow:
     version: Version
-    compare_url: str = ""
-    comparison: Comparison | None = None
+    update: Update | None  # from the version that most people come from
+    wider: Update | None  # from another that people may be on, if only that one widens access
 
 
 @register.simple_tag
-def releases(package: Package, versions: Sequence[Version]) -> list[Release]:
-    """These versions, highest first, each set against the one before it."""
-    readable = package.versions.filter(blocked=False, precedence__lte=versions[0].precedence)
-    run = readable.newest_first().only("number", *COMPARED_FIELDS)
-    steps = {new.pk: (old, new) for new, old in pairwise(run[: len(versions) + 1])}
+def releases(package: Package, versions: Sequence[Version]) -> list[VersionRow]:
+    """These versions, highest first, each set against those that people update from."""
+    shown = list(versions)
+    sources = baselines(package, shown)
+    ids = {*sources, *(pk for found in sources.values() for pk in found)}
+    loaded = package.versions.only("number", *COMPARED_FIELDS).in_bulk(ids)
 
-    def release(version: Version) -> Release:
-        if version.pk not in steps:
-            return Release(version)
-        old, new = steps[version.pk]
+    def update(old: Version, new: Version) -> Update:
         url = f"{package.get_absolute_url()}/compare/{old.number}...{new.number}"
-        return Release(version, url, compare(old, new))
+        return Update(old.number, url, compare(old, new))
 
-    return [release(version) for version in versions]
+    def row(version: Version) -> VersionRow:
+        updates = (update(loaded[pk], loaded[version.pk]) for pk in sources.get(version.pk, ()))
+        first = next(updates, None)
+        if first and first.comparison.may_widen:
+            return VersionRow(version, first, None)
+        return VersionRow(
+            version, first, next((u for u in updates if u.comparison.may_widen), None)
+        )
+
+    return [row(version) for version in shown]

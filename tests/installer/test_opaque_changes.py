@@ -62,7 +62,7 @@ def test_the_json_names_the_files(project, release):
 def test_prompts_line_endings_and_your_own_edits_need_none(project, release):
     (project.root / ".sandcastle/settings.ts").write_text('export const dir = "mine";\n')
     resaved = "\ufeff" + FILES["main.ts"].replace("\n", "\r\n")
-    release({"prompt.md": "Mend it.\n", "README.md": "# Demo\n", "main.ts": resaved})
+    release({"prompt.md": "Mend it.\n", "README.md": "# Demo\n", "main.ts": resaved + "// Done.\n"})
     project.run("update", "--yes")
 
 
