@@ -29,6 +29,7 @@ _LABELS = {
     "unresolved": "Read this yourself",
     "base-image": "Starts from",
     "build-step": "Runs",
+    "image-setting": "Sets",
     "download": "Downloads",
     "runs-download": "Downloads and runs",
     "process": "Starts a process",
@@ -259,12 +260,15 @@ def _command(places: Iterable[Place], kind: str, item: Json, declared: bool) -> 
 
 def _image_step(step: Json) -> Action:
     command, downloads = step["command"], tuple(step.get("downloads", ()))
-    if command[:4].upper() == "FROM":
+    keyword = command.partition(" ")[0].upper()
+    if keyword == "FROM":
         kind, downloads = "base-image", ()
     elif step.get("runsDownload"):
         kind = "runs-download"
+    elif downloads:
+        kind = "download"
     else:
-        kind = "download" if downloads else "build-step"
+        kind = "build-step" if keyword == "RUN" else "image-setting"
     return _action("image", kind, command, step, downloads=downloads, partly_known="…" in command)
 
 

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 VERSION = "/w/acme/demo/1.0.0"
@@ -88,3 +90,38 @@ def test_the_grid_marks_and_filters_host_access(publish_code, publish, visit):
         page = visit(f"/browse?host={host}")
         assert [link.text for link in page.select(".package-card h3")] == [name]
         assert len(page.select(".package-card .caution")) == marks
+
+
+def drawn(*nodes):
+    edges = [{"from": one["id"], "to": other["id"]} for one, other in pairwise(nodes)]
+    return {"nodes": list(nodes), "edges": edges}
+
+
+def test_other_steps_lead_to_their_command_or_else_to_the_manifest(publish, visit, client):
+    publish(
+        files={".sandcastle/main.ts": MAIN, ".sandcastle/fix.md": "Fix."},
+        disclosures={"sandboxHooks": ["npm ci"]},
+        env=[{"name": "KEY", "required": True}],
+        topology=drawn(
+            {"id": "ask", "role": None, "label": "You approve the push", "kind": "human"},
+            {"id": "send", "role": None, "label": "Push the branch", "kind": "git"},
+        ),
+    )
+    page = visit("/w/acme/demo")
+    manifest = [
+        line.strip() for line in client.get(f"{VERSION}/raw/workflow.json").text.split("\n")
+    ]
+    line = manifest.index('"id": "ask",') + 1
+    assert links(page, ".diagram-scroll") == [f"workflow.json#L{line}", ".sandcastle/main.ts#L7"]
+    assert links(page, "#Environment") == [".sandcastle/.env.example#L1"]
+
+
+@pytest.mark.parametrize(("order", "verdict"), [(1, "agrees"), (-1, "disagrees")])
+def test_the_page_says_whether_the_diagram_agrees(publish, visit, client, order, verdict):
+    roles = ["implement", "review"]
+    publish(
+        agents=[{"role": role, "provider": "codex", "model": "m"} for role in roles],
+        topology=drawn(*({"id": role, "role": role, "label": role} for role in roles[::order])),
+    )
+    assert f"The diagram {verdict} with" in visit("/w/acme/demo").select_one(".diagram-check").text
+    assert f"The diagram {verdict} with" in client.get("/w/acme/demo.md").text
