@@ -53,11 +53,11 @@ def source(entry):
 
 
 def from_json(found):
-    """Each reader gives rows of a section, a name and a line."""
+    """Each reader gives a section, a name and a line for all that was found in the code."""
     return sorted(
         [(it["place"], flat(it["detail"]), source(it)) for it in found["actions"]]
         + [("agent", it["role"], source(it)) for it in found["agents"]]
-        + [("variable", it["name"], source(it)) for it in found["variables"]]
+        + [("variable", it["name"], source(it)) for it in found["variables"] if it["file"]]
     )
 
 
@@ -68,7 +68,7 @@ def from_page(page):
     return sorted(
         [row(PLACES[a.find_previous("h3").text], a) for a in page.select("#Runs .run-line")]
         + [row("agent", link) for link in page.select("#Agents li > a")]
-        + [row("variable", link) for link in page.select("#Environment li > a")]
+        + [row("variable", link) for link in page.select("#Environment [href*='.sandcastle']")]
     )
 
 
@@ -133,8 +133,10 @@ def test_each_example(folder, answer, visit):
 
     assert found["actions"] and found["agents"] and found["variables"]
     assert all(entry["declared"] for entry in found["agents"] + found["variables"])
-    steps = visit(f"/w/acme/{folder.name}").select(".dg-stop")
-    assert steps and all(re.search(r"/files/.+#L[1-9]\d*$", step["href"]) for step in steps)
+    page = visit(f"/w/acme/{folder.name}")
+    links = page.select(".dg-stop, .entries li > a")
+    assert len(links) > len(found["agents"] + found["variables"])
+    assert all(re.search(r"/files/.+#L[1-9]\d*$", link["href"]) for link in links)
 
 
 def test_with_no_sandbox_everything_is_on_the_host(answer, tmp_path):

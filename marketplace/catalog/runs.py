@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
+from marketplace.catalog.deck_facts import deck_facts
 from marketplace.catalog.models import Version
 from marketplace.catalog.models.package import path_of
 from marketplace.catalog.source_links import SourceLinks
@@ -30,7 +31,8 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
     """For the package page. A draft has no `paths`, since its files have no pages to link to."""
     if version.package.kind == "deck":
         decks = [node.id for node in graph.nodes[1:] if not node.muted and paths]
-        return {"step_links": {handle: path_of("deck", handle) for handle in decks}}
+        links_to_decks = {handle: path_of("deck", handle) for handle in decks}
+        return {"deck": deck_facts(version), "step_links": links_to_decks}
     summary = summary_of(version)
     links = SourceLinks(version, summary, paths or ())
 
