@@ -199,3 +199,29 @@ def test_update_gives_the_new_version_s_answer(live_server, publish, client, tmp
     (action,) = found["actions"]
     shown = project.run("update", "--dry-run").out
     assert re.search(rf"On your machine +Hook +git fetch +{source(action)}", shown)
+
+
+@pytest.mark.parametrize(
+    ("manifest", "cause"),
+    [
+        ("{,", "JSON"),
+        ('{"agents": 3}', "agents is missing or of the wrong type"),
+        ('{"a": ' + "[" * 600 + "]" * 600 + "}", "32"),
+    ],
+    ids=["syntax", "type", "depth"],
+)
+def test_inspect_says_why_it_ignores_a_broken_manifest(manifest, cause, tmp_path):
+    write_folder(tmp_path, workflow({"boxed": script("boxed", "docker")}))
+    (tmp_path / "workflow.json").write_text(manifest)
+
+    result = Folder(tmp_path).run("inspect")
+    assert cause in result.err
+    assert ("sandbox", "make boxed", ".sandcastle/boxed.ts:3") in from_terminal(result.out)
+
+
+def test_inspect_does_not_repeat_a_secret_from_the_manifest(tmp_path):
+    key = "gh" + "p_" + "".join(f"{number:x}K" for number in range(1, 20))
+    write_folder(tmp_path, workflow_files(disclosures={"networkAccess": f"GitHub, as {key}"}))
+
+    shown = Folder(tmp_path).run("inspect").out
+    assert "GitHub, as" in shown and key[4:16] not in shown

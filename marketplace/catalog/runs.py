@@ -1,5 +1,6 @@
 """What a version runs, arranged for its page, its diagram and its file viewer."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ from marketplace.workflows.diagram_check import compare_diagram
 from marketplace.workflows.summary import HEADINGS, Action, Summary, summarise
 
 SHOWN = 6
+_ROUTINE = ("build-step", "image-setting")  # always folded
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,8 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
 
     groups = []
     for place, actions in summary.by_place().items():
-        # A download that is run comes first, so that it is never folded away.
-        rows = linked(sorted(actions, key=lambda it: not it.needs_caution), links.action)
-        groups.append(Group(place, HEADINGS[place], rows[:SHOWN], rows[SHOWN:]))
+        shown, folded = (linked(part, links.action) for part in _split(actions))
+        groups.append(Group(place, HEADINGS[place], shown, folded))
     return {
         "summary": summary,
         "runs": groups,
@@ -52,6 +53,20 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
         "step_links": links.steps(graph) if paths else {},
         "diagram_check": compare_diagram(version.manifest, version.analysis),
     }
+
+
+def _split(actions: list[Action]) -> tuple[list[Action], list[Action]]:
+    """Those to show and those to fold. Kinds take turns, so that one cannot hide the others."""
+    seen: Counter[str] = Counter()
+    turn = {}
+    for action in actions:
+        if action.kind not in _ROUTINE:
+            turn[action] = seen[action.kind]
+            seen[action.kind] += 1
+    shown = set(sorted(turn, key=turn.__getitem__)[: max(SHOWN, len(seen))])
+    kinds = list(dict.fromkeys(action.kind for action in actions))
+    grouped = sorted(actions, key=lambda action: kinds.index(action.kind))
+    return [it for it in grouped if it in shown], [it for it in grouped if it not in shown]
 
 
 def marked_lines(version: Version, path: str) -> dict[int, str]:

@@ -9,17 +9,16 @@ from marketplace.cli.output import FolderArgument, JsonOption, print_json, say
 from marketplace.cli.summary import show_summary
 from marketplace.cli.terminal import columns, heading, note
 from marketplace.installer.schema import MANIFEST as MANIFEST_SHAPE
+from marketplace.packages.contents import read_manifest
+from marketplace.packages.findings import InvalidPackage
+from marketplace.packages.json_document import read_json
 from marketplace.packages.secrets import redact
 from marketplace.packages.shapes import misfit
+from marketplace.packages.source import Folder
 from marketplace.workflows.analysis.analyse import analyse
 from marketplace.workflows.layout import MANIFEST
 from marketplace.workflows.summary import Json, Summary, summarise, with_summary
-from marketplace.workflows.working_folder import (
-    project_root,
-    read_json_object,
-    settings_of,
-    workflow_files,
-)
+from marketplace.workflows.working_folder import project_root, settings_of, workflow_files
 
 app = typer.Typer(add_completion=False)
 
@@ -41,7 +40,14 @@ def inspect(folder: FolderArgument = Path(), as_json: JsonOption = False) -> Non
 
 def _manifest(root: Path) -> Json:
     """What the author has declared so far. Nothing has checked it for secrets yet."""
-    written = read_json_object(root / MANIFEST)
+    source = Folder(root)
+    if not source.find(MANIFEST):
+        return {}
+    try:
+        written = read_json(MANIFEST, read_manifest(source, MANIFEST).content).value
+    except InvalidPackage as problem:
+        note(f"Ignoring what {MANIFEST} declares. {redact(problem.findings[0].message)}")
+        return {}
     if place := misfit(written, MANIFEST_SHAPE):
         note(f"Ignoring what {MANIFEST} declares: {place} is missing or of the wrong type.")
         return {}

@@ -58,6 +58,12 @@ def test_without_a_sandbox_everything_is_on_your_machine(publish_code, visit):
     assert {line[0] for line in lines(visit("/w/acme/demo"))} == {"On your machine"}
 
 
+def test_many_actions_of_one_kind_do_not_fold_another_away(publish_code, visit):
+    publish_code(MAIN + "".join(f'execSync("echo {n}");\n' for n in range(9)) + "eval(code);\n")
+    shown = visit("/w/acme/demo").select("#Runs > ul > .action")
+    assert {"process", "dynamic-code"} <= {action["data-kind"] for action in shown}
+
+
 def test_the_viewer_marks_the_lines_that_run(publish_code, visit):
     publish_code()
     for name, marked in {"main.ts": ["L4", "L7"], "fix.md": ["L2", "L3"]}.items():
@@ -74,13 +80,14 @@ def test_a_node_leads_to_its_call_and_the_agent_to_its_prompt_too(publish_code, 
 
 def test_a_hand_made_agent_leads_to_its_call_too(publish, visit):
     main = """import { run } from "@ai-hero/sandcastle";
+    import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
     const agent = { buildPrintCommand: () => ({ command: "aid --model big" }) };
-    await run({ name: "Code writer", agent, promptFile: ".sandcastle/write.md" });"""
+    await run({ name: "Code writer", agent, sandbox: docker(), promptFile: ".sandcastle/write.md" });"""
     publish(
         files={".sandcastle/main.ts": main, ".sandcastle/write.md": "Write."},
         topology={"nodes": [{"id": "code-writer", "role": None, "label": "Write"}], "edges": []},
     )
-    assert links(visit("/w/acme/demo"), ".diagram-scroll") == [".sandcastle/main.ts#L3"]
+    assert links(visit("/w/acme/demo"), ".diagram-scroll") == [".sandcastle/main.ts#L4"]
 
 
 def test_the_grid_marks_and_filters_host_access(publish_code, publish, visit):
