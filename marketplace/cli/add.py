@@ -7,12 +7,8 @@ from typing import Annotated
 import typer
 
 from marketplace.cli.installing import naming, planning
-from marketplace.cli.installing.describing import (
-    show_new_runs,
-    show_notes,
-    show_release,
-    show_steps,
-)
+from marketplace.cli.installing.comparing import show_new_runs
+from marketplace.cli.installing.describing import show_notes, show_release, show_steps
 from marketplace.cli.installing.planning import AcceptNewOption, DiffOption, DryRunOption, Risk
 from marketplace.cli.output import JsonOption, RegistryOption, YesOption, plural
 from marketplace.cli.terminal import line, note, progress

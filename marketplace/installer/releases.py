@@ -17,6 +17,7 @@ from marketplace.packages.files import File, FileSet
 from marketplace.packages.limits import KIB
 from marketplace.packages.shapes import misfit
 from marketplace.packages.text import one_line, quoted
+from marketplace.workflows.changes import access_of
 from marketplace.workflows.ranges import satisfying
 from marketplace.workflows.summary import Json, Summary, summarise
 
@@ -65,11 +66,7 @@ class Release:
     @property
     def runs(self) -> list[str]:
         """Kept in the lockfile, so that an update can tell what is new once this is blocked."""
-        found = self.summary.actions
-        known = {str(action) for action in found if action.place != "unknown"}
-        unknown = (str(action) for action in found if action.place == "unknown")
-        imports = (f"npm: {name}" for name in self.summary.npm_packages)
-        return sorted([*known, *imports, *unknown])
+        return access_of(self.summary)
 
     def best(self, npm_range: str | None) -> str | None:
         """The version of this workflow that a range gets today. Only a pin gets a yanked one."""

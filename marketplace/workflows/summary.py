@@ -213,10 +213,6 @@ def with_summary(manifest: Json, analysis: Json) -> Json:
     return analysis | {"whatItRuns": summarise(manifest, analysis).to_json()}
 
 
-def actions(manifest: Json, analysis: Json) -> list[Action]:
-    return summarise(manifest, analysis).actions
-
-
 def _host_access(analysis: Json) -> Iterator[Action]:
     """Of most calls the analysis gives the command, path or address, but no options or data."""
     plain = set(map(_lines, analysis.get("plainCommands", ())))
