@@ -9,8 +9,9 @@ from marketplace.cli.installing import naming, planning
 from marketplace.cli.installing.planning import DryRunOption
 from marketplace.cli.output import JsonOption, plural
 from marketplace.cli.terminal import line, note, progress
-from marketplace.installer import lockfile
+from marketplace.installer import advice, lockfile
 from marketplace.installer.adding import plan_install
+from marketplace.installer.notices import installed_warnings
 from marketplace.installer.project import opened
 from marketplace.packages.failure import Failure
 
@@ -33,9 +34,14 @@ def install(
                 "or install decks with `sandmarket deck install`."
             )
         naming.mention(registry, project.lock)
+        with progress("Asking the registries"):
+            warnings = [w for pair in project.lock.items() for w in installed_warnings(*pair)]
+        warnings += advice.tracked_secrets(project.root)
+        for warning in warnings:  # first, since a blocked workflow's files cannot be fetched
+            note(f"warning: {warning}")
         with progress("Fetching missing files") as received:
             plan = plan_install(project, received)
-        with planning.reporting(as_json, plan) as report:
+        with planning.reporting(as_json, plan, warnings=warnings) as report:
             if plan.steps and not dry_run:
                 project.carry_out(plan)
                 report["applied"] = True

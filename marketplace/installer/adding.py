@@ -1,8 +1,6 @@
 """Plans for `add`, `install` and `remove`."""
 
-from dataclasses import replace
-from fnmatch import fnmatchcase
-
+from marketplace.installer.ignoring import keeping_ignored
 from marketplace.installer.lockfile import Installed, Lock
 from marketplace.installer.plan import Plan, Step, as_installed, not_installed
 from marketplace.installer.project import Project
@@ -22,7 +20,7 @@ def plan_add(project: Project, release: Release, npm_range: str | None, files: F
     for handle in (release.handle, *displaced):
         if handle in project.lock:
             plan.add(_clearing(project, plan, handle))
-    return keeping_env_ignored(project, plan)
+    return keeping_ignored(project, plan)
 
 
 def plan_install(project: Project, progress: Progress) -> Plan:
@@ -32,7 +30,7 @@ def plan_install(project: Project, progress: Progress) -> Plan:
         missing = {path: rec for path, rec in installed.files.items() if not project.exists(path)}
         files = download(installed.registry, handle, installed.version, missing, progress)
         plan.add([Step("create", path, project.read(path), files[path]) for path in files])
-    return plan
+    return keeping_ignored(project, plan)
 
 
 def plan_remove(project: Project, handles: list[str]) -> Plan:
@@ -42,7 +40,7 @@ def plan_remove(project: Project, handles: list[str]) -> Plan:
     plan = Plan({handle: old for handle, old in project.lock.items() if handle not in handles})
     for handle in handles:
         plan.add(_clearing(project, plan, handle))
-    return plan
+    return keeping_ignored(project, plan)
 
 
 def rivals(lock: Lock, handle: str, files: Records) -> dict[str, str]:
@@ -55,27 +53,6 @@ def rivals(lock: Lock, handle: str, files: Records) -> dict[str, str]:
         if other != handle and contested:
             found[other] = contested[0]
     return found
-
-
-def keeping_env_ignored(project: Project, plan: Plan) -> Plan:
-    """No workflow's .gitignore may leave the project's secrets for git to pick up."""
-
-    def kept(step: Step) -> Step:
-        if not (step.before and step.after and project.hides_env(step.path)):
-            return step
-        if not _names_env(step.before) or _names_env(step.after):
-            return step
-        after = replace(step.after, content=step.after.content.rstrip(b"\n") + b"\n.env\n")
-        return replace(step, after=after, note="with the rule that keeps your .env out of git")
-
-    return replace(plan, steps=[kept(step) for step in plan.steps])
-
-
-def _names_env(gitignore: File) -> bool:
-    rules = (
-        line.strip().removeprefix("**").removeprefix("/") for line in gitignore.text.split("\n")
-    )
-    return any(fnmatchcase(".env", rule) for rule in rules)
 
 
 def _placing(project: Project, handle: str, path: str, installed: Installed, new: File) -> Step:
@@ -106,6 +83,4 @@ def _clearing(project: Project, plan: Plan, handle: str) -> list[Step]:
 def dropping(project: Project, path: str, record: Record) -> Step:
     if project.state(path, record) != "unedited":
         return Step("keep", path, None, None, "you edited it, so it stays")
-    if project.hides_env(path):
-        return Step("keep", path, None, None, "it keeps your .env out of git")
     return Step("delete", path, project.read(path), None)

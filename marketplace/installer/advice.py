@@ -5,12 +5,14 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from marketplace.installer import npm
-from marketplace.installer.notices import deprecated, yanked
+from marketplace.installer import added_rules, npm
+from marketplace.installer.notices import deprecated, release_status, yanked
 from marketplace.installer.plan import Plan
 from marketplace.installer.releases import Notices, Release
+from marketplace.packages.gitignore import is_gitignore, tracked_paths
 from marketplace.workflows.changes import env, npm_packages
 from marketplace.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER
+from marketplace.workflows.private_files import is_private
 from marketplace.workflows.ranges import is_range
 
 _NPM_NAME = re.compile(r"(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.I | re.A)
@@ -18,9 +20,20 @@ _NPM_NAME = re.compile(r"(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.I | re.A)
 
 def warnings(root: Path, release: Release, plan: Plan) -> list[str]:
     return [
-        *yanking(release),
-        *deprecation(release.handle, release.notices),
+        *release_status(release).warnings,
         *_misfits(root, release, plan),
+        *_lost_rules(plan),
+        *tracked_secrets(root),
+    ]
+
+
+def tracked_secrets(root: Path) -> list[str]:
+    """A rule has no effect on a file that git already tracks."""
+    tracked = tracked_paths(root, f"{FOLDER}/.env*")
+    return [
+        f"git tracks {path}, so no rule can hide it. Run `git rm --cached {shlex.quote(path)}`, "
+        "and replace any key that was committed."
+        for path in filter(is_private, tracked)
     ]
 
 
@@ -81,11 +94,18 @@ def _misfits(root: Path, release: Release, plan: Plan) -> Iterator[str]:
             f"{entrypoint} will fail here, because this project is not an ES module. "
             f'Set "type": "module" in package.json, or in a new {FOLDER}/package.json.'
         )
-    for step in plan.steps:
-        if step.path.endswith("/.gitignore") and step.before and step.after:
-            lost = set(step.before.text.splitlines()) - set(step.after.text.splitlines())
-            if rules := sorted(line for line in lost if line.strip() and line[0] not in "#!"):
-                yield f"{step.path} loses {', '.join(rules)}. Add back what git must not see."
+
+
+def _lost_rules(plan: Plan) -> Iterator[str]:
+    for step in (step for step in plan.steps if is_gitignore(step.path)):
+        if (before := added_rules.split(step.before)[0]) and step.after:
+            lost = set(before.text.splitlines()) - set(step.after.text.splitlines())
+            rules = sorted(line for line in lost if line.strip() and line[0] not in "#!")
+            if rules := [rule for rule in rules if not is_private(rule.strip("/"))]:
+                yield (
+                    f"{step.path} loses {', '.join(rules)}. What git ignores now stays ignored; "
+                    "add back the rules that you need for new files."
+                )
 
 
 def _entrypoint(release: Release) -> str:

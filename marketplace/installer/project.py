@@ -1,17 +1,19 @@
 """A project's folder: its lockfile, its copies of the files, and the one way to change them."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from marketplace.installer import lockfile
+from marketplace.installer import added_rules, lockfile
 from marketplace.installer.merging import has_markers
 from marketplace.installer.plan import Plan
 from marketplace.installer.records import Record
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import File
+from marketplace.packages.gitignore import is_gitignore
 from marketplace.packages.locking import Notify
 from marketplace.packages.tree import Link
 from marketplace.packages.writing import Writer, writing
@@ -52,21 +54,33 @@ class Project:
         self.lock = lockfile.loads(found) if found else {}
 
     def read(self, path: str) -> File | None:
+        """The file, less any rules that the installer added to it."""
+        return self._split(path, self.read_whole(path))[0]
+
+    def added_rules(self, path: str) -> list[str]:
+        return self._split(path, self.read_whole(path))[1]
+
+    def _split(self, path: str, file: File | None) -> tuple[File | None, list[str]]:
+        if not file or not is_gitignore(path):
+            return file, []
+        # A workflow may be published with such rules, which are then its own.
+        records = (each.files[path] for each in self.lock.values() if path in each.files)
+        return (file, []) if any(r.matches(file) for r in records) else added_rules.split(file)
+
+    def read_whole(self, path: str) -> File | None:
         entry = self._writer.read(path)
         if isinstance(entry, Link):
             raise Failure(f"{path} is a symbolic link, which is never followed. Move it away.")
         return entry
 
     def exists(self, path: str) -> bool:
-        return self._writer.mode(path) != 0
-
-    def hides_env(self, path: str) -> bool:
-        """Whether this is a .gitignore with a .env beside it."""
-        return path.endswith("/.gitignore") and self.exists(path.removesuffix("gitignore") + "env")
+        mode = self._writer.mode(path)
+        return bool(self.read(path) if is_gitignore(path) and stat.S_ISREG(mode) else mode)
 
     def state(self, path: str, record: Record) -> State:
-        entry = self._writer.read(path)
-        if not isinstance(entry, File):
+        found = self._writer.read(path)
+        entry = self._split(path, found)[0] if isinstance(found, File) else None
+        if not entry:
             return "edited" if self.exists(path) else "missing"
         if record.matches(entry):
             return "unedited"

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from itertools import count
 
-from marketplace.installer.adding import dropping, keeping_env_ignored, rivals
+from marketplace.installer.adding import dropping, rivals
+from marketplace.installer.ignoring import keeping_ignored
 from marketplace.installer.merging import merge
 from marketplace.installer.plan import Plan, Step, Verb, as_installed
 from marketplace.installer.project import Project
@@ -13,6 +14,7 @@ from marketplace.installer.upgrades import Upgrade
 from marketplace.packages.diff import is_binary, is_too_large, plain, renames
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import File, FileSet
+from marketplace.packages.gitignore import is_gitignore
 from marketplace.packages.paths import collision_key
 
 _WHEN_MOVED: dict[Verb, Verb] = {"unchanged": "update", "keep": "merge"}
@@ -31,7 +33,7 @@ def plan_update(project: Project, upgrades: list[Upgrade], progress: Progress) -
                 f"Stay on this version, or make way with: sandmarket remove {rival}"
             )
         plan.add(merger.steps(plan))
-    return keeping_env_ignored(project, plan)
+    return keeping_ignored(project, plan)
 
 
 def _prepare(project: Project, upgrade: Upgrade, progress: Progress) -> "_Merger":
@@ -66,16 +68,16 @@ class _Merger:
 
     def _sources(self, dropped: list[str]) -> dict[str, str]:
         """The old path of each file that was renamed, so that its edits move with it."""
-        local = {path: file for path in dropped if (file := self.project.read(path))}
-        arrived = [path for path in self.new if path not in self.records]
+        # A .gitignore's rules hold only under that name and in that folder, so it never moves.
+        local = {p: file for p in dropped if not is_gitignore(p) and (file := self.project.read(p))}
+        arrived = [p for p in self.new if p not in self.records and not is_gitignore(p)]
         by_key = {collision_key(path): path for path in local}
         recased = {
             path: old
             for path in arrived
             if (old := by_key.get(collision_key(path))) and self._is_free(path, old)
         }
-        leaving = (p for p in local.keys() - recased.values() if not self.project.hides_env(p))
-        gone = {p: plain(self.base.get(p, local[p])) for p in leaving}
+        gone = {p: plain(self.base.get(p, local[p])) for p in local.keys() - recased.values()}
         come = {p: plain(self.new[p]) for p in arrived if p not in recased and self._is_free(p)}
         return {path: old for old, path in renames(gone, come).items()} | recased
 

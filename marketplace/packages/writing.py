@@ -12,12 +12,13 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from marketplace.packages.failure import Failure
 from marketplace.packages.files import File
+from marketplace.packages.gitignore import is_gitignore
 from marketplace.packages.locking import Notify, locked
 from marketplace.packages.paths import path_problem
 from marketplace.packages.shapes import misfit
@@ -126,28 +127,45 @@ class Writer(Tree):
             if path in self._seen and self._seen[path] != fingerprint(self.entry(path)):
                 raise Failure(f"{quoted(path)} changed meanwhile. Run the command again.")
             mode = self.mode(path)
-            if mode and not stat.S_ISDIR(mode):
+            if mode and not stat.S_ISDIR(mode) and not self._link_aside(path, old, journal):
                 (self.root / path).rename(self.root / old)
             if stat.S_ISREG(mode) and stat.S_ISREG(new_mode := self.mode(new)):
                 runnable = (mode & 0o444) >> 2 if new_mode & stat.S_IXUSR else 0
                 (self.root / new).chmod(mode & 0o666 | runnable)
         self.prune([path for path, written in journal.items() if not written])
-        for path, _, new in self._slots(journal):
-            if journal[path]:
+        for path, old, new in self._slots(journal):
+            if self._is_swapped_in_place(path, old, journal):
+                (self.root / new).replace(self.root / path)
+            elif journal[path]:
                 self.move(new, path)
+
+    def _link_aside(self, path: str, old: str, journal: _Journal) -> bool:
+        """A .gitignore is never absent, or a kill would leave git free to pick up secrets."""
+        if journal[path] and is_gitignore(path) and stat.S_ISREG(self.mode(path)):
+            with suppress(OSError):  # some file systems have no hard links
+                (self.root / old).hardlink_to(self.root / path)
+        return self.mode(old) != 0
+
+    def _is_swapped_in_place(self, path: str, old: str, journal: _Journal) -> bool:
+        """Whether this is a linked .gitignore, in its old or its new form."""
+        if not (journal[path] and is_gitignore(path) and (earlier := self.entry(old))):
+            return False
+        return fingerprint(self.entry(path)) in (fingerprint(earlier), journal[path])
 
     def _undo(self, journal: _Journal) -> None:
         """Safe to repeat, and to run after someone has edited the half-changed files."""
-        for path, _, new in self._slots(journal):
+        for path, old, new in self._slots(journal):
             if journal[path] and not self.mode(new):
-                placed = self.entry(path)
-                if fingerprint(placed) == journal[path]:
+                is_placed = fingerprint(self.entry(path)) == journal[path]
+                if is_placed and not self._is_swapped_in_place(path, old, journal):
                     self.move(path, new)
                 else:
                     _create(self.root / new, File(b""))  # marks this step as undone
         self.prune(list(journal))
         for path, old, _ in self._slots(journal):
-            if self.entry(old):
+            if self._is_swapped_in_place(path, old, journal):
+                (self.root / old).replace(self.root / path)
+            elif self.entry(old):
                 self._restore(old, path)
 
     def _restore(self, old: str, path: str) -> None:

@@ -9,7 +9,7 @@ FOLDER = ".sandcastle"
 DEFAULT_ENTRYPOINT = f"{FOLDER}/main.ts"
 OWN_FOLDER = f"{FOLDER}/.sandmarket"  # the installer's: backups, and a change under way
 
-_WRITTEN_BY_RUNS = ("logs", "worktrees", "patches")
+WRITTEN_BY_RUNS = ("logs", "worktrees", "patches")
 # Windows gives .env, .sandmarket and worktrees a second name, such as ENV~1.
 _SHORT_NAME = re.compile(r"/(env|sandma|worktr)~[0-9]+(/|$)", re.I)
 
@@ -21,7 +21,7 @@ def is_inside_folder(path: str) -> bool:
 def private_part(path: str) -> str | None:
     """The `.env` file, or the folder of a run's output, that a path is or lies in."""
     names = path.split("/")
-    if names[0] == FOLDER and len(names) > 1 and collision_key(names[1]) in _WRITTEN_BY_RUNS:
+    if names[0] == FOLDER and len(names) > 1 and collision_key(names[1]) in WRITTEN_BY_RUNS:
         return f"{FOLDER}/{names[1]}"
     return path if collision_key(names[-1]) == ".env" else None
 

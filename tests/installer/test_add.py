@@ -74,7 +74,7 @@ def test_it_shows_what_runs_and_stops_without_consent(project, registry):
 def test_a_dry_run_writes_and_counts_nothing(project, registry):
     registry.publish("1.0.0", {"a.md": "a\n"})
     report = project.add(registry, "--dry-run", "--json").json
-    assert (report["applied"], report["files"][0]["diff"]) == (False, "@@ -0,0 +1,1 @@\n+a\n")
+    assert (report["applied"], report["files"][-1]["diff"]) == (False, "@@ -0,0 +1,1 @@\n+a\n")
     assert list(project.root.iterdir()) == []
     assert {request.method for request in registry.received} == {"GET"}
 
@@ -125,7 +125,7 @@ def test_own_files_are_kept_or_replaced_with_backups_and_never_mixed(project, re
 
 
 def test_backups_do_not_spoil_a_package_being_written(project, registry):
-    files = workflow_files({".sandcastle/a.md": "mine\n"})
+    files = workflow_files({".sandcastle/a.md": "mine\n", ".sandcastle/.gitignore": ".env\n"})
     write_folder(project.root, files)
     registry.publish("1.0.0", {"a.md": "theirs\n"})
     project.add(registry, "--overwrite")

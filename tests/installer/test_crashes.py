@@ -9,6 +9,7 @@ from marketplace.packages.files import File
 from tests.installer.folder import TEXT, Folder
 
 PENDING = ".sandmarket/pending"
+GITIGNORE = ".sandcastle/.gitignore"
 
 
 def killed_runs(project, out, *arguments):
@@ -23,6 +24,8 @@ def assert_old_or_new(project, runs):
     assert old != new
     assert any(run.snapshot() not in (old, new) for run in runs)  # some kills did land midway
     for run in runs:
+        if GITIGNORE in old and GITIGNORE in new:
+            assert run.snapshot()[GITIGNORE] in (old[GITIGNORE], new[GITIGNORE])
         run.run("list", "--offline")
         assert run.snapshot() in (old, new), run.root
 
@@ -33,7 +36,8 @@ def behind(project, registry):
     registry.publish("1.0.0", {"a.md": TEXT, "notes": "a file\n"})
     project.add(registry)
     project.write("a.md", "mine\n" + TEXT)
-    registry.publish("1.1.0", {"a.md": TEXT + "theirs\n", "notes/run.sh": File(b"sh\n", True)})
+    new = {"a.md": TEXT + "theirs\n", "notes/run.sh": File(b"sh\n", True), ".gitignore": "!*\n"}
+    registry.publish("1.1.0", new)
     return project
 
 
@@ -53,6 +57,7 @@ def test_update_and_its_recovery_killed_at_every_write(behind, tmp_path):
     *_, furthest = (run for run in runs if run.path(f"{PENDING}/journal.json").exists())
     recoveries = killed_runs(furthest, tmp_path / "recoveries", "list", "--offline")
     for run in recoveries:
+        assert GITIGNORE in run.snapshot()
         run.run("list", "--offline")
         assert run.snapshot() == behind.snapshot()
 
