@@ -3,11 +3,14 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
 from time import thread_time
 from typing import NamedTuple
 
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
+
+from marketplace.workflows.grammar_gaps import mended
 
 NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 ACCESSES = ("member_expression", "subscript_expression")
@@ -23,9 +26,6 @@ _ESCAPE = re.compile(
 )
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v"}
 _CONTINUATIONS = "\n\r\u2028\u2029"
-# Valid TypeScript that the grammar lacks. The code means no less without these types.
-_TYPE_STAR = re.compile(r"^export type \*", re.M)
-_IMPORTED_TYPE = re.compile(r"""(?<=\w)<typeof import\(["'][\w@/.:-]+["']\)>(?=\(\))""")
 
 
 class Place(NamedTuple):
@@ -38,10 +38,12 @@ class Script:
         """`deadline` is for parsing, on the clock of `thread_time`."""
         self.path = path
         parser = Parser(_TSX if path.endswith((".tsx", ".jsx")) else _TYPESCRIPT)
-        text = text.replace("\r\n", "\n")
-        self.source, self.root = _parse(parser, text, deadline)
-        if self.root.has_error and (simpler := _simplified(text)) != text:
-            self.source, self.root = _parse(parser, simpler, deadline)
+        parse = partial(_parse, parser, deadline)
+        self.source = text.replace("\r\n", "\n").encode()
+        self.root = parse(self.source)
+        is_typescript = path.lower().endswith((".ts", ".mts", ".cts", ".tsx"))
+        if self.root.has_error and (found := mended(self.source, is_typescript, parse, deadline)):
+            self.source, self.root = found
         self.uses_var = re.search(rb"\bvar\b", self.source) is not None
         self._line_ends = [match.end() for match in re.finditer(b"\n", self.source)]
 
@@ -57,17 +59,12 @@ class Script:
         return self.place(node)
 
 
-def _parse(parser: Parser, text: str, deadline: float) -> tuple[bytes, Node]:
+def _parse(parser: Parser, deadline: float, source: bytes) -> Node:
     """Recovering from error upon error takes quadratic time, so a first try is cut off."""
-    source = text.encode()
     parser.parse(lambda at, _: source[at : at + 256] if thread_time() < deadline else b"")
     if thread_time() >= deadline:
         source = b")"  # one syntax error stands for them all
-    return source, parser.parse(source).root_node
-
-
-def _simplified(text: str) -> str:
-    return _IMPORTED_TYPE.sub("", _TYPE_STAR.sub("export *", text))
+    return parser.parse(source).root_node
 
 
 class Site(NamedTuple):
