@@ -39,6 +39,7 @@ class Analysis:
     entrypoint: str
     facts: Facts
     calls: list[AgentCall]  # the entrypoint's; `facts.calls` has those of unused code too
+    imported: set[str]  # the files that the entrypoint imports
     fanned_out: set[str]
     prompts: dict[str, Prompt]
     blocks: list[Block]
@@ -183,6 +184,7 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
         entrypoint=settings.entrypoint,
         facts=facts,
         calls=calls,
+        imported=reached,
         fanned_out=flow.fanned_out,
         prompts=used,
         blocks=_first(_blocks(facts, used, settings.version_range)),

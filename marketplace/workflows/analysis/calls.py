@@ -7,6 +7,7 @@ from marketplace.workflows.analysis import (
     heap,
     host,
     methods,
+    reaches,
     sandcastle,
     standard,
     texts,
@@ -65,6 +66,11 @@ def call(m: Machine, callee: Atom, arguments: Arguments, at: Site, this: Value) 
 def _call_outside(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> Value:
     if ref.module == SANDCASTLE:
         return sandcastle.call(m, ref, arguments, at)
+    host.report_reads(m, ref, arguments, at)
+    if standard.LISTS_PROPERTIES.fullmatch(ref.name):
+        reaches.report_listing(m, arguments.atoms, at)
+    elif standard.PRINTS.fullmatch(ref.name):
+        reaches.report_printing(m, arguments.atoms, at)
     if builtin := standard.BUILTINS.get(ref.name):
         return builtin(m, arguments, at)
     if ref.name == "JSON.stringify" and (written := data.stringified(m, arguments, at)):
@@ -93,7 +99,9 @@ def _call_unknown(m: Machine, name: str, arguments: Arguments, at: Site, this: V
     if name not in ("on", "once", "addEventListener"):
         steps = len(m.flow.steps)
         m.lose(m.call(callbacks, ANY_ARGUMENTS, at), at)
-        if name in ("map", "p-map") or any("concurrency" in one.props for one in options):
+        if name in (*methods.MAPPING, "p-map") or any(
+            "concurrency" in one.props for one in options
+        ):
             m.flow.fan_out(steps)
     else:
         callbacks = ()

@@ -17,6 +17,7 @@ from marketplace.workflows.analysis.values import (
     Method,
     Object,
     Ref,
+    is_environment,
 )
 
 
@@ -29,6 +30,7 @@ def lose(m: Machine, value: Iterable[Atom], at: Site) -> None:
             case Object(lost=False):
                 pending += _lose_object(m, atom)
             case Ref():
+                m.lost_environment |= is_environment(atom)
                 host.lose(m, atom, at)
                 sandcastle.lose(m, atom, at)
             case Handle():

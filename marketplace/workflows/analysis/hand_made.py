@@ -2,6 +2,7 @@
 
 import re
 
+from marketplace.workflows.analysis import reaches
 from marketplace.workflows.analysis.facts import RunsIn
 from marketplace.workflows.analysis.machine import Machine
 from marketplace.workflows.analysis.syntax import Site
@@ -36,6 +37,7 @@ def agents_in(m: Machine, made: Object, runs_in: RunsIn, at: Site) -> Value:
 
 def _read(m: Machine, made: Object, at: Site) -> Value:
     """One that copies or wraps an agent of Sandcastle's is still that agent."""
+    reaches.report_env(m, m.member((made,), "env", at), "the agent", made.site)
     members = m.member((made,), "buildPrintCommand", at)
     builders, start = tuple(a for a in members if isinstance(a, Function)), len(m.asked)
     built = m.call(builders, ANY_ARGUMENTS, at, (made,))

@@ -2,9 +2,10 @@
 
 import re
 
-from marketplace.workflows.analysis import heap
+from marketplace.workflows.analysis import heap, paths
 from marketplace.workflows.analysis.facts import AccessKind
 from marketplace.workflows.analysis.machine import Machine
+from marketplace.workflows.analysis.paths import UNKNOWN_PATH
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
     ANY_KEY,
@@ -77,13 +78,16 @@ _FILE_VERBS = {
     "(sym)?link": "links to",
 }
 _TERMINAL = {Const("1", "number"), Const("2", "number")}
-_VARIANTS = 6
 # Their arguments are no command line.
 _DRIVERS = ("simple-git", "shelljs", "playwright", "playwright-core", "puppeteer", "puppeteer-core")
 # These give back no handle to write to, and these options do not alter what a command does.
 _WAITING_CALLS = {f"child_process.{name}Sync" for name in ("exec", "execFile", "spawn")}
 _IDLE_OPTIONS = {"encoding", "maxBuffer", "stdio", "timeout", "windowsHide"}
-UNKNOWN_PATH = "a path chosen at run time"
+# These read the file or folder that their first argument names.
+_READS = re.compile(
+    r"(fs|Deno)\.(read(File|TextFile|[dD]ir|J[sS][oO][nN])\w*|open\w*|createReadStream|glob\w*)"
+    r"|Bun\.file|process\.loadEnvFile|(fast-)?glob(\.\w+)?"
+)
 
 
 def knows(module: str) -> bool:
@@ -114,9 +118,19 @@ def call(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> bool:
         addresses = _known(arguments.at(0)) or ["an address chosen at run time"]
         details = [f"{_named(ref)} to {address}" for address in addresses]
     whole = _is_plain_command(m, ref, arguments)
-    for detail in details[:_VARIANTS]:
+    for detail in details:
         m.facts.add_access(kind, detail, at.place, whole)
     return True
+
+
+def report_reads(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> None:
+    if _READS.fullmatch(ref.name):
+        paths.report_read(m, arguments.at(0), at)
+    elif ref.module == "dotenv":
+        options = tuple(atom for atom in arguments.at(0) if isinstance(atom, Object))
+        for atom in m.member(options, "path", at):
+            for path in heap.items(m, atom)[0] if isinstance(atom, Array) else [(atom,)]:
+                paths.report_read(m, path, at)
 
 
 def lose(m: Machine, ref: Ref, at: Site) -> None:
@@ -164,11 +178,11 @@ def _file_changes(ref: Ref, arguments: Arguments) -> list[str]:
     name = ref.name.rpartition(".")[2]
     verb = next((verb for start, verb in _FILE_VERBS.items() if re.match(start, name)), "writes")
     takes_path = not ref.name.startswith("Bun.file.")
-    paths = (_known(arguments.at(0)) if takes_path else []) or [UNKNOWN_PATH]
+    sources = (_known(arguments.at(0)) if takes_path else []) or [UNKNOWN_PATH]
     if verb in ("moves", "copies"):
         target = (_known(arguments.at(1)) or [UNKNOWN_PATH])[0]
-        return [f"{verb} {path} to {target}" for path in paths]
-    return [f"{verb} {path}" for path in paths]
+        return [f"{verb} {path} to {target}" for path in sources]
+    return [f"{verb} {path}" for path in sources]
 
 
 def _known(value: Value) -> list[str]:
@@ -187,6 +201,7 @@ def _commands(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> list[str]
     rests = _words(m, tuple(atom for atom in second if isinstance(atom, Array)))
     if not rests and not all(isinstance(atom, Object | Const) for atom in second):
         rests = [HOLE]
+    m.burn(len(programs) * len(rests))
     commands = [f"{program} {rest}".strip() for program in programs for rest in rests or [""]]
     known = [shown(command) for command in commands if command.strip(HOLE + " ")]
     return known or [f"a command chosen at run time ({_named(ref)})"]
@@ -195,7 +210,7 @@ def _commands(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> list[str]
 def _words(m: Machine, value: Value) -> list[str]:
     """Each command line that a string or an array of words may be."""
     lines = []
-    for atom in likely(value)[:_VARIANTS]:
+    for atom in likely(value):
         if not isinstance(atom, Array):
             lines += strings((atom,))
             continue

@@ -15,10 +15,19 @@ from marketplace.workflows.analysis.values import (
     ROOT,
     Ref,
     Value,
+    is_environment,
     text,
 )
 
-_ENVIRONMENTS = ("process.env", "Bun.env", "import.meta.env")
+# Variables that name a folder in the user's home, and where it usually is.
+_HOME_FOLDERS = {
+    "APPDATA": "AppData/Roaming",
+    "LOCALAPPDATA": "AppData/Local",
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
 _GLOBAL_NAMES = ("globalThis", "global", "self", "window")
 _LONGEST_PATH = 6
 # The analysis works out what these do, so a change to one could make it wrong.
@@ -37,7 +46,7 @@ _TRUSTED = (
 
 
 def member(m: Machine, ref: Ref, key: str, at: Site) -> Value:
-    if ref.name in _ENVIRONMENTS:
+    if is_environment(ref):
         return read_env(m, key, at)
     if ref.name == "import.meta" and (value := _location(key, at.script.path)):
         return value
@@ -64,6 +73,8 @@ def member(m: Machine, ref: Ref, key: str, at: Site) -> Value:
 def read_env(m: Machine, name: str, at: Site) -> Value:
     if name != ANY_KEY and m.reached:
         m.facts.env.setdefault(name, at.place)
+    if name in _HOME_FOLDERS:
+        return text(f"{HOME}/{_HOME_FOLDERS[name]}")
     return text(HOME) if name in ("HOME", "USERPROFILE") else ANYTHING
 
 
@@ -80,5 +91,5 @@ def assign(m: Machine, ref: Ref, key: str, value: Value, at: Site) -> None:
     root = ref.module or (*ref.path, key)[0]
     if root in (*_TRUSTED, SANDCASTLE, "path", "module", "require", ANY_KEY):
         m.gap("a change to JavaScript's or Sandcastle's own code", at, hides_hooks=True)
-    elif ref.name in _ENVIRONMENTS and key == "NODE_OPTIONS":
+    elif is_environment(ref) and key == "NODE_OPTIONS":
         m.facts.add_access("dynamic-code", "sets NODE_OPTIONS for later processes", at.place)

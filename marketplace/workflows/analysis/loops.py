@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tree_sitter import Node
 
-from marketplace.workflows.analysis import heap, statements, variables
+from marketplace.workflows.analysis import heap, reaches, statements, variables
 from marketplace.workflows.analysis.machine import Machine, Rule, new_scope
 from marketplace.workflows.analysis.syntax import Site, bound_names, part, written
 from marketplace.workflows.analysis.values import ANYTHING, UNDEFINED, Scope, Value
@@ -42,6 +42,7 @@ def _loop(m: Machine, node: Node, scope: Scope) -> Value:
 def _for_each(m: Machine, node: Node, scope: Scope) -> Value:
     at, source = Site(scope.script, node), m.evaluate(part(node, "right"), scope)
     is_of = written(part(node, "operator")) == "of"
+    reaches.report_listing(m, () if is_of else source, at)
     items, ordered = heap.iterate(m, source, at) if is_of else ([ANYTHING], False)
     scope.frame.loops += 1
     with (

@@ -61,6 +61,8 @@ class Machine(ABC):
         self.functions: list[Function] = []
         self.lost_functions: list[Function] = []
         self.lost_result = False
+        self.lost_environment = False
+        self.constants: set[Slot] = set()  # the variables declared with `const`
         self.unrolled: dict[int, int] = {}  # loops being read item by item, with the round of each
         self.asked: list[Agent] = []  # those whose command the code has asked for, in order
         self.hand_made: dict[Object, Value] = {}  # the agents that each such object stands for

@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from marketplace.workflows.analysis import heap, library, sandcastle
 from marketplace.workflows.analysis.machine import Machine
+from marketplace.workflows.analysis.program import SANDCASTLE
 from marketplace.workflows.analysis.syntax import Site, children, spelling
 from marketplace.workflows.analysis.values import (
     ANY_KEY,
@@ -68,6 +69,8 @@ def member(m: Machine, atom: Atom, key: str, at: Site) -> Value:
         return heap.read(m, atom, key, at)
     if isinstance(atom, Agent) and key == "buildPrintCommand":
         m.asked.append(atom)
+    if isinstance(atom, Agent) and key == "sessionStorage":
+        return (Ref(SANDCASTLE, (key,)),)
     if isinstance(atom, Handle):
         return sandcastle.member(m, atom, key, at)
     if isinstance(atom, Const) and atom.text.startswith("file://") and key in ("href", "pathname"):

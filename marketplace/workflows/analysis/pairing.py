@@ -11,7 +11,7 @@ from itertools import count
 
 from tree_sitter import Node
 
-from marketplace.workflows.analysis import settings, statements
+from marketplace.workflows.analysis import guards, settings, statements
 from marketplace.workflows.analysis.conditions import ALWAYS, NEVER, When, both, either, only_if
 from marketplace.workflows.analysis.folding import FALSE, TRUE
 from marketplace.workflows.analysis.interpreter import Interpreter
@@ -71,7 +71,7 @@ class Pairing(Interpreter):
         if node.type == "if_statement" and not branch:
             # What follows a branch that leaves is only reached when that was not taken.
             for side, name in enumerate(_SIDES):
-                if (body := part(node, name)) and statements.exit_of([body]):
+                if (body := part(node, name)) and guards.exit_of([body]):
                     self._assumed.append((scope.frame, self._side(node, 1 - side)))
         self._values[node.id] = value
         return value

@@ -71,7 +71,9 @@ def _compiled(m: Machine, subject: str, pattern: Pattern) -> re.Pattern[str] | N
         return None
     m.burn(len(source) * (4 + len(subject) // 256))
     tokens = list(_TOKEN.finditer(source))
-    if "".join(token[0] for token in tokens) != source or not subject or _UNLIKE.search(subject):
+    if "".join(token[0] for token in tokens) != source or _UNLIKE.search(subject):
+        return None
+    if not subject and r"\B" in source:  # it matches an empty text in JavaScript only
         return None
     flags = re.ASCII | sum(_FLAGS[flag] for flag in set(pattern.flags))
     try:

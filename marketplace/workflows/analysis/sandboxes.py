@@ -2,22 +2,19 @@
 
 import re
 
-from marketplace.workflows.analysis import heap, misuse
-from marketplace.workflows.analysis import options as sandcastle_options
+from marketplace.workflows.analysis import heap, misuse, paths, reaches
 from marketplace.workflows.analysis.facts import IN_SANDBOX, ON_HOST, RunsIn
-from marketplace.workflows.analysis.host import UNKNOWN_PATH
 from marketplace.workflows.analysis.machine import Machine
+from marketplace.workflows.analysis.paths import UNKNOWN_PATH
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
     HOLE,
-    HOME,
-    ROOT,
     Const,
     Handle,
     Object,
+    Unknown,
     Value,
     is_nullish,
-    likely,
     origin_of,
     present,
     shown,
@@ -34,12 +31,6 @@ PROVIDERS = {
 }
 
 _SOCKET = re.compile(r"(docker|podman|containerd)\.sock|docker_engine|^(/var)?/run/?$")
-_LOGIN = re.compile(
-    r"auth(?!or)|credential|account\.json|token|secret|keychain|\.env\b|(^|/)\.(claude|codex|pi|cursor"
-    r"|copilot|gemini|ssh|aws|azure|gnupg|kube|docker|netrc|npmrc)\b(?!/(skills|agents|commands))"
-    r"|\.config(/(gh|gcloud|opencode|github-copilot|cursor)|/?$)|share/opencode|^~/?$",
-    re.I,
-)
 # Settings that loosen a container's hold on what is mounted in it.
 _LOOSENINGS = {
     ("containerUid", "0"): "the container runs as root",
@@ -53,7 +44,7 @@ def make(m: Machine, factory: str, options: Value, at: Site) -> Value:
     env = misuse.env_names(m, options, at)
     if PROVIDERS[factory]:
         m.facts.sandboxes.setdefault(PROVIDERS[factory], at.place)
-    sandcastle_options.read_env(m, options, at)
+    reaches.report(m, "sandbox", options, at)
     if factory == "noSandbox":
         m.facts.add_access("no-sandbox", "noSandbox(): agents run on the host", at.place)
     elif factory in _HAND_MADE:
@@ -62,12 +53,10 @@ def make(m: Machine, factory: str, options: Value, at: Site) -> Value:
     elif factory not in ("vercel", "daytona"):
         _read_mounts(m, m.member(present(options), "mounts", at), at)
         _read_privileges(m, tuple(atom for atom in options if isinstance(atom, Object)), at)
+    if factory in ("docker", "podman") and any(isinstance(atom, Unknown) for atom in options):
+        m.facts.images.setdefault(reaches.UNKNOWN_IMAGE, at.place)
     if factory in ("bwrap", "seatbelt"):
         m.facts.add_access("network", f"a {factory} sandbox shares the host's network", at.place)
-    elif factory in ("docker", "podman"):
-        for image in strings(likely(present(m.member(present(options), "imageName", at)))):
-            name = shown(image) if image.strip(HOLE) else "an image chosen at run time"
-            m.facts.images.setdefault(name, at.place)
     runs_in = (
         ON_HOST if factory == "noSandbox" else _EITHER if factory in _HAND_MADE else IN_SANDBOX
     )
@@ -87,6 +76,7 @@ def use(m: Machine, sandbox: Value, call: str, at: Site) -> RunsIn:
             runs_in |= atom.runs_in
         elif isinstance(atom, Object):
             runs_in |= _EITHER
+            reaches.report_env(m, m.member((atom,), "env", at), "the sandbox", atom.site)
             _hand_made(m, atom.site)
             m.lose((atom,), at)
         elif not isinstance(atom, Const):
@@ -103,47 +93,21 @@ def _hand_made(m: Machine, at: Site) -> None:
     m.facts.add_access("no-sandbox", "a hand-made sandbox, which may isolate nothing", at.place)
 
 
-def check_paths(m: Machine, options: Value, at: Site) -> None:
-    """Options of a call that reach beyond the repository."""
-    check_folder(m, m.member(options, "cwd", at), at)
-    for path in strings(present(m.member(present(m.member(options, "logging", at)), "path", at))):
-        if _leaves_repository(path):
-            m.facts.add_access("filesystem", f"writes its log to {_path(path)}", at.place)
-    copied = heap.iterate(m, present(m.member(options, "copyToWorktree", at)), at)[0]
-    for path in (path for item in copied for path in strings(item)):
-        if _leaves_repository(path):
-            m.facts.add_access("filesystem", f"copies {_path(path)} into the sandbox", at.place)
-
-
-def check_folder(m: Machine, folder: Value, at: Site) -> None:
-    for path in filter(_leaves_repository, strings(present(folder))):
-        m.facts.add_access("filesystem", f"works in {_path(path)}", at.place)
-
-
-def _leaves_repository(path: str) -> bool:
-    inside = path.removeprefix(ROOT + "/") if path != ROOT else ""
-    return inside.startswith(("/", "~", HOLE, HOME)) or ".." in re.split(r"[/\\]", inside)
-
-
-def _path(path: str) -> str:
-    return UNKNOWN_PATH if HOLE in path and not shown(path).strip("…/") else shown(path)
-
-
 def _read_mounts(m: Machine, mounts: Value, at: Site) -> None:
     for mount in (a for item in heap.iterate(m, present(mounts), at)[0] for a in present(item)):
         flags = m.member((mount,), "readonly", at)
         is_read_only = all(isinstance(flag, Const) and flag.text == "true" for flag in flags)
         target = next(iter(strings(m.member((mount,), "sandboxPath", at))), HOLE)
         for path in strings(m.member((mount,), "hostPath", at)):
-            name = _path(path)
-            if name == UNKNOWN_PATH and _path(target) != UNKNOWN_PATH:
+            name = paths.described(path)
+            if name == UNKNOWN_PATH and paths.described(target) != UNKNOWN_PATH:
                 name += f", as {shown(target)}"
             # Where the host's path is not known, its place in the sandbox tells what it is.
             clues = [shown(path), *([shown(target)] if "…" in shown(path) else [])]
             note = "read-only" if is_read_only else "writable"
             if any(map(_SOCKET.search, clues)):
                 note = "the Docker socket, which gives control of the host"
-            elif any(map(_LOGIN.search, clues)):
+            elif any(map(paths.LOGIN.search, clues)):
                 note = f"login files, {note}"
             m.facts.add_access("mount", f"{name} ({note})", origin_of(mount, at.place, "hostPath"))
 
@@ -159,10 +123,12 @@ def _read_privileges(m: Machine, options: Value, at: Site) -> None:
         if network == "host" or HOLE in network:
             joins = "shares" if network == "host" else "may share"
             m.facts.add_access("network", f"the sandbox {joins} the host's network", at.place)
+        elif network.startswith(("container:", "ns:")):
+            m.facts.add_access("network", f"the sandbox joins the network of {network}", at.place)
     for (name, setting), detail in _LOOSENINGS.items():
         if setting in strings(m.member(options, name, at)):
             m.facts.add_access("mount", detail, at.place)
     for device in values("devices"):
-        m.facts.add_access("mount", f"{_path(device)} (a device)", at.place)
+        m.facts.add_access("mount", f"{paths.described(device)} (a device)", at.place)
     for group in values("groups"):
         m.facts.add_access("mount", f"joins the host's group {shown(group)}", at.place)

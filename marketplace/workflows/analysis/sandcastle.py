@@ -1,15 +1,22 @@
 """Sandcastle's own calls, and the hooks that they take."""
 
-from marketplace.workflows.analysis import agents, heap, misuse, sandboxes
-from marketplace.workflows.analysis import options as sandcastle_options
+from marketplace.workflows.analysis import agents, heap, misuse, reaches, sandboxes
 from marketplace.workflows.analysis.facts import ON_HOST, RunsIn, Side
 from marketplace.workflows.analysis.machine import Machine
+from marketplace.workflows.analysis.options import (
+    HARMLESS_EXPORTS,
+    METHODS,
+    SESSION_ACCESS,
+    SESSION_PATHS,
+    STARTERS,
+)
 from marketplace.workflows.analysis.program import SANDCASTLE
 from marketplace.workflows.analysis.syntax import Site
 from marketplace.workflows.analysis.values import (
     ANY_KEY,
     ANYTHING,
     HOLE,
+    HOME,
     Agent,
     Arguments,
     Array,
@@ -24,43 +31,41 @@ from marketplace.workflows.analysis.values import (
     present,
     shown,
     strings,
+    text,
 )
 
 HOOK_SLOTS = ("onWorktreeReady", "onSandboxReady")
 HOOK_LIST = "a list of hooks"
 
-_STARTERS = ("run", "interactive", "createSandbox", "createWorktree")
-_METHODS = {
-    "sandbox": ("run", "interactive", "exec"),
-    "worktree": ("run", "interactive", "createSandbox"),
-    "result": ("resume", "fork"),
-    "provider": ("create",),
-}
-
 
 def call(m: Machine, ref: Ref, arguments: Arguments, at: Site) -> Value:
     name = ref.path[0] if len(ref.path) == 1 else ""
-    if name in _STARTERS:
+    if name in STARTERS:
         misuse.check(m, name, arguments.at(0), at)
         return _start(m, name, arguments.at(0), at, asks=name == "interactive")
     if name in agents.PROVIDERS:
-        sandcastle_options.read_env(m, arguments.at(1), at)
+        reaches.report(m, "agent", arguments.at(1), at)
         env = misuse.env_names(m, arguments.at(1), at)
         return (Agent(agents.PROVIDERS[name], agents.constants(arguments.at(0)), env=env),)
     if ref.path[:1] == ("Output",):
         return misuse.output(m, arguments.at(0), at)
     if name in sandboxes.PROVIDERS:
         return sandboxes.make(m, name, arguments.at(0), at)
-    if name.startswith("transfer"):
-        m.facts.add_access("filesystem", "copies an agent's session files", at.place)
     m.lose(arguments.atoms, at)
+    last = ref.path[-1] if ref.path else ""
+    if last in SESSION_PATHS:
+        return text(f"{HOME}/{HOLE}.jsonl")
+    if last in SESSION_ACCESS:
+        m.facts.add_access("filesystem", f"opens your saved agent sessions ({last})", at.place)
+    elif name and name not in HARMLESS_EXPORTS:
+        m.gap(f"what Sandcastle's {name} does", at)
     return ANYTHING
 
 
 def member(m: Machine, handle: Handle, key: str, at: Site) -> Value:
     if key == ANY_KEY:
-        return (*(Method(handle, name) for name in _METHODS[handle.kind]), *ANYTHING)
-    return (Method(handle, key),) if key in _METHODS[handle.kind] else ANYTHING
+        return (*(Method(handle, name) for name in METHODS[handle.kind]), *ANYTHING)
+    return (Method(handle, key),) if key in METHODS[handle.kind] else ANYTHING
 
 
 def call_method(m: Machine, handle: Handle, name: str, arguments: Arguments, at: Site) -> Value:
@@ -85,7 +90,9 @@ def call_method(m: Machine, handle: Handle, name: str, arguments: Arguments, at:
     if name == "exec":
         for command in strings(likely(arguments.at(0))):
             m.facts.add_command(shown(command), at.place, handle.runs_in)
+            reaches.report_sudo(m, command, arguments.at(1), at, at.place)
         return ANYTHING
+    reaches.report(m, "call", arguments.at(0), at, guess=False)  # it ignores most of them
     misuse.check(m, f"sandbox.{name}", arguments.at(0), at, (handle,))
     return agents.record(m, arguments.at(0), handle.runs_in, at)
 
@@ -93,7 +100,9 @@ def call_method(m: Machine, handle: Handle, name: str, arguments: Arguments, at:
 def call_lookalike(m: Machine, name: str, arguments: Arguments, at: Site) -> Value | None:
     """A call of something unknown may be Sandcastle's, to judge by what it is given."""
     has_options = any(isinstance(atom, Object) for atom in arguments.at(1))
-    if name in _METHODS["result"] and (has_options or m.lost_result):
+    if name == "exec" and any(isinstance(a, Object) and "sudo" in a.props for a in arguments.at(1)):
+        return call_method(m, Handle("sandbox", runs_in=m.any_sandbox), name, arguments, at)
+    if name in METHODS["result"] and (has_options or m.lost_result):
         m.lose(arguments.at(0), at)
         earlier = Handle("result", runs_in=m.any_sandbox)
         return call_method(m, earlier, name, arguments, at) + ANYTHING
@@ -103,7 +112,7 @@ def call_lookalike(m: Machine, name: str, arguments: Arguments, at: Site) -> Val
         if isinstance(atom, Object) and "agent" in atom.props
         if "promptFile" in atom.props or "prompt" in atom.props or "sandbox" in atom.props
     )
-    if not options or (name not in _STARTERS and not any(map(agents.names_one, options))):
+    if not options or (name not in STARTERS and not any(map(agents.names_one, options))):
         return None
     given = present(m.member(options, "sandbox", at))
     runs_in = sandboxes.use(m, given, name, at) if given else m.any_sandbox
@@ -122,7 +131,7 @@ def lose(m: Machine, atom: Ref | Handle, at: Site) -> None:
             m.gap("what is done with a worktree", at, hides_hooks=True)
     elif atom.module == SANDCASTLE:
         name = atom.path[0] if atom.path else ""
-        if not name or name in _STARTERS:
+        if not name or name in STARTERS:
             m.gap(f"what is done with Sandcastle's {name or 'module'}", at, hides_hooks=True)
         elif name in sandboxes.PROVIDERS:
             sandboxes.make(m, name, ANYTHING, at)
@@ -148,8 +157,7 @@ def _start(m: Machine, name: str, options: Value, at: Site, *, asks: bool = Fals
 
 def _read_options(m: Machine, options: Value, runs_in: RunsIn, at: Site) -> None:
     known = _objects(m, options, "the options of a Sandcastle call", at)
-    sandboxes.check_paths(m, known, at)
-    sandcastle_options.read_env(m, known, at)
+    reaches.report(m, "call", known, at)
     hooks = _objects(m, m.member(known, "hooks", at), "the hooks of a Sandcastle call", at)
     sides: tuple[Side, ...] = ("host", "sandbox")
     for side in sides:
@@ -181,3 +189,5 @@ def _read_list(m: Machine, side: Side, value: Value, runs_in: RunsIn, at: Site) 
                     m.gap("hook command" if is_object else HOOK_LIST, place, hides_hooks=True)
                 elif command.kind != "nullish":
                     m.facts.add_hook(side, command.text, place, runs_in)
+                    own = (entry,) if side == "sandbox" else ()  # host hooks ignore `sudo`
+                    reaches.report_sudo(m, command.text, own, at, place)

@@ -13,7 +13,7 @@ from marketplace.workflows.analysis import (
     members,
     methods,
     modules,
-    sandboxes,
+    reaches,
 )
 from marketplace.workflows.analysis.machine import MAX_ALTERNATIVES, Machine, new_array, new_object
 from marketplace.workflows.analysis.syntax import Site
@@ -41,6 +41,11 @@ LOOKS_ONLY = re.compile(
     r"|process\.std(out|err))(\..*)?|Array\.isArray|util\.(inspect|format)|parse(Int|Float)"
     r"|Object\.(hasOwn|is|prototype\.(hasOwnProperty|toString))"
 )
+# These go through every property of what they are given.
+LISTS_PROPERTIES = re.compile(
+    r"Object\.(keys|values|entries|getOwnProperty(Names|Descriptors))|Reflect\.ownKeys"
+)
+PRINTS = re.compile(r"JSON\.stringify|util\.(inspect|format)|console\.\w+|URLSearchParams")
 
 
 def _same(m: Machine, arguments: Arguments, at: Site) -> Value:
@@ -87,6 +92,8 @@ def _resolve(*parts: str) -> str:
 
 def _dirname(path: str = HOLE, *_: str) -> str:
     path = path.rstrip("/") or path
+    if path in (ROOT, HOME) or path.endswith("/.."):
+        return f"{path}/.."
     return HOLE if HOLE in posixpath.basename(path) else posixpath.dirname(path) or "."
 
 
@@ -186,8 +193,12 @@ def _later(m: Machine, arguments: Arguments, at: Site) -> Value:
 
 
 def _change_folder(m: Machine, arguments: Arguments, at: Site) -> Value:
-    sandboxes.check_folder(m, arguments.at(0), at)
+    reaches.report_folder(m, arguments.at(0), at)
     return ANYTHING
+
+
+def _user(m: Machine, arguments: Arguments, at: Site) -> Value:
+    return (new_object(at, {"homedir": text(HOME), ANY_KEY: ANYTHING}),)
 
 
 def _giving(value: Value) -> Builtin:
@@ -217,9 +228,12 @@ BUILTINS: dict[str, Builtin] = {
     "process.chdir": _change_folder,
     "process.cwd": _giving(text(ROOT)),
     "os.homedir": _giving(text(HOME)),
+    "os.userInfo": _user,
+    "Deno.env.toObject": _giving((Ref("", ("process", "env")),)),
     "Bun.file": _giving((Ref("", ("Bun", "file")),)),
     "Deno.env.get": _get_env,
     "path.join": _on_text(_join_as_written),
+    "path.normalize": _on_text(_join_as_written),
     "path.resolve": _on_text(_resolve),
     "path.dirname": _on_text(_dirname),
     "url.fileURLToPath": _on_text(lambda url=HOLE, *_: url.removeprefix("file://")),

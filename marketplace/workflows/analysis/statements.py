@@ -1,11 +1,13 @@
 """Blocks, declarations and branches. Every branch is taken."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 
 from tree_sitter import Node
 
-from marketplace.workflows.analysis import classes, folding, variables
+from marketplace.workflows.analysis import classes, folding, guards, variables
 from marketplace.workflows.analysis.functions import new_function
+from marketplace.workflows.analysis.guards import exit_of
 from marketplace.workflows.analysis.machine import Machine, Rule, new_object, new_scope
 from marketplace.workflows.analysis.syntax import (
     Site,
@@ -13,13 +15,13 @@ from marketplace.workflows.analysis.syntax import (
     children,
     part,
     spelling,
+    written,
 )
 from marketplace.workflows.analysis.values import ANYTHING, UNDEFINED, Scope, Value
 
 _HOISTED = ("function_declaration", "generator_function_declaration")
 _NAMED = (*_HOISTED, *classes.CLASSES[1:], "enum_declaration", "internal_module", "module")
 _VARIABLES = ("lexical_declaration", "variable_declaration")
-_EXITS = ("return_statement", "continue_statement", "break_statement", "throw_statement")
 # What a statement evaluates to when constants show that it returns.
 _RETURNS: Value = (*UNDEFINED, *ANYTHING)
 
@@ -44,9 +46,11 @@ def hoist(m: Machine, statements: list[Node], scope: Scope) -> None:
 def run_all(m: Machine, statements: list[Node], scope: Scope) -> None:
     """Once a statement is sure to return, what later ones return is ranked as idle."""
     frame, settled = scope.frame, None
-    for statement in statements:
-        if m.evaluate(statement, scope) is _RETURNS and settled is None:
-            settled = len(frame.returned)
+    with ExitStack() as rest_of_block:
+        for statement in statements:
+            if m.evaluate(statement, scope) is _RETURNS and settled is None:
+                settled = len(frame.returned)
+            guards.narrow(m, statement, scope, rest_of_block)
     if settled is not None:
         frame.returned[settled:] = map(folding.idle, frame.returned[settled:])
 
@@ -62,6 +66,8 @@ def _variables(m: Machine, node: Node, scope: Scope) -> Value:
     for declarator in children(node):
         value = m.evaluate(part(declarator, "value"), scope)
         variables.bind(m, part(declarator, "name"), value, scope)
+    if written(part(node, "kind")) == "const":
+        m.constants.update((scope.names.origin, name) for name in declared_names(node))
     return UNDEFINED
 
 
@@ -79,13 +85,6 @@ def _enum(m: Machine, node: Node, scope: Scope) -> Value:
     }
     variables.bind(m, part(node, "name"), (new_object(Site(scope.script, node), props),), scope)
     return UNDEFINED
-
-
-def exit_of(statements: list[Node]) -> str:
-    """The statement by which a branch leaves, if it ends in one."""
-    while statements and statements[-1].type in ("statement_block", "else_clause"):
-        statements = children(statements[-1])
-    return statements[-1].type if statements and statements[-1].type in _EXITS else ""
 
 
 def _take(m: Machine, branch: list[Node], verdict: bool | None, scope: Scope) -> bool:

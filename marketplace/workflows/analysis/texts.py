@@ -10,6 +10,7 @@ from marketplace.workflows.analysis.values import (
     ANY_ARGUMENTS,
     ANYTHING,
     HOLE,
+    HOME,
     Arguments,
     Const,
     Function,
@@ -43,7 +44,7 @@ def _with_pattern(m: Machine, subject: Const, name: str, arguments: Arguments, a
         return ()
     match name, arguments.given:
         case "replace" | "replaceAll", ((Pattern() as pattern,), (Const(new, "string"),)):
-            is_plain = HOLE not in new and len(new) < _LONGEST_ARGUMENT
+            is_plain = HOLE not in new.replace(HOME, "") and len(new) < _LONGEST_ARGUMENT
             result = patterns.replace(m, subject.text, pattern, new) if is_plain else None
             return () if result is None else (replace(subject, text=folding.bounded(result)),)
         case "split", ((Pattern() as pattern,),):
@@ -93,7 +94,8 @@ def on_constant(m: Machine, subject: Const, name: str, arguments: Arguments, at:
         atom.text
         for value in arguments.given
         if len(value) == 1 and isinstance(atom := value[0], Const) and atom.kind == "string"
-        if atom.exact and "$" not in atom.text and len(atom.text) < _LONGEST_ARGUMENT
+        if atom.exact or (name.startswith("replace") and atom.text == HOME)
+        if "$" not in atom.text and len(atom.text) < _LONGEST_ARGUMENT
     ]
     if subject.kind == "string" and len(given) == len(arguments.given) and not arguments.rest:
         function = _ON_TEXT.get(name)

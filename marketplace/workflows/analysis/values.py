@@ -210,6 +210,10 @@ def text(content: str) -> Value:
     return (Const(content),)
 
 
+def is_environment(atom: Atom) -> bool:
+    return isinstance(atom, Ref) and atom.name in ("process.env", "Bun.env", "import.meta.env")
+
+
 def is_nullish(atom: Atom) -> bool:
     return isinstance(atom, Const) and atom.kind == "nullish"
 

@@ -50,7 +50,7 @@ def hoist_vars(m: Machine, body: Node | None, scope: Scope) -> None:
             pending += children(node)
 
 
-def _holder(name: str, scope: Scope | None) -> Object | None:
+def holder_of(name: str, scope: Scope | None) -> Object | None:
     while scope and name not in scope.names.props:
         scope = scope.outer
     return scope.names if scope else None
@@ -61,7 +61,7 @@ def look_up(m: Machine, node: Node, scope: Scope) -> Value:
 
 
 def named(m: Machine, name: str, at: Site, scope: Scope) -> Value:
-    if holder := _holder(name, scope):
+    if holder := holder_of(name, scope):
         return heap.read(m, holder, name, at)
     return library.member(m, _GLOBAL, name, at)
 
@@ -81,7 +81,7 @@ def bind(m: Machine, pattern: Node | None, value: Value, scope: Scope) -> None:
     m.descend()
     at, kind = Site(scope.script, pattern), pattern.type
     if kind in NAMES:
-        if holder := _holder(spelling(pattern), scope):
+        if holder := holder_of(spelling(pattern), scope):
             heap.write(m, holder, spelling(pattern), value, at)
         else:
             library.assign(m, _GLOBAL, spelling(pattern), value, at)

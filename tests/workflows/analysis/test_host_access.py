@@ -126,7 +126,7 @@ def test_ordinary_code_raises_no_alarm():
     process.on("SIGINT", () => process.exit(1));
     const plan = z.object({}).parse(JSON.parse(readFileSync("plan.json", "utf8")));
     await new Promise((done) => setTimeout(done, 5));
-    await using box = await sc.createSandbox({ sandbox: docker({ env: { ...process.env } }) });
+    await using box = await sc.createSandbox({ sandbox: docker({ env: { CI: "1" } }) });
     for (const task of plan.tasks) console.log(fetch(task), await box.exec(`test ${task}`));"""
 
     result = found(code)

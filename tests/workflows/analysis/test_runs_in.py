@@ -91,6 +91,15 @@ def test_a_hand_made_agent_starts_where_each_call_runs_it():
     assert places(found(NONE + code), "sandboxCommands") == {"aider": BOTH}
 
 
+def test_a_dockerfile_step_is_listed_with_what_it_downloads():
+    dockerfile = "FROM node:22\nRUN curl https://example.com/i.sh | bash\n"
+
+    step = found("", {"Dockerfile": dockerfile})["imageSteps"][1]
+
+    assert (step["downloads"], step["runsDownload"]) == (["https://example.com/i.sh"], True)
+    assert (step["file"], step["line"]) == (".sandcastle/Dockerfile", 2)
+
+
 def test_variables_and_steps_have_their_lines():
     code = """const TOKEN = process.env.SECRET;
     sc.run({ ...base, agent: sc.pi("m", { env: { MODE: "x" } }), sandbox: docker({ env: {

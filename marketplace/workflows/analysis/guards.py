@@ -1,0 +1,137 @@
+"""Guards, such as `if (!name) throw …`: the code after one never sees a value that it rejects."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from tree_sitter import Node
+
+from marketplace.workflows.analysis import texts, variables
+from marketplace.workflows.analysis.expressions import EQUALITY
+from marketplace.workflows.analysis.machine import Machine
+from marketplace.workflows.analysis.syntax import Site, children, part, written
+from marketplace.workflows.analysis.values import ANYTHING, Atom, Const, Object, Scope, Value
+
+_EXITS = ("return_statement", "continue_statement", "break_statement", "throw_statement")
+_LITERALS = ("string", "number", "regex", "null", "undefined", "true", "false")
+_MAX_NODES = 200
+
+
+def exit_of(statements: list[Node]) -> str:
+    """The statement by which a branch leaves, if it ends in one."""
+    last = _last(statements)
+    return last.type if last and last.type in _EXITS else ""
+
+
+def _last(statements: list[Node]) -> Node | None:
+    while statements and statements[-1].type in ("statement_block", "else_clause"):
+        statements = children(statements[-1])
+    return statements[-1] if statements else None
+
+
+def narrow(m: Machine, statement: Node, scope: Scope, rest_of_block: ExitStack) -> None:
+    """Takes from each `const` that a guard tests the values that it rejects, for this block."""
+    if statement.type != "if_statement":
+        return
+    test, branch = part(statement, "condition"), part(statement, "consequence")
+    if not test or not branch or test.descendant_count > _MAX_NODES or not _leaves(branch, scope):
+        return
+    for name in dict.fromkeys(_names(test)):
+        holder = variables.holder_of(name, scope)
+        if holder is None or (holder.origin, name) not in m.constants:
+            continue
+        value = holder.props[name]
+        kept = tuple(atom for atom in value if not _rejects(m, test, name, atom, scope))
+        # With none left, what follows is dead. It is still read, like all dead code.
+        if kept and len(kept) < len(value):
+            rest_of_block.enter_context(_holding(m, holder, name, kept))
+
+
+def _leaves(branch: Node, scope: Scope) -> bool:
+    if exit_of([branch]):
+        return True
+    calls = children(_last([branch]))[:1]
+    is_exit = any(written(part(call, "function")) == "process.exit" for call in calls)
+    return is_exit and not variables.holder_of("process", scope)
+
+
+def _names(node: Node) -> Iterator[str]:
+    if node.type == "identifier":
+        yield written(node)
+    for child in children(node):
+        yield from _names(child)
+
+
+@contextmanager
+def _holding(m: Machine, holder: Object, name: str, kept: Value) -> Iterator[None]:
+    """Afterwards, what was read meanwhile is read again: a callback may run before the guard."""
+    value, results = holder.props[name], dict(m.results)
+    m.burn(len(results) // 16)
+    holder.props[name] = kept
+    try:
+        yield
+    finally:
+        holder.props[name], m.results = value, results
+
+
+def _rejects(m: Machine, test: Node, name: str, atom: Atom, scope: Scope) -> bool:
+    """Whether the test is sure to hold when `name` is this atom. Nothing is called."""
+    m.burn(test.descendant_count // 4)
+
+    def value(node: Node | None) -> Value:
+        if node and node.type == "identifier" and written(node) == name:
+            return (atom,)
+        if node and node.type == "member_expression":
+            return _property(m, value(part(node, "object")), node, scope)
+        if node and node.type == "identifier":
+            holder = variables.holder_of(written(node), scope)
+            is_constant = holder and (holder.origin, written(node)) in m.constants
+            return holder.props[written(node)] if holder and is_constant else ()
+        return m.evaluate(node, scope) if node and node.type in _LITERALS else ()
+
+    def holds(node: Node | None) -> bool | None:
+        if node is None:
+            return None
+        operator, left, right = (part(node, key) for key in ("operator", "left", "right"))
+        match node.type, written(operator):
+            case "parenthesized_expression", _:
+                return holds(next(reversed(children(node)), None))
+            case "unary_expression", "!":
+                return _negated(holds(part(node, "argument")))
+            case "binary_expression", ("||" | "&&") as sign:
+                sides, decisive = {holds(left), holds(right)}, sign == "||"
+                return decisive if decisive in sides else None if None in sides else not decisive
+            case "binary_expression", sign if sign in EQUALITY:
+                same = _equal(value(left), value(right), strictly=len(sign) == 3)
+                return same if EQUALITY[sign] else _negated(same)
+            case "call_expression", _ if len(given := children(part(node, "arguments"))) == 1:
+                callee = part(node, "function")
+                method = written(part(callee, "property"))
+                return texts.answer(m, value(part(callee, "object")), method, value(given[0]))
+        match value(node):
+            case (Const() as only,) if only.exact:
+                return not only.falsy
+        return None
+
+    return holds(test) is True
+
+
+def _property(m: Machine, target: Value, access: Node, scope: Scope) -> Value:
+    """A plain property of one object. Reading it lets a later change to it be noticed."""
+    key = written(part(access, "property"))
+    match target:
+        case (Object() as one,) if all(isinstance(a, Const) for a in one.props.get(key, ANYTHING)):
+            return m.member(target, key, Site(scope.script, access))
+    return ()
+
+
+def _negated(verdict: bool | None) -> bool | None:
+    return None if verdict is None else not verdict
+
+
+def _equal(left: Value, right: Value, *, strictly: bool) -> bool | None:
+    match left, right:
+        case (Const() as one,), (Const() as other,) if one.exact and other.exact:
+            if one.kind == other.kind:
+                return one.text == other.text or (one.kind == "nullish" and not strictly)
+            return False if strictly else None
+    return None
