@@ -29,12 +29,14 @@ _TITLES = (
     (r"isc( licen[cs]e|\W*$)", "ISC"),
 )
 _BEFORE_TITLE = r"\W*+(?:[^.]{0,60}?licen[cs]ed under (?:the terms of )?)?(?:the )?"
+_COPYRIGHT = re.compile(r"\W*(copyright|c\))|\s*©", re.I)
 _TAG = re.compile(r"SPDX-License-Identifier:[ \t]*+([\w.+() -]{1,200})")
 _RESTRICTION = re.compile(
     r"commons clause|non-?commercial\b|\bno commercial|\bnot\b[^.]{0,60}\bcommercial"
     r"|commercial (use|purposes?)[^.]{0,40}(prohibit|forbid|requires?\b)|modified version of the"
     r"|(additional|further) (conditions|restrictions)|following additional|good, not evil"
-    r"|\bnot (be )?(used?|sold|sell|resell|offer|host)\b(?! (this file except|in advertising))"
+    r"|(software|code|work) (may|shall|must) not be (used|sold)"
+    r"|\bnot (use|sell|resell|offer|host) (it\b|(the|this) (software|code|work))"
 )
 _CONDITION = re.compile(r"\b(not|no|must|only|except|prohibit\w*|forbid\w*|restrict\w*|shall)\b")
 _RESERVED = re.compile(r"all rights reserved|proprietary")
@@ -116,12 +118,13 @@ def _recognise(text: str) -> Terms:
     tagged = tag[1].strip(" -") if tag and not licence_problem(tag[1].strip(" -")) else ""
     rest = _plain(_TAG.sub("", rest))
     licences = _distinct(identifiers(tagged) or found)
-    if licences and not _RESTRICTION.search(rest):
-        expression = tagged or _joined(licences, bool(_CHOICE.search(rest)))
-        return Terms(licences, "" if _CONDITION.search(rest) else expression)
-    if licences:
-        return Terms(licences, is_restricted=True)
-    return _by_title(rest)
+    if not licences:
+        return _by_title(rest)
+    if _RESTRICTION.search(rest):
+        # Among several licences, it may be about someone else's code.
+        return Terms(licences, is_restricted=len(licences) == 1)
+    expression = tagged or _joined(licences, bool(_CHOICE.search(rest)))
+    return Terms(licences, "" if _CONDITION.search(rest) else expression)
 
 
 def _standard_texts(text: str) -> tuple[list[str], str]:
@@ -132,9 +135,11 @@ def _standard_texts(text: str) -> tuple[list[str], str]:
     rest, position = "", 0
     for match in identify_license(text, coverage_threshold=0):
         # A match starts at the copyright line above the terms, and a rider may stand between.
-        below = text.find("\n", match.start, match.end) + 1 or match.start
-        again = identify_license(text[below : match.end], coverage_threshold=0)
-        start = below + again[0].start if [m.id for m in again] == [match.id] else match.start
+        start = match.start
+        if _COPYRIGHT.match(text, start) and (below := text.find("\n", start, match.end) + 1):
+            again = identify_license(text[below : match.end], coverage_threshold=0)
+            if [terms.id for terms in again] == [match.id]:
+                start = below + again[0].start
         rest += text[position:start] + "\n"
         position = match.end
         # A notice below a GNU text is the sample in its appendix.

@@ -28,7 +28,7 @@ def draft_manifest(
     disclosures = {
         "hostHooks": [redact(command) for command in analysis.commands("host")],
         "sandboxHooks": [redact(command) for command in analysis.commands("sandbox")],
-        "usesShellExpansion": bool(shipped_blocks(analysis, files)),
+        "usesShellExpansion": bool(shipped_blocks(analysis, files, settings.version_range)),
     }
     written = as_object(earlier.get("disclosures")).get("networkAccess")
     if not str(written or "").strip() and (note := network_note(analysis)):
