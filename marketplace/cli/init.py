@@ -19,7 +19,7 @@ from marketplace.cli.output import (
 from marketplace.packages import documents
 from marketplace.packages.contents import read_manifest
 from marketplace.packages.failure import Failure
-from marketplace.packages.files import File
+from marketplace.packages.files import File, FileSet
 from marketplace.packages.findings import InvalidPackage, has_errors
 from marketplace.packages.json_document import read_json
 from marketplace.packages.project_licence import find_licence
@@ -33,11 +33,13 @@ from marketplace.workflows.draft import draft_manifest
 from marketplace.workflows.draft_prose import describe, draft_readme
 from marketplace.workflows.identity import suggested_identity
 from marketplace.workflows.layout import FOLDER, MANIFEST
+from marketplace.workflows.private_files import GITIGNORE, is_private, mended_gitignore
 from marketplace.workflows.working_folder import project_root, settings_of, workflow_files
 
 app = typer.Typer(add_completion=False)
 
 README = f"{FOLDER}/README.md"
+_OWNED = (MANIFEST, README, GITIGNORE)
 _WORKSPACE = ".sandmarket-init"
 _ASKED = ("name", "slug", "version", "description")
 
@@ -49,7 +51,7 @@ def init(
     """Draft workflow.json from the code. Run again to refresh it; what you wrote is kept."""
     root = project_root(folder)
     with writing(root, _WORKSPACE, owns=_owns) as writer:
-        before = {path: writer.read(path) for path in (MANIFEST, README)}
+        before = {path: writer.read(path) for path in _OWNED}
         earlier = _written_manifest(root)
         files, left_out = workflow_files(root)
         settings = settings_of(root, files)
@@ -59,15 +61,18 @@ def init(
         if licence or not earlier.get("license"):
             about["license"] = licence or choose_licence(found, yes)
         licences = found.files_for(str((earlier | about)["license"]))
-        copies = {f"{FOLDER}/{name}": file for name, file in licences.items()}
-        copies = {path: file for path, file in copies.items() if not writer.mode(path)}
+        added = {f"{FOLDER}/{name}": file for name, file in licences.items()}
+        added = {path: file for path, file in added.items() if not writer.mode(path)}
+        if gitignore := _mended_gitignore(root, files):
+            added[GITIGNORE] = gitignore
+            files = {path: file for path, file in files.items() if not is_private(path)}
         needs_readme = not before[README] and not documents.readmes(Folder(root), FOLDER)
-        listed = files | copies | ({README: File(b"")} if needs_readme else {})
+        listed = files | added | ({README: File(b"")} if needs_readme else {})
         manifest = draft_manifest(earlier, about, settings, analysis, listed)
         texts = {README: draft_readme(manifest)} if needs_readme else {}
         if manifest != earlier:
             texts[MANIFEST] = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
-        written = copies | {p: File(text.encode(errors="replace")) for p, text in texts.items()}
+        written = added | {p: File(text.encode(errors="replace")) for p, text in texts.items()}
         if written:
             require_consent(f"Write {' and '.join(written)}?", yes)
             writer.apply(written)
@@ -86,7 +91,16 @@ def init(
 
 def _owns(path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    return path in (MANIFEST, README) or (folder == FOLDER and documents.is_licence(name))
+    return path in _OWNED or (folder == FOLDER and documents.is_licence(name))
+
+
+def _mended_gitignore(root: Path, files: FileSet) -> File | None:
+    """One that is kept out of the package, such as a link, is left alone."""
+    source = Folder(root)
+    if GITIGNORE not in files and source.find(GITIGNORE):
+        return None
+    rules = mended_gitignore(root, source.read(GITIGNORE) if GITIGNORE in files else None)
+    return File(rules.encode()) if rules else None
 
 
 def _written_manifest(root: Path) -> dict[str, Any]:

@@ -75,6 +75,17 @@ def test_private_and_ignored_files_are_not_listed(tmp_path):
     assert names == [".gitignore", "README.md", "main.ts"]
 
 
+def test_keys_that_git_can_see_are_hidden_from_it(tmp_path):
+    write_folder(tmp_path, files_of(WRITE, {".env": "A=1", ".env.staging": "", ".gitignore": "a"}))
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+
+    assert ".sandcastle/.gitignore" in drafted(tmp_path)["files"]
+
+    status = subprocess.check_output(["git", "status", "-suall"], cwd=tmp_path, text=True)
+    assert "main.ts" in status and ".env" not in status
+    assert (tmp_path / ".sandcastle/.gitignore").read_text().startswith("a\n")
+
+
 def test_git_names_the_workflow_without_its_credentials(tmp_path):
     write_folder(tmp_path, files_of(WRITE))
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
