@@ -41,6 +41,7 @@ class Fingerprint:
     - "lookalike": it defines a name by which prose is recognised, such as `run`;
     - "named": a string in the package may name this file;
     - "read": code may read this file, or hand it to a process;
+    - "prompt": code reads this file straight into a prompt;
     - "built": a Dockerfile names this file;
     - "executable".
     """
@@ -67,6 +68,7 @@ def fingerprints(installed: FileSet) -> Fingerprints:
     outlines = {path: _outline(program, path, path in programs) for path in sorted(installed)}
     named = Mentions(text for it in outlines.values() for text in it.strings)
     read = Mentions(text for it in outlines.values() for text in it.paths)
+    prompts = Mentions(text for it in outlines.values() for text in it.prompt_paths)
     built = Mentions(text for p, it in outlines.items() if is_dockerfile(p) for text in it.paths)
     reads_anything = any(path.endswith(GAP) and _is_anywhere(path) for path in _paths(outlines))
     found = {}
@@ -75,6 +77,7 @@ def fingerprints(installed: FileSet) -> Fingerprints:
         facts = {
             "named": path in named,
             "read": path in read or (reads_anything and not is_script(path)),
+            "prompt": path in prompts,
             "built": path in built,
             "executable": file.executable,
         }
@@ -146,6 +149,9 @@ def _outline(program: Program, path: str, is_program: bool) -> Outline:
         found = outline(script.root)
         # The bare folder is only ever the start of a path, whose end names the file.
         found.strings = [text for text in found.strings if basename(text.rstrip("/")) != FOLDER]
+        # A path among other words is likely to be part of a command.
+        phrases = (text for text in found.strings if " " in text)
+        found.paths += (word for text in phrases for word in words(text) if f"{FOLDER}/" in word)
         return found
     if is_binary(file) or (is_document(path) and not is_program):
         return Outline([])

@@ -71,6 +71,8 @@ def opaque_changes(
             return True
         if is_dockerfile(path) or _TOOL_SETTINGS.fullmatch(basename(path)):
             return True
+        if "prompt" in after.traits and prose_counts:
+            return True
         if path in prompts and not path.endswith(".json"):
             return has_custom_agent
         return is_exposed and "named" in after.traits if is_document(path) else code_counts

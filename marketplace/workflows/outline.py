@@ -30,6 +30,7 @@ _ARGUMENT = re.compile(r"process\.argv\[[2-9]\]!?")
 _USERS_OWN = "\0"
 _PROCESSES = {"exec", "execSync", "execFile", "execFileSync", "spawn", "spawnSync", "execa", "$"}
 _PURE = {"join", "stringify", "trim", "toString", "String", "readFileSync", "cwd"}
+_PATHS = {"join", "resolve", "URL", "fileURLToPath"}
 _LISTS = {"onSandboxReady", "onWorktreeReady", "mounts", "copyToWorktree"}
 _OPTIONAL = {*_LISTS, "hooks", "sudo"}
 _AGENT_CALLS = {"run", "interactive"}
@@ -64,6 +65,7 @@ class Outline:
     prose: list[str] = field(default_factory=list)  # prompts, model names and log messages
     strings: list[str] = field(default_factory=list)  # every other one
     paths: list[str] = field(default_factory=list)  # that it reads, or gives to a process
+    prompt_paths: list[str] = field(default_factory=list)  # read straight into a prompt
     traits: set[str] = field(default_factory=set)  # see `fingerprints.Fingerprint`
 
     def add_optional(self, parent: int, *tokens: str) -> int:
@@ -126,7 +128,7 @@ def _emit(visit: _Visit, index: int, found: Outline) -> list[Node]:
             tokens.append("prose")
         else:
             tokens.append(f"{node.type}{texts!r}")
-            if _key(visit.above) != "promptFile" and not _is_whole_command(visit):
+            if not _names_prompt(visit) and not _is_whole_command(visit):
                 found.strings.append(GAP.join(texts))
         return [child for child in children(node) if child.type == "template_substitution"]
     if node.type == "parenthesized_expression":
@@ -225,7 +227,25 @@ def _is_prose(visit: _Visit) -> bool:
     if above and above.type == "arguments":
         call = visit.up(2)
         return _is_log(call) or _callee(call) in _FACTORIES
-    return _key(above) == "prompt" and _callee(visit.up(4)) in _AGENT_CALLS
+    return _is_prompt(visit)
+
+
+def _is_prompt(visit: _Visit) -> bool:
+    """Whether this is the `prompt` of an agent's call."""
+    if visit.parent and _type(visit.above) == "await_expression":
+        visit = visit.parent
+    return _key(visit.above) == "prompt" and _callee(visit.up(4)) in _AGENT_CALLS
+
+
+def _names_prompt(visit: _Visit) -> bool:
+    """Whether a string is the path of a prompt, or a piece of it."""
+    while visit.parent and (
+        visit.parent.node.type == "arguments" or _callee(visit.above) in _PATHS
+    ):
+        visit = visit.parent
+    call = visit.parent
+    is_read = call is not None and bool(_READERS.fullmatch(_callee(call.node))) and _is_prompt(call)
+    return is_read or _key(visit.above) == "promptFile"
 
 
 def _is_log(call: Node | None) -> bool:
@@ -284,10 +304,15 @@ def _note_paths(visit: _Visit, constants: dict[str, Node], found: Outline) -> No
         arguments = children(part(node, "arguments"))
         callee, function = _callee(node), part(node, "function")
         if _READERS.fullmatch(callee) or (callee == "file" and _is_member_of(function, "Bun")):
-            found.paths += (_path(argument, constants) for argument in arguments[:1])
+            paths = found.prompt_paths if _is_prompt(visit) else found.paths
+            paths += (_path(argument, constants) for argument in arguments[:1])
+        elif callee == "chdir":
+            found.paths.append(GAP)  # any word of a command may then name one of the files
         elif callee in _PROCESSES and len(arguments) > 1:
             words = (word for it in arguments for word in [it, *children(it)])
             found.paths += (spelling(word) for word in words if word.type == "string")
+    elif node.type == "import_statement":
+        found.paths.append(spelling(part(node, "source")).rpartition("/")[2])
     elif "identifier" in node.type and re.match("read(File|Json|Text)", name := spelling(node)):
         # A reader that is renamed or handed on could be given any path.
         is_called = name in (_callee(visit.above), _callee(visit.up(2)))

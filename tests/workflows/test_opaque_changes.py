@@ -140,6 +140,9 @@ def test_a_value_from_another_file(name, text, code):
     "more",
     [
         {"go.ts": IMPORTS + 'execSync(readFileSync(".sandcastle/task.tpl", "utf8"));'},
+        {"go.ts": IMPORTS + 'execSync(decodeURI("sh .sandcastle/task.tpl"));'},
+        {"go.ts": IMPORTS + 'process.chdir(import.meta.dirname); execSync("sh task.tpl");'},
+        {"go.ts": IMPORTS + 'import t from "./task.tpl" with { type: "text" }; execSync(t);'},
         {"go.sh": 'sh "$(dirname "$0")/task.tpl"'},
         {"Dockerfile": "FROM node\nCOPY task.tpl /a\nRUN sh /a\n"},
         {"task.tpl": "VALUE !`sh .sandcastle/task.tpl`"},
@@ -157,6 +160,20 @@ def test_prompts_and_documents_do_not(sandbox):
         "task.tpl": "VALUE\n\n!`git diff {{TARGET_BRANCH}} $HOME`\n",
     }
     assert changed(files | dict.fromkeys(documents, "VALUE")) == []
+
+
+@pytest.mark.parametrize(
+    ("agent", "expected"),
+    [
+        ('codex("m")', []),
+        ("{ buildPrintCommand: ({ prompt }) => ({ command: prompt }) }", ["a.md"]),
+    ],
+)
+def test_a_file_read_straight_into_a_prompt_is_only_a_prompt(agent, expected):
+    prompt = 'readFileSync(join(__dirname, "a.md"), "utf8")'
+    call = f"await run({{ agent: {agent}, sandbox: docker(), prompt: {prompt} }});"
+    files = {"main.ts": PUSH + AGENT % "docker()" + call, "a.md": "VALUE", "task.tpl": "Go."}
+    assert changed(files) == expected
 
 
 def test_a_prompt_counts_where_its_command_was_cut_short():
