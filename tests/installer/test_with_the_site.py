@@ -52,6 +52,7 @@ def test_the_command_on_a_page_installs_every_byte(live_server, new_page, projec
     del files["workflow.json"]
     installed = project.snapshot()
     assert installed.pop("sandmarket.lock")
+    assert installed.pop(".sandcastle/.gitignore")
     assert installed == {path: (f.content, 0o100 * f.executable) for path, f in files.items()}
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from django import template
 from django.db.models import Count, Window
 
-from marketplace.catalog.deck_facts import deck_facts
 from marketplace.catalog.decks import dependants_of
 from marketplace.catalog.models import Package
 from marketplace.catalog.models.package import path_of
@@ -14,8 +13,6 @@ from marketplace.decks.manifest import is_vendored
 register = template.Library()
 
 DEPENDANTS_SHOWN = 12
-
-register.simple_tag(deck_facts)
 
 
 @register.simple_tag
