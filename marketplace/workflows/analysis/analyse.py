@@ -119,8 +119,9 @@ class Analysis:
         """By a prompt's file or, for an inline prompt, by its call."""
         found: dict[str | Place, set[Where]] = {}
         for call in self.facts.calls:
-            for key in (call.place, *map(prompts.prompt_path, call.prompt_files)):
-                found.setdefault(key, set()).update(call.runs_in)
+            found.setdefault(call.place, set()).update(call.runs_in)
+            for path in map(prompts.prompt_path, call.prompt_files):
+                found.setdefault(path, set()).update(call.runs_in)
         for path in [key for key in found if isinstance(key, str) and HOLE in key]:
             for file in prompts.candidates(path, self.prompts):
                 found.setdefault(file, set()).update(found[path])

@@ -7,7 +7,6 @@ from marketplace.packages import limits
 from marketplace.packages.secrets import redact
 from marketplace.packages.text import one_line, shortened
 from marketplace.workflows.analysis.values import HOLE
-from marketplace.workflows.roles import words_of
 
 # Leaves room for a drafted manifest to tell two agents of one role apart.
 _NAME_CHARACTERS = limits.NAME_CHARACTERS // 2 - 4

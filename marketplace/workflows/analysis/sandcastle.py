@@ -151,7 +151,7 @@ def _start(m: Machine, name: str, options: Value, at: Site, *, asks: bool = Fals
         return agents.record(m, one, runs_in, at, asks=asks)
 
     # Each options object that the call may be given has its own sandbox.
-    alternatives = [(atom,) for atom in present(options)] or [options]
+    alternatives: list[Value] = [(atom,) for atom in present(options)] or [options]
     return m.union(m.flow.branches(alternatives, start), at)
 
 

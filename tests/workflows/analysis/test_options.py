@@ -180,7 +180,7 @@ def test_what_sandcastle_may_run_unseen_is_unresolved(code):
         'fs.existsSync(os.homedir()); dotenv.config({ path: ".sandcastle/.env" });',
         'box.exec("echo sudo is off", { sudo: false });',
         'box.exec("id", other()); box.exec("id", { ...other() });',
-        "box.run({ ...other(), agent: base.agent });",
+        "box.run({ ...other(), agent: base.agent, promptFile: undefined });",
         "daytona({ apiKey: process.env.KEY }); vercel({ timeout: 5 });",
         'sc.claudeCode("m", { effort: "high", sessionStorage: { sandboxProjectsDir: "/a" } });',
         "sc.createSandbox({ ...base, branch: `fix/${id}-(a)` });",
