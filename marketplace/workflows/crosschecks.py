@@ -134,7 +134,7 @@ def _shell_expansion(
         )
 
 
-def shipped_blocks(analysis: Analysis, files: FileSet, version_range: str = "*") -> list[Block]:
+def shipped_blocks(analysis: Analysis, files: FileSet, version_range: str) -> list[Block]:
     """The shell blocks that calls run, then the first of each prompt that no call names."""
     in_comments = admits_older_than(version_range, (0, 13, 0))
     blocks = list(analysis.blocks)
@@ -163,7 +163,7 @@ def _entrypoint(analysis: Analysis) -> Iterator[Finding]:
     )
     # One that does something else, or that could not be followed, may have its reasons.
     active = {place.file for place in (*facts.access, *(gap.place for gap in facts.gaps))}
-    report = warning if facts.starts_sandcastle or analysis.entrypoint in active else error
+    report = warning if facts.starts_sandcastle or active & analysis.imported else error
     yield report("idle-entrypoint", message, analysis.entrypoint, 1)
 
 

@@ -170,7 +170,7 @@ CALL = RUN.rstrip(";")
             True,
         ),
         (f"await Promise.all(Array.from({{ length: 3 }}, () => {CALL}));", True),
-        (f"process.argv.slice(2).forEach(async () => {{ await {CALL}; }});", True),
+        (f"process.argv.forEach(async () => {{ await {CALL}; }});", True),
         (f"const a = {CALL}, b = {CALL}; await a; await b;", True),
         (f"const go = () => {CALL}; const a = go(), b = go(); await Promise.all([a, b]);", True),
     ],
@@ -193,6 +193,7 @@ def test_parallel_must_be_what_the_code_does(code, is_parallel):
         ("", {"other.ts": IMPORTS + RUN + 'Bun.spawn(["ls"]);'}, ["error"]),
         ('Bun.spawn(["tsx", ".sandcastle/other.ts"]);', {"other.ts": IMPORTS + RUN}, ["warning"]),
         ('sc.createSandbox({ branch: "a", sandbox: docker() });', {}, ["warning"]),
+        ('import "./other.ts";', {"other.ts": 'Bun.spawn(["ls"]);'}, ["warning"]),
         ('import "./other.ts";', {"other.ts": IMPORTS + RUN}, []),
     ],
 )
