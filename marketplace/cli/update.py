@@ -64,6 +64,10 @@ def update(
                 planning.get_consent(f"Update {names}?", risks, yes=yes, as_json=as_json)
                 project.carry_out(plan)
                 report["applied"] = True
+            elif not dry_run and project.is_changed_by(plan):
+                project.carry_out(plan)
+                report["applied"] = True
+                note("Added rules that keep private files out of git.")
     if not as_json:
         if not upgrades:
             _show_nothing_new(project)

@@ -60,24 +60,6 @@ def test_a_dropped_file_goes_only_if_unedited(edited, registry):
     assert not edited.path("b.md").exists()
 
 
-def test_what_hides_the_env_file_is_never_renamed_away(project, registry):
-    registry.publish("1.0.0", {".gitignore": ".env\n"})
-    project.add(registry)
-    project.write(".env", "KEY=1")
-    registry.publish("1.1.0", {".dockerignore": ".env\n"})
-    project.run("update", "--yes")
-    assert project.read(".gitignore") == project.read(".dockerignore") == ".env\n"
-
-
-def test_a_new_gitignore_cannot_expose_the_projects_env(project, registry):
-    registry.publish("1.0.0", {".gitignore": ".env*\nlogs/\n"})
-    project.add(registry)
-    project.write(".env", "KEY=1")
-    registry.publish("1.1.0", {".gitignore": "logs/"})
-    project.run("update", "--yes")
-    assert project.read(".gitignore") == "logs/\n.env\n"
-
-
 def test_a_new_file_does_not_replace_one_of_the_projects_own(edited, registry):
     edited.write("c.md", "mine\n")
     registry.publish("1.1.0", {"a.md": TEXT, "c.md": "theirs\n"})

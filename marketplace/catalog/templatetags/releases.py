@@ -28,7 +28,7 @@ def releases(package: Package, versions: Sequence[Version]) -> list[VersionRow]:
     """These versions, highest first, each set against those that people update from."""
     shown = list(versions)
     sources = baselines(package, shown)
-    ids = {*sources, *(pk for found in sources.values() for pk in found)}
+    ids = {version.pk for version in shown}.union(*sources.values())
     loaded = package.versions.only("number", *COMPARED_FIELDS).in_bulk(ids)
 
     def update(old: Version, new: Version) -> Update:
