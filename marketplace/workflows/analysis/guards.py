@@ -1,4 +1,4 @@
-"""Guards, such as `if (!name) throw …`: the code after one never sees a value that it rejects."""
+"""Tests such as `if (!name) throw …`: the code behind one never sees a value that it rejects."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,7 +9,16 @@ from marketplace.workflows.analysis import texts, variables
 from marketplace.workflows.analysis.expressions import EQUALITY
 from marketplace.workflows.analysis.machine import Machine
 from marketplace.workflows.analysis.syntax import Site, children, part, written
-from marketplace.workflows.analysis.values import ANYTHING, Atom, Const, Object, Scope, Value
+from marketplace.workflows.analysis.values import (
+    ANYTHING,
+    UNDEFINED,
+    Atom,
+    Const,
+    Object,
+    Scope,
+    Value,
+    is_absent,
+)
 
 _EXITS = ("return_statement", "continue_statement", "break_statement", "throw_statement")
 _LITERALS = ("string", "number", "regex", "null", "undefined", "true", "false")
@@ -28,27 +37,29 @@ def _last(statements: list[Node]) -> Node | None:
     return statements[-1] if statements else None
 
 
-def narrow(m: Machine, statement: Node, scope: Scope, rest_of_block: ExitStack) -> None:
-    """Takes from each `const` that a guard tests the values that it rejects, for this block."""
-    if statement.type != "if_statement":
-        return
-    test, branch = part(statement, "condition"), part(statement, "consequence")
-    if not test or not branch or test.descendant_count > _MAX_NODES or not _leaves(branch, scope):
+def narrow_after(m: Machine, statement: Node, scope: Scope, rest_of_block: ExitStack) -> None:
+    if statement.type == "if_statement" and _leaves(part(statement, "consequence"), scope):
+        narrow(m, part(statement, "condition"), False, scope, rest_of_block)
+
+
+def narrow(m: Machine, test: Node | None, outcome: bool, scope: Scope, stack: ExitStack) -> None:
+    """Until the stack closes, each `const` in a test only has values that allow its outcome."""
+    if test is None or test.descendant_count > _MAX_NODES:
         return
     for name in dict.fromkeys(_names(test)):
         holder = variables.holder_of(name, scope)
-        if holder is None or (holder.origin, name) not in m.constants:
+        value = holder.props[name] if holder and (holder.origin, name) in m.constants else ()
+        if holder is None or len(value) < 2:
             continue
-        value = holder.props[name]
-        kept = tuple(atom for atom in value if not _rejects(m, test, name, atom, scope))
-        # With none left, what follows is dead. It is still read, like all dead code.
+        kept = tuple(a for a in value if _verdict(m, test, name, a, scope) in (outcome, None))
+        # With none left, the code is dead. It is still read, like all dead code.
         if kept and len(kept) < len(value):
-            rest_of_block.enter_context(_holding(m, holder, name, kept))
+            stack.enter_context(_holding(m, holder, name, kept))
 
 
-def _leaves(branch: Node, scope: Scope) -> bool:
-    if exit_of([branch]):
-        return True
+def _leaves(branch: Node | None, scope: Scope) -> bool:
+    if branch is None or exit_of([branch]):
+        return branch is not None
     calls = children(_last([branch]))[:1]
     is_exit = any(written(part(call, "function")) == "process.exit" for call in calls)
     return is_exit and not variables.holder_of("process", scope)
@@ -64,17 +75,19 @@ def _names(node: Node) -> Iterator[str]:
 @contextmanager
 def _holding(m: Machine, holder: Object, name: str, kept: Value) -> Iterator[None]:
     """Afterwards, what was read meanwhile is read again: a callback may run before the guard."""
-    value, results = holder.props[name], dict(m.results)
-    m.burn(len(results) // 16)
+    value, results, agents = holder.props[name], dict(m.results), dict(m.hand_made)
+    m.burn((len(results) + len(agents)) // 64)
     holder.props[name] = kept
     try:
         yield
     finally:
-        holder.props[name], m.results = value, results
+        holder.props[name], m.results, m.hand_made = value, results, agents
 
 
-def _rejects(m: Machine, test: Node, name: str, atom: Atom, scope: Scope) -> bool:
-    """Whether the test is sure to hold when `name` is this atom. Nothing is called."""
+def _verdict(m: Machine, test: Node, name: str, atom: Atom, scope: Scope) -> bool | None:
+    """Whether the test holds when `name` is this atom, or None if in doubt. Nothing is called."""
+    if not isinstance(atom, Const | Object):
+        return None
     m.burn(test.descendant_count // 4)
 
     def value(node: Node | None) -> Value:
@@ -82,6 +95,8 @@ def _rejects(m: Machine, test: Node, name: str, atom: Atom, scope: Scope) -> boo
             return (atom,)
         if node and node.type == "member_expression":
             return _property(m, value(part(node, "object")), node, scope)
+        if node and node.type == "call_expression" and written(node) == f"{name}.trim()":
+            return (atom,) if atom == Const("") else ()
         if node and node.type == "identifier":
             holder = variables.holder_of(written(node), scope)
             is_constant = holder and (holder.origin, written(node)) in m.constants
@@ -112,13 +127,17 @@ def _rejects(m: Machine, test: Node, name: str, atom: Atom, scope: Scope) -> boo
                 return not only.falsy
         return None
 
-    return holds(test) is True
+    return holds(test)
 
 
 def _property(m: Machine, target: Value, access: Node, scope: Scope) -> Value:
     """A plain property of one object. Reading it lets a later change to it be noticed."""
     key = written(part(access, "property"))
     match target:
+        case (Const() as one,) if is_absent(one):
+            return UNDEFINED  # or it throws, and then nothing follows
+        case (Const("", "string"),) if key == "length":
+            return (Const("0", "number"),)
         case (Object() as one,) if all(isinstance(a, Const) for a in one.props.get(key, ANYTHING)):
             return m.member(target, key, Site(scope.script, access))
     return ()

@@ -25,9 +25,7 @@ from marketplace.workflows.analysis.values import (
 
 UNKNOWN_IMAGE = "an image chosen at run time"
 
-# What a shell still acts on between double quotes, and what it acts on outside them.
-_EXPANDS = re.compile(r'[$`"]')
-_SHELL_SYNTAX = re.compile(r'[$`";&|<>\n]|\s-')
+_SHELL_SYNTAX = re.compile(r'[$`";&|<>\n]')
 _SUDO = re.compile(r"(?:^|[;&|(`\n])[ \t]*+sudo\s")
 _RECEIVERS = {"call": "the agent", "agent": "the agent", "sandbox": "the sandbox"}
 
@@ -159,7 +157,7 @@ def _image(given: _Given) -> None:
 
 
 def _host_shell(given: _Given) -> None:
-    for one in filter(_EXPANDS.search, given.texts):
+    for one in filter(_SHELL_SYNTAX.search, given.texts):
         detail = f"{shown(one)} (in {given.name}, which Sandcastle 0.12 may give to a shell)"
         given.m.facts.add_access("process", detail, given.place)
 

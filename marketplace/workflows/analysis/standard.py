@@ -142,6 +142,9 @@ def _map(m: Machine, arguments: Arguments, at: Site) -> Value:
 
 
 def _assign(m: Machine, arguments: Arguments, at: Site) -> Value:
+    # What a call has already been given, or an agent's own `env`, is not looked at again.
+    if any(not isinstance(one, Object) or ANY_KEY in one.seen for one in arguments.at(0)):
+        reaches.report_listing(m, arguments.after(1).atoms, at)
     for source in (*arguments.given[1:], arguments.rest):
         for key, value in heap.copied(m, source, at)[0].items():
             members.assign(m, arguments.at(0), key, value, at)

@@ -50,7 +50,7 @@ def run_all(m: Machine, statements: list[Node], scope: Scope) -> None:
         for statement in statements:
             if m.evaluate(statement, scope) is _RETURNS and settled is None:
                 settled = len(frame.returned)
-            guards.narrow(m, statement, scope, rest_of_block)
+            guards.narrow_after(m, statement, scope, rest_of_block)
     if settled is not None:
         frame.returned[settled:] = map(folding.idle, frame.returned[settled:])
 
@@ -106,8 +106,14 @@ def _take(m: Machine, branch: list[Node], verdict: bool | None, scope: Scope) ->
 def _if(m: Machine, node: Node, scope: Scope) -> Value:
     verdict = folding.truth(m.evaluate(part(node, "condition"), scope))
     sides = {"consequence": verdict, "alternative": None if verdict is None else not verdict}
-    taken = [([side], sure) for name, sure in sides.items() if (side := part(node, name))]
-    returns = m.flow.branches(taken, lambda branch: _take(m, *branch, scope))
+
+    def take(name: str) -> bool:
+        side = part(node, name)
+        with ExitStack() as branch:
+            guards.narrow(m, part(node, "condition"), name == "consequence", scope, branch)
+            return side is not None and _take(m, [side], sides[name], scope)
+
+    returns = m.flow.branches([name for name in sides if part(node, name)], take)
     return _RETURNS if any(returns) else UNDEFINED
 
 

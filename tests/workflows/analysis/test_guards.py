@@ -18,12 +18,20 @@ def commands(code):
         'if (name === "") { console.error("Usage"); process.exit(1); }',
         r'if (!/^(@\w+\/)?\w+$/.test(name) || other()) throw new Error("Usage");',
         r'const VALID = /^\w+$/; if (!VALID.test(name)) throw new Error("Usage");',
+        "if (name.length === 0) process.exit(1);",
+        "if (!name.trim()) process.exit(1);",
         'if (!name.startsWith("a")) throw new Error("Usage");',
     ],
 )
 @pytest.mark.parametrize("use", [USE, f"go(); function go() {{ {USE} }}"])
 def test_a_value_that_a_guard_rejects_makes_no_command(guard, use):
     assert commands(NAME + guard + use) == {"rm /…"}
+
+
+def test_each_side_of_an_if_has_its_own_values():
+    code = NAME + "if (name) box.exec(`a ${name}.`); else box.exec(`b ${name}.`);"
+
+    assert commands(code) == {"a ….", "b ….", "b ."}
 
 
 def test_a_guard_tells_objects_apart():
@@ -38,6 +46,7 @@ def test_a_guard_tells_objects_apart():
     "code",
     [
         NAME + USE,
+        NAME + f"function go() {{ {USE} }} if (name) go(); else go();",
         NAME + USE + "if (!name) throw new Error();",
         NAME + 'if (!name) console.error("Usage");' + USE,
         NAME + "if (name) throw new Error();" + USE,

@@ -93,6 +93,8 @@ def test_a_release_with_a_new_option_or_export_is_noticed(node_modules, tmp_path
         "sc.run({ ...base, prompt: JSON.stringify({ context: [{ env: process.env }] }) });",
         "docker({ env: Object.fromEntries(Object.entries(process.env).filter(other)) });",
         "const env = {}; for (const k in process.env) env[k] = process.env[k]; docker({ env });",
+        "const env = {}; docker({ env }); Object.assign(env, process.env);",
+        "Object.assign(base.agent.env, process.env);",
         "docker({ env: omit(process.env) });",
         "daytona({ create: { envVars: Bun.env } });",
     ],
