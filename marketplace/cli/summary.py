@@ -29,7 +29,8 @@ def action_row(action: Action) -> list[Cell]:
 
 
 def _action_rows(action: Action) -> list[list[Cell]]:
-    return [action_row(action), *(["", (f"from {url}", "dim")] for url in action.downloads)]
+    downloads: list[list[Cell]] = [["", (f"from {url}", "dim")] for url in action.downloads]
+    return [action_row(action), *downloads]
 
 
 def _agent_row(agent: Agent) -> list[Cell]:

@@ -22,10 +22,11 @@ from marketplace.workflows.summary import HEADINGS, Action, Agent, Variable
 def package_markdown(request: HttpRequest, version: Version) -> str:
     package, status = version.package, status_of(version)
     deck = deck_facts(version) if package.kind == "deck" else None
+    licence = f"Licence: {text(version.license)}"
     facts = [
         f"Handle: {code(package.handle)}",
         f"Version: {version.number}",
-        f"Licence: {text(version.license)} {licence_notice(version.license)}",
+        ". ".join(filter(None, [licence, licence_notice(version.license)])),
         f"Tags: {', '.join(map(code, version.tags)) or 'none'}",
     ]
     path = install_path(version, version.get_absolute_url())

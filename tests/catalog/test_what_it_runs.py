@@ -82,7 +82,8 @@ def test_a_hand_made_agent_leads_to_its_call_too(publish, visit):
     main = """import { run } from "@ai-hero/sandcastle";
     import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
     const agent = { buildPrintCommand: () => ({ command: "aid --model big" }) };
-    await run({ name: "Code writer", agent, sandbox: docker(), promptFile: ".sandcastle/write.md" });"""
+    await run({ name: "Code writer", agent, sandbox: docker(),
+      promptFile: ".sandcastle/write.md" });"""
     publish(
         files={".sandcastle/main.ts": main, ".sandcastle/write.md": "Write."},
         topology={"nodes": [{"id": "code-writer", "role": None, "label": "Write"}], "edges": []},
