@@ -21,6 +21,13 @@ _TYPE_DEPTH = 64
 _STRING = r"""(?:"[^"\\\n]*+"|'[^'\\\n]*+')"""
 _ATTRIBUTES = rf"\{{(?:\s*+(?:\w++|{_STRING})\s*+:\s*+{_STRING}\s*+,?)*+\s*+\}}"
 _IMPORT_OPTIONS = rf"\{{\s*+(?:with|assert)\s*+:\s*+{_ATTRIBUTES}\s*+,?\s*+\}}"
+_IMPORT = rf"import\s*+\(\s*+{_STRING}\s*+(?:,\s*+{_IMPORT_OPTIONS}\s*+)?\)"
+_CHAIN = (
+    "call_expression",
+    "member_expression",
+    "subscript_expression",
+    "instantiation_expression",
+)
 _TYPE_ARGUMENTS = r"<(?:[^<>`(]|<(?:[^<>`(]|<[^<>`(]{0,200}+>){0,200}+>){1,500}+>"
 _OPERATOR = r"(?:extends|in|instanceof|as|satisfies|of)\b"
 _MEMBERS = ("class_body", "public_field_definition", "method_definition", "index_signature")
@@ -156,7 +163,7 @@ _TYPESCRIPT = (
     # import("a").T[], and f<typeof import("a")>()
     _Form(
         rf"(?:\btypeof\s++|(?=import\s*+\([^()]{{1,500}}+\)\s*+\.))"
-        rf"\b(import\s*+\(\s*+{_STRING}\s*+(?:,\s*+{_IMPORT_OPTIONS}\s*+)?\))",
+        rf"\b({_IMPORT})",
         lambda old: b"_" + b"\n" * old.count(b"\n"),
         _is_type,
     ),
@@ -218,6 +225,28 @@ def mended(
         if holding == edits:
             return edited, root
         edits = holding
+    return None
+
+
+def call_in_type(source: bytes, root: Node, deadline: float) -> Node | None:
+    """The opposite gap: a call that the grammar reads as a type, and TypeScript may run."""
+    for match in re.finditer(rb"\btypeof\b|\bimport(?=\s*+[(/])", source):
+        node = root.descendant_for_byte_range(*match.span()) or root
+        while (outer := node.parent) and outer.type in (*_CHAIN, "import"):
+            node = outer
+            if thread_time() >= deadline:
+                break
+        if thread_time() >= deadline:
+            return node
+        if not outer or not re.search("^type_(?!assertion)|_type$", outer.type):
+            continue
+        link = outer.named_children[-1] if node.type == "typeof" else node
+        while link.type in _CHAIN:
+            if link.type == "call_expression" and not re.fullmatch(
+                _IMPORT.encode(), link.text or b""
+            ):
+                return link
+            link = link.children[0]
     return None
 
 

@@ -11,6 +11,7 @@ from tests.services.node import installed_modules
 from tests.workflows.analysis.programs import analysed, found
 
 VALID = [
+    "const a = <A>import(b), c = typeof d(), e = import(f) as A",
     "interface Box<out T> { a: T }",
     "interface Box<in T, /* why */ in out U = string, out V extends U> { a: T }",
     "class A<const in T> {}",
@@ -114,3 +115,11 @@ def test_no_code_hides_beside_a_gap(code):
     assert b"node:child_process" in script.source
     if "execSync" in code:
         assert "id" in str([access["detail"] for access in found(GAP + code)["hostAccess"]])
+
+
+@pytest.mark.parametrize("call", ['typeof cp.execSync("id").a', 'import(cp.execSync("id")).a'])
+@pytest.mark.parametrize("around", ["b as any\n[%s]", "b as A\n<%s>c", "b<%s>(1)", "b<A | %s>(1)"])
+def test_a_call_that_looks_like_a_type_is_found_or_refused(around, call):
+    result = found(f'import * as cp from "node:child_process"; const a = {around % call}')
+    said = [access["detail"] for access in result["hostAccess"]]
+    assert "id" in said or "a syntax error" in [gap["what"] for gap in result["unresolved"]]

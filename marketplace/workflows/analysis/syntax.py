@@ -10,7 +10,7 @@ from typing import NamedTuple
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser
 
-from marketplace.workflows.grammar_gaps import mended
+from marketplace.workflows.grammar_gaps import call_in_type, mended
 
 NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
 ACCESSES = ("member_expression", "subscript_expression")
@@ -44,6 +44,7 @@ class Script:
         is_typescript = path.lower().endswith((".ts", ".mts", ".cts", ".tsx"))
         if self.root.has_error and (found := mended(self.source, is_typescript, parse, deadline)):
             self.source, self.root = found
+        self._call_in_type = call_in_type(self.source, self.root, deadline)
         self.uses_var = re.search(rb"\bvar\b", self.source) is not None
         self._line_ends = [match.end() for match in re.finditer(b"\n", self.source)]
 
@@ -52,7 +53,7 @@ class Script:
 
     def syntax_error(self) -> Place | None:
         if not self.root.has_error:
-            return None
+            return self.place(self._call_in_type) if self._call_in_type else None
         node = self.root
         while not node.is_error and (inner := [c for c in node.children if c.has_error]):
             node = inner[0]
