@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from marketplace.installer import added_rules, npm
-from marketplace.installer.notices import deprecated, release_status, yanked
+from marketplace.installer.notices import release_status
 from marketplace.installer.plan import Plan
-from marketplace.installer.releases import Notices, Release
+from marketplace.installer.releases import Release
 from marketplace.packages.gitignore import is_gitignore, tracked_paths
 from marketplace.workflows.changes import env, npm_packages
 from marketplace.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER
@@ -35,15 +35,6 @@ def tracked_secrets(root: Path) -> list[str]:
         "and replace any key that was committed."
         for path in filter(is_private, tracked)
     ]
-
-
-def yanking(release: Release) -> Iterator[str]:
-    if release.is_yanked:
-        yield yanked(str(release), release.notices.yank_reason)
-
-
-def deprecation(handle: str, notices: Notices) -> Iterator[str]:
-    return deprecated(handle, notices.deprecation, notices.successor)
 
 
 def packages_to_install(root: Path, release: Release) -> list[str]:

@@ -30,8 +30,10 @@ _CHAIN = (
 )
 _TYPE_ARGUMENTS = r"<(?:[^<>`(]|<(?:[^<>`(]|<[^<>`(]{0,200}+>){0,200}+>){1,500}+>"
 _OPERATOR = r"(?:extends|in|instanceof|as|satisfies|of)\b"
-_MEMBERS = ("class_body", "public_field_definition", "method_definition", "index_signature")
-_MEMBERS += ("abstract_method_signature", "method_signature")
+_MEMBERS = (
+    *("class_body", "public_field_definition", "method_definition"),
+    *("index_signature", "abstract_method_signature", "method_signature"),
+)
 
 
 class _Spot(NamedTuple):
@@ -81,7 +83,7 @@ def _is_name(spot: _Spot) -> bool:
 
 
 def _is_type(spot: _Spot) -> bool:
-    """Not where the grammar reads a type and TypeScript reads code, as in an index on a new line."""
+    """Not where TypeScript reads code and the grammar a type, as after a line break."""
     node, is_type = spot.node, False
     if node.type not in ("identifier", "type_identifier"):
         return False
