@@ -10,7 +10,6 @@ from marketplace.installer.notices import release_status
 from marketplace.installer.plan import Plan
 from marketplace.installer.releases import Release
 from marketplace.packages.gitignore import is_gitignore, tracked_paths
-from marketplace.workflows.changes import env, npm_packages
 from marketplace.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER
 from marketplace.workflows.private_files import is_private
 from marketplace.workflows.ranges import is_range
@@ -66,8 +65,7 @@ def steps_after_update(root: Path, old: Release | None, new: Release) -> list[st
 
 
 def _required(release: Release) -> list[str]:
-    needs = env(release.manifest, {})
-    return [name for name, need in needs.items() if need == "required" and name.isidentifier()]
+    return [it.name for it in release.summary.variables if it.required and it.name.isidentifier()]
 
 
 def _setting(variables: list[str]) -> list[str]:
@@ -107,6 +105,6 @@ def _packages(release: Release) -> dict[str, str]:
     """Only true names and ranges: npm would take others for options, paths or addresses."""
     return {
         name: npm_range if npm_range and is_range(npm_range) else ""
-        for name, npm_range in npm_packages(release.manifest, release.analysis).items()
+        for name, npm_range in release.summary.npm_packages.items()
         if _NPM_NAME.fullmatch(name)
     }

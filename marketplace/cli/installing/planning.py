@@ -43,9 +43,10 @@ def new_commands(upgrades: list[Upgrade], accepted: bool) -> list[Risk]:
         return []
     names = " and ".join(str(upgrade.release) for upgrade in risky)
     is_certain = any(upgrade.started for upgrade in risky)
-    claim, what = ("runs", "new commands") if is_certain else ("may run", "changed code")
+    claim = "runs or is given" if is_certain else "may run"
+    what = "run or be given what is new" if is_certain else "run the changed code"
     refusal = f"{names} {claim} something new. To accept that, pass {ACCEPT_NEW}."
-    return [Risk(ACCEPT_NEW, f"Let {names} run the {what} above?", refusal)]
+    return [Risk(ACCEPT_NEW, f"Let {names} {what} above?", refusal)]
 
 
 def get_consent(question: str, risks: list[Risk], *, yes: bool, as_json: bool) -> None:

@@ -25,7 +25,7 @@ _REMOTE = re.compile(r"(https?|git|ssh)://|git@", re.I)
 _RUNNING = ("RUN", "CMD", "ENTRYPOINT", "SHELL", "HEALTHCHECK")
 
 
-class _Instruction(NamedTuple):
+class Instruction(NamedTuple):
     keyword: str
     arguments: str
     heredocs: str  # each line after a line break
@@ -42,21 +42,21 @@ def image_steps(files: FileSet) -> list[dict[str, Any]]:
     steps = []
     for path in sorted(filter(is_dockerfile, files)):
         build = _Build()
-        for instruction in _instructions(files[path].text):
+        for instruction in instructions(files[path].text):
             if step := build.follow(instruction):
                 place = {"file": path, "line": instruction.line, "endLine": instruction.end_line}
                 steps.append(step | place)
     return steps
 
 
-def _instructions(text: str) -> Iterator[_Instruction]:
+def instructions(text: str) -> Iterator[Instruction]:
     lines = re.split(r"\r?\n", text)
     escape = "\\"
     for number, match in enumerate(takewhile(bool, map(_DIRECTIVE.fullmatch, lines)), start=1):
         if match and match[1].lower() == "escape":
             escape = match[2][0]
         elif match and match[1].lower() == "syntax":
-            yield _Instruction("# syntax", match[2].strip(), "", number, number)
+            yield Instruction("# syntax", match[2].strip(), "", number, number)
     numbered = enumerate(lines, start=1)
     parts: list[tuple[int, str]] = []
     for number, line in numbered:
@@ -71,7 +71,7 @@ def _instructions(text: str) -> Iterator[_Instruction]:
         yield _joined(parts, numbered)
 
 
-def _joined(parts: list[tuple[int, str]], following: Iterator[tuple[int, str]]) -> _Instruction:
+def _joined(parts: list[tuple[int, str]], following: Iterator[tuple[int, str]]) -> Instruction:
     """The instruction on these lines. Its heredocs are taken from the lines that follow."""
     keyword, arguments = _split("".join(text for _, text in parts))
     end, body = parts[-1][0], []
@@ -84,7 +84,7 @@ def _joined(parts: list[tuple[int, str]], following: Iterator[tuple[int, str]]) 
                 body.append(f"\n{line}")
             if (line.lstrip("\t") if heredoc[1] else line) == name:
                 break
-    return _Instruction(keyword, arguments, "".join(body), parts[0][0], end)
+    return Instruction(keyword, arguments, "".join(body), parts[0][0], end)
 
 
 class _Build:
@@ -97,7 +97,7 @@ class _Build:
         self._downloads = Downloads()
         self._room = limits.ANALYSED_SOURCE_BYTES  # values that name values grow exponentially
 
-    def follow(self, instruction: _Instruction) -> dict[str, Any] | None:
+    def follow(self, instruction: Instruction) -> dict[str, Any] | None:
         keyword, arguments, heredocs = instruction[:3]
         if keyword == "# syntax":  # names the image that runs the build
             return _step(f"# syntax={arguments}", [arguments])
@@ -204,3 +204,6 @@ def _words(arguments: str) -> list[str]:
 
 def _unquoted(word: str) -> str:
     return re.sub(r""""([^"]*)"|'([^']*)'|\\(.)""", lambda m: m[m.lastindex or 0], word)
+
+
+_instructions = instructions
