@@ -1,7 +1,5 @@
 """The status of a workflow, from what its registry says."""
 
-from collections.abc import Iterator
-
 from marketplace.installer.lockfile import Installed
 from marketplace.installer.releases import Release
 from marketplace.installer.upgrades import Standing, standing
@@ -33,11 +31,3 @@ def installed_warnings(handle: str, installed: Installed) -> list[str]:
     except Failure as failure:
         return [f"{UNCHECKED} {failure}"]
     return installed_status(handle, installed.version, found).warnings
-
-
-def yanked(release: str, reason: str | None) -> str:
-    return Status(release, yanked=True, yank_reason=reason).warnings[0]
-
-
-def deprecated(handle: str, reason: str | None, successor: str | None) -> Iterator[str]:
-    return iter(Status(handle, deprecation=reason, successor=successor).warnings)
