@@ -242,11 +242,3 @@ def _settings(side: Side, summary: Summary) -> dict[str, str]:
 
 def _described(*parts: str | None) -> str:
     return ", ".join(filter(None, parts))
-
-
-def npm_packages(manifest: Json, analysis: Json) -> dict[str, str]:
-    return summarise(manifest, analysis).npm_packages
-
-
-def env(manifest: Json, analysis: Json) -> dict[str, str]:
-    return {variable.name: variable.need for variable in summarise(manifest, analysis).variables}

@@ -12,8 +12,7 @@ from typing import Any
 from marketplace.packages import limits
 from marketplace.packages.diff import is_binary, plain
 from marketplace.packages.files import File, FileSet
-from marketplace.workflows.analysis.dockerfile import _instructions as instructions
-from marketplace.workflows.analysis.dockerfile import is_dockerfile
+from marketplace.workflows.analysis.dockerfile import instructions, is_dockerfile
 from marketplace.workflows.analysis.program import CODE, Program
 from marketplace.workflows.layout import FOLDER
 from marketplace.workflows.outline import GAP, Outline, outline
