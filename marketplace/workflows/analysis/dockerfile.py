@@ -204,6 +204,3 @@ def _words(arguments: str) -> list[str]:
 
 def _unquoted(word: str) -> str:
     return re.sub(r""""([^"]*)"|'([^']*)'|\\(.)""", lambda m: m[m.lastindex or 0], word)
-
-
-_instructions = instructions
