@@ -12,7 +12,7 @@ from benchmarks.harness.generate import Generator
 from benchmarks.harness.peers import CACHE
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import Side, compare, timed
-from marketplace.packages.files import FileSet
+from marketplace.core.base.files import FileSet
 from tests.builders import workflow_files, write_folder
 from tests.services.environment import new_user_environment
 from tests.services.sandmarket import SANDMARKET, Site

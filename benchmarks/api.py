@@ -17,7 +17,7 @@ from benchmarks.harness.catalogue import EXAMPLE
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import Side, compare
 from benchmarks.harness.verdaccio import verdaccio
-from marketplace.checking import check_folder
+from marketplace.core.check import check_folder
 from tests.services.programs import require
 from tests.services.sandmarket import Site
 

@@ -16,12 +16,12 @@ from benchmarks.harness.generate import Generator
 from benchmarks.harness.peers import CACHE, Ask, node_peer, npm_name
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import Side, compare, timed
-from marketplace.drawing import card, fonts, palette, shapes
-from marketplace.drawing.card import CardText, draw_card
-from marketplace.drawing.fit import fit
-from marketplace.drawing.layout import Layout, lay_out
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.limits import KIB
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.limits import KIB
+from marketplace.core.drawing import card, fonts, palette, shapes
+from marketplace.core.drawing.card import CardText, draw_card
+from marketplace.core.drawing.fit import fit
+from marketplace.core.drawing.layout import Layout, lay_out
 
 CARDS, WARM_UP = 100, 60  # all different, so that no side can reuse a whole card
 

@@ -18,7 +18,7 @@ from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import compare
 from benchmarks.harness.verdaccio import Verdaccio, verdaccio
-from marketplace.packages.files import File, FileSet
+from marketplace.core.base.files import File, FileSet
 from tests.builders import write_folder
 from tests.services.environment import new_user_environment
 from tests.services.sandmarket import SANDMARKET, Site

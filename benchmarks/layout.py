@@ -8,9 +8,9 @@ from benchmarks.harness.generate import Generator
 from benchmarks.harness.peers import Ask, node_peer, npm_name
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import Side, compare, timed
-from marketplace.drawing.layout import lay_out
-from marketplace.drawing.sizes import FULL, PILL_HEIGHT
-from marketplace.packages.graph import Graph
+from marketplace.core.base.graph import Graph
+from marketplace.core.drawing.layout import lay_out
+from marketplace.core.drawing.sizes import FULL, PILL_HEIGHT
 
 GRAPHS, WARM_UP = 100, 100
 TARGETS = {"@dagrejs/dagre": 1, "elkjs": 2}

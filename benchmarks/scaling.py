@@ -10,10 +10,10 @@ from functools import partial
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import Side, compare, timed
-from marketplace.checking import check_upload
-from marketplace.decks.resolver import Candidate, resolve
-from marketplace.packages.archives import pack, unpack
-from marketplace.packages.files import File, FileSet
+from marketplace.core.base.archives import pack, unpack
+from marketplace.core.base.files import File, FileSet
+from marketplace.core.check import check_upload
+from marketplace.core.decks.resolver import Candidate, resolve
 from tests.builders import workflow_files
 
 FACTOR, RUNS = 10, 7

@@ -16,7 +16,7 @@ from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import compare, timed
 from marketplace.catalog.models import Package
-from marketplace.packages.limits import MIB
+from marketplace.core.base.limits import MIB
 from marketplace.search import index, schema
 from marketplace.search.engine import PAGE_SIZE, search, search_with_rows
 from marketplace.search.facets import TOP_TAGS

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from marketplace.packages.files import File, FileSet
+from marketplace.core.base.files import File, FileSet
 
 PROMPT = ".sandcastle/prompt.md"
 

@@ -2,8 +2,8 @@
 
 import tomlkit
 
-from marketplace.decks.resolver import Candidate, resolve
-from marketplace.packages.files import File
+from marketplace.core.base.files import File
+from marketplace.core.decks.resolver import Candidate, resolve
 
 
 def deck_manifest(name="@acme/tool", version="1.0.0", package=None, **tables):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from marketplace.checking import check_folder
+from marketplace.core.check import check_folder
 
 WORKFLOWS = Path(__file__).parent.parent / "examples" / "workflows"
 FOLDERS = sorted(path.parent for path in WORKFLOWS.glob("*/workflow.json"))

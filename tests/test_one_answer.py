@@ -8,10 +8,10 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from marketplace.accounts.models import Namespace
-from marketplace.checking import check_folder
+from marketplace.core.check import check_folder
 from marketplace.publishing import pipeline
 from tests.builders import workflow_files, write_folder
-from tests.installer.folder import Folder
+from tests.install.workflows.folder import Folder
 
 EXAMPLES = sorted((Path(__file__).parent.parent / "examples" / "workflows").iterdir())
 PLACES = {

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.test import Client
 
 from marketplace.accounts.models import Token
-from marketplace.packages.archives import pack
+from marketplace.core.base.archives import pack
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files
 

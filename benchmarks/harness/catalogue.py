@@ -20,9 +20,9 @@ from marketplace import resources
 from marketplace.accounts.models import Namespace
 from marketplace.accounts.operator import ensure_account
 from marketplace.catalog.models import Package, Version
-from marketplace.checking import check_folder, check_upload
-from marketplace.packages import limits
-from marketplace.packages.checked import CheckedPackage
+from marketplace.core.base import limits
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.check import check_folder, check_upload
 from marketplace.publishing.pipeline import publish
 from marketplace.search import index
 from tests.builders import workflow_files

@@ -21,8 +21,8 @@ from marketplace.accounts.models import Namespace
 from marketplace.catalog.models import Blob, Dependency, Revision, StoredFile, Version
 from marketplace.catalog.models.package import handle_of
 from marketplace.catalog.readme import SEARCHED_CHARACTERS
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.versions import precedence
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.versions import precedence
 from marketplace.publishing.pipeline import draft
 from marketplace.web.database import migrate
 

@@ -6,9 +6,9 @@ import random
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.files import File
-from marketplace.packages.graph import Edge, Graph, Node
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.files import File
+from marketplace.core.base.graph import Edge, Graph, Node
 
 COMMON_WORDS = """
     agent review code test issue branch plan merge fix pull request build run commit change

@@ -15,7 +15,7 @@ from benchmarks.harness.catalogue import AUTHOR
 from benchmarks.harness.routes import Route
 from marketplace.accounts.models import User
 from marketplace.accounts.tokens import create_token
-from marketplace.packages.archives import pack
+from marketplace.core.base.archives import pack
 from marketplace.search import index
 from tests.builders import workflow_files
 

@@ -12,9 +12,9 @@ from typing import Any
 from urllib.parse import quote
 
 from benchmarks.harness.peers import node_project, npm_name
-from marketplace.client.registry import fetch
-from marketplace.packages.archives import pack
-from marketplace.packages.files import File, FileSet
+from marketplace.core.base.archives import pack
+from marketplace.core.base.files import File, FileSet
+from marketplace.install.client.registry import fetch
 from tests.services.server import Server, free_port, status_of
 
 _SETTINGS = {

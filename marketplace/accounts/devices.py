@@ -12,7 +12,7 @@ from django.utils.crypto import get_random_string
 from marketplace.accounts.logins import Login, start_login
 from marketplace.accounts.models import TOKEN_NAME_CHARACTERS, DeviceRequest, User
 from marketplace.accounts.tokens import digest_of, new_secret
-from marketplace.packages.text import one_line, shortened
+from marketplace.core.base.text import one_line, shortened
 
 LIFETIME = timedelta(minutes=15)
 INTERVAL = timedelta(seconds=2)

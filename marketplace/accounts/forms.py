@@ -14,7 +14,7 @@ from marketplace.accounts.models import (
 )
 from marketplace.accounts.namespaces import find_user
 from marketplace.accounts.tokens import create_token
-from marketplace.packages.text import one_line
+from marketplace.core.base.text import one_line
 from marketplace.web.converters import NameConverter
 
 AS_TYPED = {"autocapitalize": "none", "autocomplete": "off", "spellcheck": "false"}

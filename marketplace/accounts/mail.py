@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 from django.http import HttpRequest
 
-from marketplace.client.addresses import is_loopback
+from marketplace.install.client.addresses import is_loopback
 from marketplace.web import links, rates
 
 MAILS_TO_ONE_ADDRESS_PER_HOUR = 10

@@ -15,10 +15,10 @@ from pydantic_core import from_json, to_json
 
 from marketplace.catalog.lookup import find_version
 from marketplace.catalog.models.package import handle_of, path_of
-from marketplace.packages import versions
-from marketplace.packages.text import inert
+from marketplace.core.base import versions
+from marketplace.core.base.text import inert
+from marketplace.core.workflows.summary import with_summary
 from marketplace.web.links import absolute
-from marketplace.workflows.summary import with_summary
 
 _JSON_FUNCTIONS = {
     "sqlite": {"array_of": "json_group_array", "array": "json_array"},

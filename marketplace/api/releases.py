@@ -10,13 +10,13 @@ from ninja import Field, Router, Schema, Status
 from marketplace.accounts.rights import Actor
 from marketplace.api.auth import AuthorisedRequest, bearer
 from marketplace.api.problems import Problem
-from marketplace.checking import check_upload
-from marketplace.packages import limits
-from marketplace.packages.archives import check_packed_size, unpack
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.findings import InvalidPackage, error, report
-from marketplace.packages.text import one_line, shortened
-from marketplace.packages.verdict import refusal
+from marketplace.core.base import limits
+from marketplace.core.base.archives import check_packed_size, unpack
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.findings import InvalidPackage, error, report
+from marketplace.core.base.text import one_line, shortened
+from marketplace.core.base.verdict import refusal
+from marketplace.core.check import check_upload
 from marketplace.publishing import releases
 from marketplace.publishing.pipeline import Origin, VersionExists
 from marketplace.publishing.repositories import Busy, check_repository

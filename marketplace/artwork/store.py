@@ -7,11 +7,11 @@ from django.db import OperationalError
 
 from marketplace.artwork.models import Artwork
 from marketplace.catalog.models import Version
-from marketplace.drawing import svg
-from marketplace.drawing.card import CardText, draw_card
-from marketplace.drawing.layout import Layout, lay_out
+from marketplace.core.base.graph import Graph
+from marketplace.core.drawing import svg
+from marketplace.core.drawing.card import CardText, draw_card
+from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.operations.outages import outage_of
-from marketplace.packages.graph import Graph
 
 # Crawlers arrive together. Those after the first wait for its drawing.
 _locks = [threading.Lock() for _ in range(16)]

@@ -9,10 +9,10 @@ from marketplace.artwork.store import artwork_for, layout_for
 from marketplace.catalog.lookup import find_version
 from marketplace.catalog.models import Package
 from marketplace.catalog.status import status_of
-from marketplace.drawing.badge import badge
-from marketplace.drawing.card import CardText, draw_card
-from marketplace.drawing.svg import standalone_diagram
-from marketplace.packages.tags import fold_tag
+from marketplace.core.base.tags import fold_tag
+from marketplace.core.drawing.badge import badge
+from marketplace.core.drawing.card import CardText, draw_card
+from marketplace.core.drawing.svg import standalone_diagram
 from marketplace.search.engine import Results, search
 from marketplace.search.query import Query
 from marketplace.web.caching import public

@@ -14,12 +14,12 @@ from django.db.models import Q, QuerySet
 
 from marketplace.catalog.models import Package, Version
 from marketplace.catalog.status import status_of
-from marketplace.decks.engines import Engine, boundaries
-from marketplace.decks.graph import dependency_graph
-from marketplace.decks.resolver import Candidate, Unresolvable, resolve
-from marketplace.packages import limits
-from marketplace.packages.graph import Graph
-from marketplace.packages.status import Notice
+from marketplace.core.base import limits
+from marketplace.core.base.graph import Graph
+from marketplace.core.base.status import Notice
+from marketplace.core.decks.engines import Engine, boundaries
+from marketplace.core.decks.graph import dependency_graph
+from marketplace.core.decks.resolver import Candidate, Unresolvable, resolve
 
 # Past either limit, resolving stops and every version that was considered counts.
 ENGINES_RESOLVED = 32

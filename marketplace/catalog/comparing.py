@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from marketplace.catalog.models import Package, Version
-from marketplace.packages import versions
-from marketplace.workflows import changes, fingerprints
-from marketplace.workflows.summary import Json
+from marketplace.core.base import versions
+from marketplace.core.workflows import changes, fingerprints
+from marketplace.core.workflows.summary import Json
 
 # All that `compare` reads of a version.
 COMPARED_FIELDS = ("package", "manifest", "analysis", "fingerprints")

@@ -5,8 +5,8 @@ from typing import Any
 
 from marketplace.catalog.closure import Closure, closure_of
 from marketplace.catalog.models import Version
-from marketplace.decks.manifest import is_vendored
-from marketplace.decks.resolver import Candidate
+from marketplace.core.decks.manifest import is_vendored
+from marketplace.core.decks.resolver import Candidate
 
 MEANINGS = {
     "exec": "Starts other programs",

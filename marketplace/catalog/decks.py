@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 
 from marketplace.catalog.closure import candidates_among, closure_of
 from marketplace.catalog.models import Dependency, Package, Version
-from marketplace.decks.manifest import is_vendored
-from marketplace.decks.resolver import Candidate
+from marketplace.core.decks.manifest import is_vendored
+from marketplace.core.decks.resolver import Candidate
 
 
 def served_versions() -> QuerySet[Version]:

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from marketplace.catalog.models import Blob, StoredFile, Version
-from marketplace.packages.diff import FileDiff, diff_files
-from marketplace.packages.files import File, FileSet
-from marketplace.packages.limits import DIFFED_BYTES, MIB
+from marketplace.core.base.diff import FileDiff, diff_files
+from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.limits import DIFFED_BYTES, MIB
 
 # Beyond either, the remaining files are named and linked, but their lines are not shown.
 SHOWN_LINES = 5_000

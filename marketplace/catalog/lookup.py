@@ -5,8 +5,8 @@ from django.http import Http404
 from marketplace.catalog.models import Package, StoredFile, Version
 from marketplace.catalog.models.package import LARGE_VERSION_FIELDS, handle_of
 from marketplace.catalog.status import status_of
-from marketplace.packages import limits, versions
-from marketplace.packages.text import inert
+from marketplace.core.base import limits, versions
+from marketplace.core.base.text import inert
 from marketplace.search.engine import nearest
 
 

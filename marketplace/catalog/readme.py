@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, urlsplit
 
 from marketplace.catalog.models import Version
-from marketplace.packages.files import FileSet
-from marketplace.packages.text import inert
+from marketplace.core.base.files import FileSet
+from marketplace.core.base.text import inert
 from marketplace.web import markdown
 
 SEARCHED_CHARACTERS = 20_000

@@ -9,9 +9,9 @@ from marketplace.catalog.deck_facts import deck_facts
 from marketplace.catalog.models import Version
 from marketplace.catalog.models.package import path_of
 from marketplace.catalog.source_links import SourceLinks
-from marketplace.packages.graph import Graph
-from marketplace.workflows.diagram_check import compare_diagram
-from marketplace.workflows.summary import HEADINGS, Action, Summary, summarise
+from marketplace.core.base.graph import Graph
+from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.workflows.summary import HEADINGS, Action, Summary, summarise
 
 SHOWN = 6
 _ROUTINE = ("build-step", "image-setting")  # always folded

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from functools import cached_property
 
 from marketplace.catalog.models import Version
-from marketplace.packages.graph import Graph, Node
-from marketplace.packages.json_document import Document, read_json
-from marketplace.workflows.layout import MANIFEST
-from marketplace.workflows.roles import role_key, words_of
-from marketplace.workflows.summary import Action, Agent, Summary, Variable
+from marketplace.core.base.graph import Graph, Node
+from marketplace.core.base.json_document import Document, read_json
+from marketplace.core.workflows.layout import MANIFEST
+from marketplace.core.workflows.roles import role_key, words_of
+from marketplace.core.workflows.summary import Action, Agent, Summary, Variable
 
 # Too common in labels or in commands to tie one to the other.
 _COMMON_WORDS = frozenset({"a", "an", "and", "each", "git", "in", "of", "or", "run", "the", "to"})

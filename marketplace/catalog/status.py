@@ -2,7 +2,7 @@
 
 from marketplace.catalog.models import Package, Version
 from marketplace.catalog.models.package import Kind
-from marketplace.packages.status import Status
+from marketplace.core.base.status import Status
 
 
 def status_of(subject: Package | Version) -> Status:

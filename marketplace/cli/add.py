@@ -12,14 +12,14 @@ from marketplace.cli.installing.describing import show_notes, show_release, show
 from marketplace.cli.installing.planning import AcceptNewOption, DiffOption, DryRunOption, Risk
 from marketplace.cli.output import JsonOption, RegistryOption, YesOption, plural
 from marketplace.cli.terminal import line, note, progress
-from marketplace.installer import advice, lockfile
-from marketplace.installer.adding import plan_add
-from marketplace.installer.plan import Plan
-from marketplace.installer.project import BACKUPS, Project, opened
-from marketplace.installer.releases import Release, count_install, download, resolve
-from marketplace.installer.upgrades import Upgrade, upgrade_to
-from marketplace.installer.wanted import Wanted
-from marketplace.packages.licences import licence_notice
+from marketplace.core.base.licences import licence_notice
+from marketplace.install.workflows import advice, lockfile
+from marketplace.install.workflows.adding import plan_add
+from marketplace.install.workflows.plan import Plan
+from marketplace.install.workflows.project import BACKUPS, Project, opened
+from marketplace.install.workflows.releases import Release, count_install, download, resolve
+from marketplace.install.workflows.upgrades import Upgrade, upgrade_to
+from marketplace.install.workflows.wanted import Wanted
 
 app = typer.Typer(add_completion=False)
 

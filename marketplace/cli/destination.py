@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping
 
-from marketplace.client.addresses import base_url, choose_registry
-from marketplace.decks.installing.scopes import mapped_registry
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
+from marketplace.install.client.addresses import base_url, choose_registry
+from marketplace.install.decks.scopes import mapped_registry
 
 
 def destination(option: str | None, scope: str, registries: Mapping[str, str]) -> str:

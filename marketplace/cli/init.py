@@ -6,7 +6,6 @@ from typing import Any
 
 import typer
 
-from marketplace.checking import check_folder
 from marketplace.cli.licence import LicenceOption, choose_licence, explain_licence
 from marketplace.cli.output import (
     FolderArgument,
@@ -16,25 +15,26 @@ from marketplace.cli.output import (
     require_consent,
     say,
 )
-from marketplace.packages import documents
-from marketplace.packages.contents import read_manifest
-from marketplace.packages.failure import Failure
-from marketplace.packages.files import File, FileSet
-from marketplace.packages.findings import InvalidPackage, has_errors
-from marketplace.packages.json_document import read_json
-from marketplace.packages.project_licence import find_licence
-from marketplace.packages.secrets import redact
-from marketplace.packages.source import Folder
-from marketplace.packages.text import one_line, quoted
-from marketplace.packages.verdict import refusal
-from marketplace.packages.writing import writing
-from marketplace.workflows.analysis.analyse import analyse
-from marketplace.workflows.draft import draft_manifest
-from marketplace.workflows.draft_prose import describe, draft_readme
-from marketplace.workflows.identity import suggested_identity
-from marketplace.workflows.layout import FOLDER, MANIFEST
-from marketplace.workflows.private_files import GITIGNORE, is_private, mended_gitignore
-from marketplace.workflows.working_folder import project_root, settings_of, workflow_files
+from marketplace.core.base import documents
+from marketplace.core.base.contents import read_manifest
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import InvalidPackage, has_errors
+from marketplace.core.base.json_document import read_json
+from marketplace.core.base.project_licence import find_licence
+from marketplace.core.base.secrets import redact
+from marketplace.core.base.source import Folder
+from marketplace.core.base.text import one_line, quoted
+from marketplace.core.base.verdict import refusal
+from marketplace.core.base.writing import writing
+from marketplace.core.check import check_folder
+from marketplace.core.workflows.analysis.analyse import analyse
+from marketplace.core.workflows.draft import draft_manifest
+from marketplace.core.workflows.draft_prose import describe, draft_readme
+from marketplace.core.workflows.identity import suggested_identity
+from marketplace.core.workflows.layout import FOLDER, MANIFEST
+from marketplace.core.workflows.private_files import GITIGNORE, is_private, mended_gitignore
+from marketplace.core.workflows.working_folder import project_root, settings_of, workflow_files
 
 app = typer.Typer(add_completion=False)
 

@@ -8,17 +8,17 @@ import typer
 from marketplace.cli.output import FolderArgument, JsonOption, print_json, say
 from marketplace.cli.summary import show_summary
 from marketplace.cli.terminal import columns, heading, note
-from marketplace.installer.schema import MANIFEST as MANIFEST_SHAPE
-from marketplace.packages.contents import read_manifest
-from marketplace.packages.findings import InvalidPackage
-from marketplace.packages.json_document import read_json
-from marketplace.packages.secrets import redact
-from marketplace.packages.shapes import misfit
-from marketplace.packages.source import Folder
-from marketplace.workflows.analysis.analyse import analyse
-from marketplace.workflows.layout import MANIFEST
-from marketplace.workflows.summary import Json, Summary, summarise, with_summary
-from marketplace.workflows.working_folder import project_root, settings_of, workflow_files
+from marketplace.core.base.contents import read_manifest
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.json_document import read_json
+from marketplace.core.base.secrets import redact
+from marketplace.core.base.shapes import misfit
+from marketplace.core.base.source import Folder
+from marketplace.core.workflows.analysis.analyse import analyse
+from marketplace.core.workflows.layout import MANIFEST
+from marketplace.core.workflows.summary import Json, Summary, summarise, with_summary
+from marketplace.core.workflows.working_folder import project_root, settings_of, workflow_files
+from marketplace.install.workflows.schema import MANIFEST as MANIFEST_SHAPE
 
 app = typer.Typer(add_completion=False)
 

@@ -9,11 +9,11 @@ from marketplace.cli.installing import naming, planning
 from marketplace.cli.installing.planning import DryRunOption
 from marketplace.cli.output import JsonOption, plural
 from marketplace.cli.terminal import line, note, progress
-from marketplace.installer import advice, lockfile
-from marketplace.installer.adding import plan_install
-from marketplace.installer.notices import installed_warnings
-from marketplace.installer.project import opened
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
+from marketplace.install.workflows import advice, lockfile
+from marketplace.install.workflows.adding import plan_install
+from marketplace.install.workflows.notices import installed_warnings
+from marketplace.install.workflows.project import opened
 
 app = typer.Typer(add_completion=False)
 

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from marketplace.cli.output import has_terminal, say
-from marketplace.packages.licences import ALL_RIGHTS_RESERVED, licence_problem
-from marketplace.packages.project_licence import ProjectLicence
-from marketplace.packages.text import quoted
+from marketplace.core.base.licences import ALL_RIGHTS_RESERVED, licence_problem
+from marketplace.core.base.project_licence import ProjectLicence
+from marketplace.core.base.text import quoted
 
 
 def _checked(licence: str | None) -> str | None:

@@ -8,10 +8,10 @@ import typer
 from marketplace.cli.installing import naming
 from marketplace.cli.output import JsonOption, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, paragraph, progress
-from marketplace.installer.notices import installed_status
-from marketplace.installer.project import Project, opened
-from marketplace.installer.upgrades import Standing, standing
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
+from marketplace.install.workflows.notices import installed_status
+from marketplace.install.workflows.project import Project, opened
+from marketplace.install.workflows.upgrades import Standing, standing
 
 app = typer.Typer(add_completion=False)
 

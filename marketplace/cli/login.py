@@ -10,14 +10,14 @@ from typing import Annotated
 import typer
 
 from marketplace.cli.output import RegistryOption, say
-from marketplace.client import credentials
-from marketplace.client.addresses import choose_registry, require_private_channel
-from marketplace.client.device_login import request_codes, wait_for_token
-from marketplace.client.identity import identify, revoke
-from marketplace.client.registry import Registry
-from marketplace.packages.failure import Failure
-from marketplace.packages.limits import KIB
-from marketplace.packages.text import one_line
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.limits import KIB
+from marketplace.core.base.text import one_line
+from marketplace.install.client import credentials
+from marketplace.install.client.addresses import choose_registry, require_private_channel
+from marketplace.install.client.device_login import request_codes, wait_for_token
+from marketplace.install.client.identity import identify, revoke
+from marketplace.install.client.registry import Registry
 
 app = typer.Typer(add_completion=False)
 

@@ -3,11 +3,11 @@
 import typer
 
 from marketplace.cli.output import RegistryOption, say
-from marketplace.client import credentials
-from marketplace.client.addresses import choose_registry, require_private_channel
-from marketplace.client.identity import revoke
-from marketplace.client.registry import Registry
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
+from marketplace.install.client import credentials
+from marketplace.install.client.addresses import choose_registry, require_private_channel
+from marketplace.install.client.identity import revoke
+from marketplace.install.client.registry import Registry
 
 app = typer.Typer(add_completion=False)
 

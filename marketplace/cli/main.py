@@ -11,8 +11,8 @@ from typer.core import TyperGroup
 
 from marketplace.cli.output import print_error, print_findings
 from marketplace.cli.verbs import VERBS
-from marketplace.packages.failure import Failure
-from marketplace.packages.findings import InvalidPackage
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import InvalidPackage
 
 _PANELS = {verb: panel for panel, verbs in VERBS.items() for verb in verbs}
 

@@ -9,12 +9,12 @@ from typing import Annotated
 
 import typer
 
-from marketplace.packages import limits
-from marketplace.packages.failure import Failure
-from marketplace.packages.findings import Finding
-from marketplace.packages.paths import path_problem
-from marketplace.packages.secrets import holds_logins, redact
-from marketplace.packages.text import inert, one_line, shortened
+from marketplace.core.base import limits
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Finding
+from marketplace.core.base.paths import path_problem
+from marketplace.core.base.secrets import holds_logins, redact
+from marketplace.core.base.text import inert, one_line, shortened
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking.")]

@@ -7,7 +7,6 @@ from urllib.parse import urlencode
 
 import typer
 
-from marketplace.checking import check_folder
 from marketplace.cli.destination import destination
 from marketplace.cli.output import (
     FolderArgument,
@@ -20,14 +19,15 @@ from marketplace.cli.output import (
     require_consent,
     say,
 )
-from marketplace.client.registry import Refused, Registry
-from marketplace.packages.archives import check_packed_size, pack
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.failure import Failure
-from marketplace.packages.findings import Finding, InvalidPackage, report
-from marketplace.packages.limits import KIB, MIB
-from marketplace.packages.shapes import misfit
-from marketplace.packages.text import one_line
+from marketplace.core.base.archives import check_packed_size, pack
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Finding, InvalidPackage, report
+from marketplace.core.base.limits import KIB, MIB
+from marketplace.core.base.shapes import misfit
+from marketplace.core.base.text import one_line
+from marketplace.core.check import check_folder
+from marketplace.install.client.registry import Refused, Registry
 
 app = typer.Typer(add_completion=False)
 

@@ -9,8 +9,8 @@ from marketplace.cli.installing import naming, planning
 from marketplace.cli.installing.planning import DryRunOption
 from marketplace.cli.output import JsonOption, YesOption
 from marketplace.cli.terminal import line, note
-from marketplace.installer.adding import plan_remove
-from marketplace.installer.project import opened
+from marketplace.install.workflows.adding import plan_remove
+from marketplace.install.workflows.project import opened
 
 app = typer.Typer(add_completion=False)
 

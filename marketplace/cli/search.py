@@ -9,8 +9,8 @@ import typer
 from marketplace.cli.installing import naming
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
 from marketplace.cli.terminal import line, paragraph, progress
-from marketplace.client.registry import Registry
-from marketplace.packages.status import Status
+from marketplace.core.base.status import Status
+from marketplace.install.client.registry import Registry
 
 app = typer.Typer(add_completion=False)
 

@@ -59,7 +59,7 @@ def _prepare(examples: bool) -> None:
     from django.conf import settings
     from django.db import connections
 
-    from marketplace.drawing.layout import graphviz_problem
+    from marketplace.core.drawing.layout import graphviz_problem
     from marketplace.web.database import migrate
 
     migrate()

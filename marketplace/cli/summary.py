@@ -1,7 +1,7 @@
 """What a workflow runs, as `inspect`, `add` and `update` print it."""
 
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
-from marketplace.workflows.summary import HEADINGS, Action, Agent, Summary, Variable
+from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Summary, Variable
 
 _COLOURS = {"host": "yellow", "unknown": "yellow", "image": "cyan", "sandbox": "cyan"}
 

@@ -11,7 +11,7 @@ from itertools import zip_longest
 import typer
 
 from marketplace.cli.output import say
-from marketplace.packages.text import one_line
+from marketplace.core.base.text import one_line
 
 Cell = str | tuple[str, str]  # text, or text with a colour, "bold" or "dim"
 

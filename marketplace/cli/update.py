@@ -13,14 +13,14 @@ from marketplace.cli.installing.describing import show_notes, show_steps
 from marketplace.cli.installing.planning import AcceptNewOption, DiffOption, DryRunOption
 from marketplace.cli.output import JsonOption, YesOption
 from marketplace.cli.terminal import line, note, progress
-from marketplace.installer import advice
-from marketplace.installer.notices import installed_warnings, release_status
-from marketplace.installer.plan import Plan, not_installed
-from marketplace.installer.project import Project, opened
-from marketplace.installer.releases import Progress, Release
-from marketplace.installer.updating import plan_update
-from marketplace.installer.upgrades import Upgrade, find_upgrade
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
+from marketplace.install.workflows import advice
+from marketplace.install.workflows.notices import installed_warnings, release_status
+from marketplace.install.workflows.plan import Plan, not_installed
+from marketplace.install.workflows.project import Project, opened
+from marketplace.install.workflows.releases import Progress, Release
+from marketplace.install.workflows.updating import plan_update
+from marketplace.install.workflows.upgrades import Upgrade, find_upgrade
 
 app = typer.Typer(add_completion=False)
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import typer
 
-from marketplace.checking import check_folder
 from marketplace.cli.output import (
     FolderArgument,
     JsonOption,
@@ -13,7 +12,8 @@ from marketplace.cli.output import (
     print_json,
     say,
 )
-from marketplace.packages.findings import InvalidPackage, has_errors, report
+from marketplace.core.base.findings import InvalidPackage, has_errors, report
+from marketplace.core.check import check_folder
 
 app = typer.Typer(add_completion=False)
 

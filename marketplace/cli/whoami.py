@@ -3,10 +3,10 @@
 import typer
 
 from marketplace.cli.output import JsonOption, RegistryOption, print_json, say
-from marketplace.client.addresses import choose_registry
-from marketplace.client.identity import identify
-from marketplace.client.registry import Registry
-from marketplace.packages.text import one_line
+from marketplace.core.base.text import one_line
+from marketplace.install.client.addresses import choose_registry
+from marketplace.install.client.identity import identify
+from marketplace.install.client.registry import Registry
 
 app = typer.Typer(add_completion=False)
 

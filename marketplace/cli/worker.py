@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
 
 app = typer.Typer(add_completion=False)
 

@@ -7,10 +7,10 @@ import typer
 
 from marketplace.cli.destination import destination, destination_of_page
 from marketplace.cli.output import JsonOption, RegistryOption, print_json, say
-from marketplace.client.registry import Registry
-from marketplace.decks.reading import load_manifest, manifest_name
-from marketplace.installer.wanted import Wanted, parse
-from marketplace.packages.versions import is_version
+from marketplace.core.base.versions import is_version
+from marketplace.core.decks.reading import load_manifest, manifest_name
+from marketplace.install.client.registry import Registry
+from marketplace.install.workflows.wanted import Wanted, parse
 
 app = typer.Typer(add_completion=False)
 

@@ -10,13 +10,13 @@ from marketplace.catalog.deck_facts import DeckFacts, deck_facts
 from marketplace.catalog.models import Version
 from marketplace.catalog.runs import summary_of
 from marketplace.catalog.status import install_path, status_of
-from marketplace.drawing.describe import describe
-from marketplace.packages.graph import Graph
-from marketplace.packages.licences import licence_notice
-from marketplace.packages.text import inert, one_line
+from marketplace.core.base.graph import Graph
+from marketplace.core.base.licences import licence_notice
+from marketplace.core.base.text import inert, one_line
+from marketplace.core.drawing.describe import describe
+from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Variable
 from marketplace.web.links import absolute, install_command
-from marketplace.workflows.diagram_check import compare_diagram
-from marketplace.workflows.summary import HEADINGS, Action, Agent, Variable
 
 
 def package_markdown(request: HttpRequest, version: Version) -> str:

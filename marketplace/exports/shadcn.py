@@ -2,8 +2,8 @@
 
 from marketplace.catalog.models import Version
 from marketplace.catalog.status import status_of
+from marketplace.core.base.text import inert
 from marketplace.exports.markdown import what_it_runs
-from marketplace.packages.text import inert
 
 
 def item(version: Version, page_url: str) -> dict[str, object]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 
+from marketplace.core.base.limits import KIB
 from marketplace.gateway.threads import Threads
-from marketplace.packages.limits import KIB
 from marketplace.web.replies import Reply
 
 Send = Callable[[dict[str, Any]], Awaitable[None]]

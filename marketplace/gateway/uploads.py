@@ -8,7 +8,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from marketplace.packages import limits
+from marketplace.core.base import limits
 from marketplace.web.bodies import body_size
 
 Receive = Callable[[], Awaitable[dict[str, Any]]]

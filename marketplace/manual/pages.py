@@ -6,9 +6,9 @@ from functools import cache
 
 from marketplace import resources
 from marketplace.cli import reference as cli
-from marketplace.decks import reference as decks
+from marketplace.core.decks import reference as decks
+from marketplace.core.workflows import reference as workflows
 from marketplace.web import markdown
-from marketplace.workflows import reference as workflows
 
 # Written from the code each time, so that they cannot drift from it.
 GENERATED = {

@@ -1,10 +1,10 @@
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 
-from marketplace.decks import reference as decks
+from marketplace.core.decks import reference as decks
+from marketplace.core.workflows import reference as workflows
 from marketplace.manual import pages
 from marketplace.web.caching import public
-from marketplace.workflows import reference as workflows
 
 SCHEMAS = {"workflow": workflows.json_schema, "deck": decks.json_schema}
 OVERVIEW = pages.Page("Documentation", "README", "How to use, publish to and host Sandmarket.")

@@ -6,9 +6,9 @@ from django.db import transaction
 from marketplace.accounts.models import User
 from marketplace.accounts.rights import Actor, require_owner
 from marketplace.catalog.models import Package, Revision, Version
+from marketplace.core.base.text import inert
 from marketplace.moderation import audit
 from marketplace.moderation.models import Report
-from marketplace.packages.text import inert
 
 MODERATE = "moderation.change_report"
 

@@ -11,9 +11,9 @@ from marketplace.accounts.models import User
 from marketplace.accounts.rights import Actor
 from marketplace.catalog.lookup import find_package, find_version, version_of
 from marketplace.catalog.models import Package
+from marketplace.core.base import limits
 from marketplace.moderation import actions
 from marketplace.moderation.forms import DeprecateForm, ReportForm, YankForm
-from marketplace.packages import limits
 from marketplace.web.rates import HOUR, client_address, spend
 
 HISTORY_SHOWN = 20

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import connection, models
 from django.db.models.functions import Length
 
-from marketplace.packages.limits import MIB
+from marketplace.core.base.limits import MIB
 
 CHUNK_BYTES = 8 * MIB
 CHUNK_ROWS = 50

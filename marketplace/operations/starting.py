@@ -11,7 +11,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError
 
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
 
 
 @contextmanager

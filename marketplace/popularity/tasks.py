@@ -5,7 +5,7 @@ from django.db.models.functions import Coalesce
 
 from marketplace.catalog.models import Package, Revision
 from marketplace.celery import app
-from marketplace.packages import limits
+from marketplace.core.base import limits
 from marketplace.popularity.models import DailyInstalls, PendingInstall, Restarred, Star
 from marketplace.web.rates import HOUR, RateLimited, spend
 

@@ -10,9 +10,9 @@ from django.db import transaction
 from marketplace.accounts.models import Namespace
 from marketplace.catalog.models import Package, Revision, Version
 from marketplace.catalog.models.revision import new_epoch
-from marketplace.checking import check_source
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.findings import Finding, InvalidPackage
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.findings import Finding, InvalidPackage
+from marketplace.core.check import check_source
 from marketplace.preview.watching import WatchedFolder
 from marketplace.publishing.pipeline import publish
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TypeVar
 
-from marketplace.packages.files import File
-from marketplace.packages.findings import Finding, InvalidPackage
-from marketplace.packages.source import Entry, Folder
+from marketplace.core.base.files import File
+from marketplace.core.base.findings import Finding, InvalidPackage
+from marketplace.core.base.source import Entry, Folder
 
 T = TypeVar("T")
 Failed = list[Finding]

@@ -7,9 +7,9 @@ from django.conf import settings
 
 from marketplace.accounts.models import User
 from marketplace.accounts.rights import Actor
-from marketplace.checking import check_upload
-from marketplace.packages import archives, limits
-from marketplace.packages.checked import CheckedPackage
+from marketplace.core.base import archives, limits
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.check import check_upload
 from marketplace.publishing.pipeline import Origin
 from marketplace.publishing.releases import default_author
 from marketplace.publishing.repositories import check_repository

@@ -10,10 +10,10 @@ from django.urls import reverse
 from django.utils import timezone
 
 from marketplace.accounts.models import Namespace, User
-from marketplace.checking import check_upload
-from marketplace.packages import limits
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.files import File
+from marketplace.core.base import limits
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.files import File
+from marketplace.core.check import check_upload
 from marketplace.publishing.pipeline import Origin
 
 

@@ -12,13 +12,13 @@ from marketplace.catalog.dependencies import store_dependencies
 from marketplace.catalog.models import Blob, Package, Revision, StoredFile, Version
 from marketplace.catalog.models.package import handle_of
 from marketplace.catalog.readme import render_readme
-from marketplace.exports.suitability import shadcn_obstacle
-from marketplace.packages.archives import pack
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.files import File
-from marketplace.packages.findings import InvalidPackage, error
-from marketplace.packages.versions import precedence
-from marketplace.workflows import fingerprints
+from marketplace.core.base.archives import pack
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.files import File
+from marketplace.core.base.findings import InvalidPackage, error
+from marketplace.core.base.versions import precedence
+from marketplace.core.workflows import fingerprints
+from marketplace.core.workflows.shadcn import shadcn_obstacle
 
 # What `derive` sets.
 DERIVED_FIELDS = (

@@ -6,9 +6,9 @@ from marketplace.accounts.models import Namespace
 from marketplace.accounts.rights import Actor, require_owner
 from marketplace.catalog.models import Package, Version
 from marketplace.catalog.models.package import handle_of
-from marketplace.packages import limits
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.findings import InvalidPackage
+from marketplace.core.base import limits
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.findings import InvalidPackage
 from marketplace.publishing import pipeline
 from marketplace.publishing.pipeline import Origin, VersionExists
 from marketplace.web.rates import HOUR, spend

@@ -9,22 +9,22 @@ from dataclasses import replace
 from django.conf import settings
 
 from marketplace.accounts.models import User
-from marketplace.checking import check_source
-from marketplace.packages import limits
-from marketplace.packages.archives import check_packed_size, pack
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.findings import InvalidPackage, error, warning
-from marketplace.packages.git.remote import Remote
-from marketplace.packages.git.source import RemoteFolder
-from marketplace.packages.git.values import GitError
-from marketplace.packages.json_document import read_json
-from marketplace.packages.paths import path_problem
-from marketplace.packages.text import one_line, quoted
-from marketplace.packages.verdict import refusal
+from marketplace.core.base import limits
+from marketplace.core.base.archives import check_packed_size, pack
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.findings import InvalidPackage, error, warning
+from marketplace.core.base.git.remote import Remote
+from marketplace.core.base.git.source import RemoteFolder
+from marketplace.core.base.git.values import GitError
+from marketplace.core.base.json_document import read_json
+from marketplace.core.base.paths import path_problem
+from marketplace.core.base.text import one_line, quoted
+from marketplace.core.base.verdict import refusal
+from marketplace.core.check import check_source
+from marketplace.core.workflows.fields import plain_directory
+from marketplace.core.workflows.layout import MANIFEST
 from marketplace.publishing.github import can_push
 from marketplace.publishing.pipeline import Origin
-from marketplace.workflows.fields import plain_directory
-from marketplace.workflows.layout import MANIFEST
 
 _FOLDERS_NAMED = 10
 _turns = threading.BoundedSemaphore(limits.GIT_FETCHES_AT_ONCE)

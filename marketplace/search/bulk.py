@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tantivy import Index
 
-from marketplace.packages.limits import MIB
+from marketplace.core.base.limits import MIB
 from marketplace.search import words
 
 _WRITER_BYTES = 512 * MIB

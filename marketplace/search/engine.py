@@ -11,7 +11,7 @@ from pyroaring import BitMap
 from rapidfuzz import fuzz
 
 from marketplace.catalog.models import Package
-from marketplace.packages import limits
+from marketplace.core.base import limits
 from marketplace.search import facets, index, ordering, postings, rows, words
 from marketplace.search.lookup import Lookup
 from marketplace.search.matching import match

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from marketplace.artwork.store import thumbnails_for
 from marketplace.catalog.models import Package, Version
-from marketplace.packages import limits
+from marketplace.core.base import limits
 from marketplace.search.engine import search
 from marketplace.search.query import Query
 from marketplace.web.choices import Choice, pager

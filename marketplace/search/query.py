@@ -7,8 +7,8 @@ from urllib.parse import urlencode
 
 from django.http import QueryDict
 
-from marketplace.packages import limits
-from marketplace.packages.tags import fold_tag
+from marketplace.core.base import limits
+from marketplace.core.base.tags import fold_tag
 
 SORTS = ("relevance", "installs", "newest", "updated")
 LAST_PAGE = 999_999

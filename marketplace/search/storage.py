@@ -18,7 +18,7 @@ from tantivy import Document, Index, Searcher
 
 from marketplace.catalog.models import Package, Version
 from marketplace.catalog.models.revision import Reading
-from marketplace.packages.limits import MIB
+from marketplace.core.base.limits import MIB
 from marketplace.search import bulk, schema, words
 
 _RECORD = "record.json"

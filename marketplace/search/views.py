@@ -6,7 +6,7 @@ from django.urls import reverse
 from django_htmx.middleware import HtmxDetails
 
 from marketplace.accounts.models import Namespace
-from marketplace.packages.tags import fold_tag
+from marketplace.core.base.tags import fold_tag
 from marketplace.search import engine
 from marketplace.search.listing import Listing, cards
 from marketplace.search.query import BadQuery, Query, page_number

@@ -19,7 +19,7 @@ from django.utils.cache import get_conditional_response, patch_cache_control, pa
 from django.views.decorators.http import require_safe
 
 from marketplace.catalog.models.revision import Reading, Revision
-from marketplace.packages.limits import KIB, MIB
+from marketplace.core.base.limits import KIB, MIB
 from marketplace.web.proxies import scheme_of
 from marketplace.web.replies import Reply, View
 

@@ -3,7 +3,7 @@
 from django.urls import register_converter
 from django.urls.converters import StringConverter
 
-from marketplace.packages import versions
+from marketplace.core.base import versions
 
 PACKAGE = "<kind:kind>/<name:author>/<name:slug>"
 VERSION = f"{PACKAGE}/<version:number>"

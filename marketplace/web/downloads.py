@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary, finalize
 
 from django.http import HttpResponse, StreamingHttpResponse
 
-from marketplace.packages.limits import KIB, MIB
+from marketplace.core.base.limits import KIB, MIB
 
 LARGEST_IN_MEMORY = MIB
 _CHUNK_BYTES = 256 * KIB

@@ -9,8 +9,8 @@ from django.template.loader import render_to_string
 from django.urls import is_valid_path
 
 from marketplace.catalog.lookup import Gone, near_misses
+from marketplace.core.base import limits
 from marketplace.operations.outages import Outage, outage_of
-from marketplace.packages import limits
 from marketplace.web.guards import API_PATHS, json_refusal
 
 RETRY_SECONDS = 5

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from html import escape
 from html.parser import HTMLParser
 
-from marketplace.packages import limits
+from marketplace.core.base import limits
 from marketplace.web.highlight import MAX_CHARACTERS, highlighted_lines
 
 IMAGE_LINK_CLASS = "image-link"

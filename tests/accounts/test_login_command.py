@@ -5,8 +5,8 @@ import pytest
 from typer.testing import CliRunner
 
 from marketplace.cli import login, logout, whoami
-from marketplace.client import credentials
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
+from marketplace.install.client import credentials
 from tests.services.server import free_port
 
 

@@ -9,8 +9,8 @@ import pytest
 
 from marketplace.accounts.rights import Actor
 from marketplace.catalog.models import Package, Version
+from marketplace.core.base.archives import unpack
 from marketplace.moderation import actions
-from marketplace.packages.archives import unpack
 from marketplace.popularity.models import PendingInstall
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files

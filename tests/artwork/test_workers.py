@@ -34,7 +34,7 @@ def assert_cards_get_stored(connect, count, worker):
     sizes = [Image.open(BytesIO(card)).size for [card] in eventually(all_cards)]
     assert sizes == [(1200, 630)] * count, worker.log
     # Graphviz runs in a child process, and a failure to start it is only logged.
-    assert "marketplace.drawing" not in worker.log
+    assert "marketplace.core.drawing" not in worker.log
 
 
 def test_the_embedded_worker_draws_what_another_process_published(site, tmp_path):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from marketplace.packages.archives import pack
+from marketplace.core.base.archives import pack
 from tests.browser.checks import assert_accessible
 from tests.builders import workflow_files, write_folder
 from tests.fixtures.accounts import PASSWORD

@@ -6,10 +6,10 @@ from dataclasses import asdict
 import pytest
 
 from marketplace.accounts.rights import Actor
-from marketplace.decks.installing import standing
-from marketplace.decks.installing.cache import Cache
+from marketplace.core.base.licences import licence_notice
+from marketplace.install.decks import standing
+from marketplace.install.decks.cache import Cache
 from marketplace.moderation import actions
-from marketplace.packages.licences import licence_notice
 
 YANKED = "@a/low 1.0.0 was yanked by its author: It leaks."
 DEPRECATED = "@a/tool is deprecated: Unmaintained. Its successor is @a/next."

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from marketplace.checking import check_folder
 from marketplace.cli import init, inspect, validate
-from marketplace.packages.failure import Failure
-from marketplace.packages.findings import InvalidPackage
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.check import check_folder
 from tests.builders import write_folder
-from tests.workflows.analysis.programs import IMPORTS, files_of
+from tests.core.workflows.analysis.programs import IMPORTS, files_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "workflows"
 WRITE = 'await sc.run({ ...base, name: "writer" });'

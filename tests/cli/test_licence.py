@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from marketplace.checking import check_folder, check_upload
 from marketplace.cli import deck, init
-from marketplace.packages.findings import InvalidPackage
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.check import check_folder, check_upload
 from tests.builders import workflow_files, write_folder
+from tests.core.workflows.analysis.programs import files_of
 from tests.deck_builders import deck_files
-from tests.workflows.analysis.programs import files_of
 
 RESERVED = "LicenseRef-All-Rights-Reserved"
 MIT = (Path(__file__).parents[2] / "LICENSE").read_text()

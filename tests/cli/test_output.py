@@ -1,7 +1,7 @@
 import pytest
 
 from marketplace.cli.output import print_findings
-from marketplace.packages.findings import error
+from marketplace.core.base.findings import error
 
 BODY = "b3BlbnNzaC1rZXktdjEAAAAABG5vbmU"
 KEY = f"-----BEGIN {'OPENSSH PRIVATE'} KEY-----\n{BODY}\n-----END KEY-----\nlast line\n"

@@ -7,8 +7,8 @@ from typer.testing import CliRunner
 
 from marketplace.catalog.models import Version
 from marketplace.cli.publish import app
-from marketplace.packages.archives import pack
-from marketplace.packages.limits import MIB
+from marketplace.core.base.archives import pack
+from marketplace.core.base.limits import MIB
 from tests.builders import workflow_files, write_folder
 
 PACKAGE = workflow_files({".sandcastle/README.md": "# Demo"})

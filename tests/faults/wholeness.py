@@ -6,7 +6,7 @@ from io import BytesIO
 
 from PIL import Image
 
-from marketplace.packages.archives import unpack
+from marketplace.core.base.archives import unpack
 from tests.services.publishers import COLOURS
 from tests.services.server import eventually
 

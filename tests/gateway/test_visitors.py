@@ -9,9 +9,9 @@ from http.client import HTTPConnection
 import psutil
 import pytest
 
+from marketplace.core.base.archives import pack
+from marketplace.core.base.limits import MIB, REQUEST_BYTES
 from marketplace.gateway.application import THREADS
-from marketplace.packages.archives import pack
-from marketplace.packages.limits import MIB, REQUEST_BYTES
 from tests.builders import workflow_files
 from tests.services.publishers import new_client
 from tests.services.server import PATIENCE

@@ -11,9 +11,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from marketplace.core.base import limits
 from marketplace.gateway.application import Gateway
 from marketplace.gateway.threads import Threads
-from marketplace.packages import limits
 
 
 def post(body):

@@ -2,8 +2,8 @@ import pytest
 from django.contrib.auth.models import Permission
 from django.test import Client
 
+from marketplace.core.base import limits
 from marketplace.moderation.models import AuditRecord, Report
-from marketplace.packages import limits
 
 PAGE = "/w/acme/demo"
 QUEUE = "/admin/moderation/report/"

@@ -31,7 +31,7 @@ def fill():
     from marketplace.accounts.operator import ensure_account
     from marketplace.accounts.tokens import digest_of
     from marketplace.artwork.store import artwork_for
-    from marketplace.checking import check_upload
+    from marketplace.core.check import check_upload
     from marketplace.moderation.models import Report
     from marketplace.popularity.counting import set_starred
     from marketplace.publishing.pipeline import publish

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from marketplace.packages.archives import pack
+from marketplace.core.base.archives import pack
 from tests.builders import workflow_files
 from tests.operations.deployment import CHECKOUT, image_command, localised, services, stages
 from tests.services.environment import SETTINGS, new_user_environment

@@ -1,8 +1,8 @@
 import pytest
 from django.db import connection
 
-from marketplace.checking import check_upload
-from marketplace.packages.archives import pack
+from marketplace.core.base.archives import pack
+from marketplace.core.check import check_upload
 from tests.builders import workflow_files
 
 PAGES = ["/w/acme/demo", "/w/acme/demo/1.0.0/card.png", "/api/v1/workflows/acme/demo"]

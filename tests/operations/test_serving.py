@@ -11,7 +11,7 @@ import pytest
 from django.db import OperationalError, connection
 
 from marketplace import resources
-from marketplace.packages.archives import pack
+from marketplace.core.base.archives import pack
 from marketplace.web import database
 from tests.builders import workflow_files
 from tests.services.sandmarket import Site, run

@@ -2,8 +2,8 @@
 
 import pytest
 
-from marketplace.client.registry import Registry
-from marketplace.packages.failure import Failure
+from marketplace.core.base.failure import Failure
+from marketplace.install.client.registry import Registry
 from tests.services.certificates import server_context
 from tests.services.redis import Redis
 from tests.services.server import free_port

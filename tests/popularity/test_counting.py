@@ -4,7 +4,7 @@ from django.db import connection
 from django.test import Client
 
 from marketplace.catalog.models import Package, Revision
-from marketplace.packages import limits
+from marketplace.core.base import limits
 from marketplace.popularity.tasks import roll_up
 
 PAGE = "/w/acme/demo"

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from marketplace.checking import check_source
+from marketplace.core.check import check_source
 from marketplace.preview.mirror import Mirror
 from marketplace.preview.watching import WatchedFolder
 from tests.builders import workflow_files, write_folder

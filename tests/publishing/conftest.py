@@ -1,7 +1,7 @@
 import pytest
 
-from marketplace.packages.archives import pack
-from marketplace.packages.files import File
+from marketplace.core.base.archives import pack
+from marketplace.core.base.files import File
 
 
 @pytest.fixture

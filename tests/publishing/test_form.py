@@ -8,8 +8,8 @@ from django.test import Client
 from django.utils import timezone
 
 from marketplace.catalog.models import Version
-from marketplace.packages import limits
-from marketplace.packages.archives import pack
+from marketplace.core.base import limits
+from marketplace.core.base.archives import pack
 from marketplace.publishing.models import Draft
 from tests.builders import workflow_files
 

@@ -5,9 +5,9 @@ import pytest
 from allauth.socialaccount.models import SocialAccount, SocialToken
 
 from marketplace.catalog.models import Version
-from marketplace.packages import limits
-from marketplace.packages.files import File
-from marketplace.packages.findings import InvalidPackage
+from marketplace.core.base import limits
+from marketplace.core.base.files import File
+from marketplace.core.base.findings import InvalidPackage
 from marketplace.publishing.github import can_push
 from marketplace.publishing.repositories import check_repository
 from tests.builders import workflow_files

@@ -9,10 +9,10 @@ from django.db import connection
 from django.test import Client
 
 from marketplace.catalog.models import Package, Version
-from marketplace.checking import check_folder
-from marketplace.packages import limits
-from marketplace.packages.files import File
-from marketplace.packages.findings import InvalidPackage, report
+from marketplace.core.base import limits
+from marketplace.core.base.files import File
+from marketplace.core.base.findings import InvalidPackage, report
+from marketplace.core.check import check_folder
 from tests.builders import workflow_files, write_folder
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from marketplace.packages.archives import pack
+from marketplace.core.base.archives import pack
 from tests.deck_builders import deck_files
 from tests.services.stand_in import StandInServer
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import httpx
 
-from marketplace.packages.archives import pack
-from marketplace.packages.files import FileSet
+from marketplace.core.base.archives import pack
+from marketplace.core.base.files import FileSet
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files
 from tests.services.server import PATIENCE

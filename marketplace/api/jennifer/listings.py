@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from marketplace.accounts.models import Namespace
 from marketplace.api.jennifer.wire import answering, read
 from marketplace.catalog.models import Package
-from marketplace.decks.names import scope_problem
+from marketplace.core.decks.names import scope_problem
 from marketplace.search import engine
 from marketplace.search.query import Query, page_number
 from marketplace.search.rows import Row

@@ -10,11 +10,11 @@ from marketplace.accounts.rights import Actor, require_owner
 from marketplace.api.jennifer import records
 from marketplace.api.jennifer.wire import Refusal, body_of, write
 from marketplace.catalog.models import Version
-from marketplace.decks import names
-from marketplace.decks.check import InvalidDeck
-from marketplace.packages import limits, versions
-from marketplace.packages.findings import InvalidPackage
-from marketplace.packages.text import one_line, quoted
+from marketplace.core.base import limits, versions
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.text import one_line, quoted
+from marketplace.core.decks import names
+from marketplace.core.decks.check import InvalidDeck
 from marketplace.publishing import releases
 from marketplace.publishing.pipeline import VersionExists
 from marketplace.publishing.repositories import check_repository

@@ -22,11 +22,11 @@ from marketplace.catalog.decks import candidates
 from marketplace.catalog.lookup import find_by_handle, find_version
 from marketplace.catalog.models import Package, Revision
 from marketplace.catalog.status import status_of
-from marketplace.decks.constraints import constraint_problem, satisfies
-from marketplace.decks.installing import standing
-from marketplace.decks.resolver import Unresolvable
-from marketplace.packages import limits
-from marketplace.packages.versions import precedence
+from marketplace.core.base import limits
+from marketplace.core.base.versions import precedence
+from marketplace.core.decks.constraints import constraint_problem, satisfies
+from marketplace.core.decks.resolver import Unresolvable
+from marketplace.install.decks import standing
 from marketplace.popularity.counting import count_install
 from marketplace.web import rates
 from marketplace.web.downloads import download

@@ -11,7 +11,7 @@ from marketplace.catalog.decks import served_versions
 from marketplace.catalog.models import Package, Version
 from marketplace.catalog.models.package import LARGE_VERSION_FIELDS
 from marketplace.catalog.status import status_of
-from marketplace.packages.text import shortened
+from marketplace.core.base.text import shortened
 from marketplace.web.links import absolute
 
 _UNUSED = set(LARGE_VERSION_FIELDS) - {"manifest"}

@@ -12,9 +12,9 @@ from pydantic import BaseModel, ValidationError
 from marketplace.accounts.namespaces import Conflict
 from marketplace.api.auth import BAD_TOKEN, bearer
 from marketplace.catalog.lookup import Gone
-from marketplace.decks import names
-from marketplace.packages import limits
-from marketplace.packages.text import inert, quoted
+from marketplace.core.base import limits
+from marketplace.core.base.text import inert, quoted
+from marketplace.core.decks import names
 from marketplace.publishing.pipeline import VersionExists
 from marketplace.publishing.repositories import Busy
 from marketplace.search.query import BadQuery

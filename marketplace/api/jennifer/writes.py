@@ -11,10 +11,10 @@ from marketplace.accounts.models import Namespace, User
 from marketplace.accounts.rights import Actor, require_owner, require_primary_owner
 from marketplace.api.jennifer.wire import Refusal, body_of, checked, deck_name, write
 from marketplace.catalog.lookup import find_by_handle, version_of
-from marketplace.decks import names
+from marketplace.core.base.text import one_line, quoted
+from marketplace.core.base.versions import is_version
+from marketplace.core.decks import names
 from marketplace.moderation import actions
-from marketplace.packages.text import one_line, quoted
-from marketplace.packages.versions import is_version
 
 
 class NamedVersion(BaseModel):

@@ -1,8 +1,8 @@
 from django.db import models
 
 from marketplace.catalog.models.version import Version
-from marketplace.packages import limits
-from marketplace.packages.files import File
+from marketplace.core.base import limits
+from marketplace.core.base.files import File
 
 
 class Blob(models.Model):

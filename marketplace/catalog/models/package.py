@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from marketplace.accounts.models import Namespace
 from marketplace.catalog.models.dependency import Dependency
-from marketplace.packages import versions
+from marketplace.core.base import versions
 
 if TYPE_CHECKING:
     from marketplace.catalog.models.version import Version

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from marketplace.accounts.models import User
 from marketplace.catalog.models.package import LARGE_VERSION_FIELDS, Package
-from marketplace.packages import versions
-from marketplace.packages.files import FileSet
+from marketplace.core.base import versions
+from marketplace.core.base.files import FileSet
 
 
 class VersionQuerySet(models.QuerySet["Version"]):

@@ -8,7 +8,7 @@ from django.db.models import Count, Window
 from marketplace.catalog.decks import dependants_of
 from marketplace.catalog.models import Package
 from marketplace.catalog.models.package import path_of
-from marketplace.decks.manifest import is_vendored
+from marketplace.core.decks.manifest import is_vendored
 
 register = template.Library()
 

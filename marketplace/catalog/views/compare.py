@@ -8,7 +8,7 @@ from marketplace.artwork.store import layout_for
 from marketplace.catalog.comparing import compare
 from marketplace.catalog.file_diffs import file_diffs
 from marketplace.catalog.lookup import find_package, version_of
-from marketplace.drawing.svg import inline_diagram
+from marketplace.core.drawing.svg import inline_diagram
 from marketplace.web.caching import public
 
 VERSIONS_OFFERED = 200

@@ -6,7 +6,7 @@ from django.utils.html import escape
 
 from marketplace.catalog.models import Version
 from marketplace.catalog.status import status_of
-from marketplace.packages.text import inert
+from marketplace.core.base.text import inert
 from marketplace.web.caching import public
 from marketplace.web.links import absolute
 

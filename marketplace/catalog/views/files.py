@@ -10,9 +10,9 @@ from django.utils.safestring import mark_safe
 from marketplace.catalog.file_tree import file_tree, listed_files
 from marketplace.catalog.lookup import find_file, find_version
 from marketplace.catalog.runs import marked_lines
-from marketplace.packages.diff import is_binary
-from marketplace.packages.limits import MIB
-from marketplace.packages.text import inert
+from marketplace.core.base.diff import is_binary
+from marketplace.core.base.limits import MIB
+from marketplace.core.base.text import inert
 from marketplace.web.caching import public
 from marketplace.web.downloads import download
 from marketplace.web.highlight import highlighted_lines, language_of

@@ -13,12 +13,12 @@ from marketplace.catalog.lookup import find_package, find_version
 from marketplace.catalog.models import Version
 from marketplace.catalog.readme import source_url
 from marketplace.catalog.runs import runs_context
-from marketplace.drawing.describe import describe
-from marketplace.drawing.layout import Layout, lay_out
-from marketplace.drawing.svg import inline_diagram
-from marketplace.packages.checked import CheckedPackage
-from marketplace.packages.graph import Graph
-from marketplace.packages.licences import licence_notice
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.graph import Graph
+from marketplace.core.base.licences import licence_notice
+from marketplace.core.drawing.describe import describe
+from marketplace.core.drawing.layout import Layout, lay_out
+from marketplace.core.drawing.svg import inline_diagram
 from marketplace.web.caching import public
 from marketplace.web.choices import pager
 

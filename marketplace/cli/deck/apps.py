@@ -11,9 +11,12 @@ from marketplace.cli.deck import notices, reporting
 from marketplace.cli.deck.options import EngineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_error, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, progress
-from marketplace.decks.installing.apps.building import build
-from marketplace.decks.installing.apps.finding import Request, find_app
-from marketplace.decks.installing.apps.store import (
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.git.addresses import without_credentials
+from marketplace.core.base.text import quoted
+from marketplace.install.decks.apps.building import build
+from marketplace.install.decks.apps.finding import Request, find_app
+from marketplace.install.decks.apps.store import (
     Installed,
     Place,
     installed_apps,
@@ -23,11 +26,8 @@ from marketplace.decks.installing.apps.store import (
     request_for,
     source_of,
 )
-from marketplace.decks.installing.planning import Options
-from marketplace.decks.installing.scopes import default_registry
-from marketplace.packages.failure import Failure
-from marketplace.packages.git.addresses import without_credentials
-from marketplace.packages.text import quoted
+from marketplace.install.decks.planning import Options
+from marketplace.install.decks.scopes import default_registry
 
 app = typer.Typer(no_args_is_help=True, help="Install programs written in Jennifer as commands.")
 

@@ -10,15 +10,15 @@ import typer
 from marketplace.cli.deck.notices import warn_about_deck
 from marketplace.cli.deck.options import ConstraintArgument, DeckArgument
 from marketplace.cli.terminal import line, note
-from marketplace.decks import engines, names
-from marketplace.decks.editing import table_of
-from marketplace.decks.editing.spelling import spelling_in
-from marketplace.decks.installing.project import open_project
-from marketplace.decks.installing.scopes import registry_for
-from marketplace.packages.failure import Failure
-from marketplace.packages.findings import InvalidPackage
-from marketplace.packages.git.addresses import without_credentials
-from marketplace.packages.text import one_line, quoted
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.git.addresses import without_credentials
+from marketplace.core.base.text import one_line, quoted
+from marketplace.core.decks import engines, names
+from marketplace.core.decks.editing import table_of
+from marketplace.core.decks.editing.spelling import spelling_in
+from marketplace.install.decks.project import open_project
+from marketplace.install.decks.scopes import registry_for
 
 DevOption = Annotated[bool, typer.Option("--dev", help="Only tests and tools need it.")]
 RemoveOption = Annotated[bool, typer.Option("--remove", help="Take the entry out instead.")]

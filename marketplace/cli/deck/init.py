@@ -8,11 +8,11 @@ import typer
 from marketplace.cli.licence import LicenceOption, choose_licence, explain_licence
 from marketplace.cli.output import YesOption
 from marketplace.cli.terminal import columns, line, note
-from marketplace.decks.installing.project import open_project
-from marketplace.decks.installing.starting import new_manifest, new_sources, project_name
-from marketplace.packages.failure import Failure
-from marketplace.packages.files import File
-from marketplace.packages.project_licence import find_licence
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.files import File
+from marketplace.core.base.project_licence import find_licence
+from marketplace.install.decks.project import open_project
+from marketplace.install.decks.starting import new_manifest, new_sources, project_name
 
 NameArgument = Annotated[
     str,

@@ -10,16 +10,16 @@ from marketplace.cli.deck import notices, reporting
 from marketplace.cli.deck.options import DevOption, EngineOption, OfflineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_json
 from marketplace.cli.terminal import columns, heading, line, note, progress
-from marketplace.decks import names
-from marketplace.decks.installing import adding, lockfile
-from marketplace.decks.installing.landing import land
-from marketplace.decks.installing.lockfile import Lock
-from marketplace.decks.installing.planning import Options, Planner
-from marketplace.decks.installing.project import Project, open_project
-from marketplace.decks.installing.staleness import reachable
-from marketplace.decks.resolver import Unresolvable
-from marketplace.packages.failure import Failure
-from marketplace.packages.text import quoted
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.text import quoted
+from marketplace.core.decks import names
+from marketplace.core.decks.resolver import Unresolvable
+from marketplace.install.decks import adding, lockfile
+from marketplace.install.decks.landing import land
+from marketplace.install.decks.lockfile import Lock
+from marketplace.install.decks.planning import Options, Planner
+from marketplace.install.decks.project import Project, open_project
+from marketplace.install.decks.staleness import reachable
 
 FrozenOption = Annotated[
     bool, typer.Option("--frozen", help="Fail rather than change the lockfile.")

@@ -5,15 +5,15 @@ from contextlib import suppress
 from datetime import date
 
 from marketplace.cli.terminal import note
-from marketplace.client.addresses import base_url
-from marketplace.decks.installing.cache import Cache
-from marketplace.decks.installing.index import Index
-from marketplace.decks.installing.lockfile import Lock
-from marketplace.decks.installing.records import Record
-from marketplace.decks.installing.standing import recall, refresh, status_of
-from marketplace.packages.failure import Failure
-from marketplace.packages.licences import licence_notice
-from marketplace.packages.status import UNCHECKED
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.licences import licence_notice
+from marketplace.core.base.status import UNCHECKED
+from marketplace.install.client.addresses import base_url
+from marketplace.install.decks.cache import Cache
+from marketplace.install.decks.index import Index
+from marketplace.install.decks.lockfile import Lock
+from marketplace.install.decks.records import Record
+from marketplace.install.decks.standing import recall, refresh, status_of
 
 
 def warn_about(records: Iterable[Record]) -> list[str]:

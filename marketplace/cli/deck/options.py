@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from marketplace.decks.engines import Engine
-from marketplace.decks.installing.interpreter import installed_engine
-from marketplace.packages.versions import is_version
+from marketplace.core.base.versions import is_version
+from marketplace.core.decks.engines import Engine
+from marketplace.install.decks.interpreter import installed_engine
 
 DeckArgument = Annotated[str, typer.Argument(metavar="DECK", help="Such as @acme/tool.")]
 ConstraintArgument = Annotated[

@@ -9,16 +9,16 @@ import typer
 
 from marketplace.cli.output import JsonOption, plural, print_findings, print_json
 from marketplace.cli.terminal import columns, heading, line, note
-from marketplace.decks.installing.cache import checksum_of
-from marketplace.decks.installing.project import WORKSPACE
-from marketplace.decks.manifest import MANIFEST_NAMES, makes_an_app
-from marketplace.packages import archives
-from marketplace.packages.failure import Failure
-from marketplace.packages.files import File
-from marketplace.packages.source import Folder
-from marketplace.packages.text import quoted
-from marketplace.packages.urls import url_problem
-from marketplace.packages.writing import writing
+from marketplace.core.base import archives
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.files import File
+from marketplace.core.base.source import Folder
+from marketplace.core.base.text import quoted
+from marketplace.core.base.urls import url_problem
+from marketplace.core.base.writing import writing
+from marketplace.core.decks.manifest import MANIFEST_NAMES, makes_an_app
+from marketplace.install.decks.cache import checksum_of
+from marketplace.install.decks.project import WORKSPACE
 
 OutOption = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Where to write.")]
 UrlOption = Annotated[
@@ -42,7 +42,7 @@ def pack(
     as_json: JsonOption = False,
 ) -> None:
     """Check this deck as publishing does, and write its archive."""
-    from marketplace.decks.check import check_deck  # its licence list is slow to load
+    from marketplace.core.decks.check import check_deck  # its licence list is slow to load
 
     if url and (problem := url_problem(url)):
         raise Failure(f"{quoted(url)} {problem}.")

@@ -5,12 +5,12 @@ from typing import Any
 
 from marketplace.cli.output import plural
 from marketplace.cli.terminal import Cell, columns, heading, line, note
-from marketplace.decks import engines
-from marketplace.decks.engines import Engine
-from marketplace.decks.installing import lockfile
-from marketplace.decks.installing.landing import Outcome
-from marketplace.decks.installing.records import GIT, Record
-from marketplace.decks.installing.vendoring import Vendored
+from marketplace.core.decks import engines
+from marketplace.core.decks.engines import Engine
+from marketplace.install.decks import lockfile
+from marketplace.install.decks.landing import Outcome
+from marketplace.install.decks.records import GIT, Record
+from marketplace.install.decks.vendoring import Vendored
 
 ENGINE_SKIPPED = "The engine check was skipped: no Jennifer interpreter was found."
 

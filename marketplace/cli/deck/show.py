@@ -15,18 +15,18 @@ from marketplace.cli.deck.options import (
 from marketplace.cli.deck.reporting import ENGINE_SKIPPED
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
 from marketplace.cli.terminal import Cell, columns, heading, line, note, paragraph, progress
-from marketplace.decks import engines
-from marketplace.decks.editing import table_of
-from marketplace.decks.installing import lockfile
-from marketplace.decks.installing.interpreter import misfits
-from marketplace.decks.installing.lockfile import Lock
-from marketplace.decks.installing.planning import Options
-from marketplace.decks.installing.project import open_project
-from marketplace.decks.installing.querying import best_version
-from marketplace.decks.installing.records import GIT
-from marketplace.decks.installing.staleness import unmet
-from marketplace.decks.manifest import Manifest
-from marketplace.packages.git.addresses import without_credentials
+from marketplace.core.base.git.addresses import without_credentials
+from marketplace.core.decks import engines
+from marketplace.core.decks.editing import table_of
+from marketplace.core.decks.manifest import Manifest
+from marketplace.install.decks import lockfile
+from marketplace.install.decks.interpreter import misfits
+from marketplace.install.decks.lockfile import Lock
+from marketplace.install.decks.planning import Options
+from marketplace.install.decks.project import open_project
+from marketplace.install.decks.querying import best_version
+from marketplace.install.decks.records import GIT
+from marketplace.install.decks.staleness import unmet
 
 _SETTINGS = ("engines", "conflicts", "sources", "registries")
 

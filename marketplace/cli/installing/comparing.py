@@ -2,8 +2,8 @@
 
 from marketplace.cli.summary import action_row
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
-from marketplace.installer.upgrades import Upgrade
-from marketplace.workflows.changes import Change
+from marketplace.core.workflows.changes import Change
+from marketplace.install.workflows.upgrades import Upgrade
 
 _ACTIONS_SHOWN = 6
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from marketplace.cli.summary import show_summary
 from marketplace.cli.terminal import heading, line, paragraph
-from marketplace.installer import advice
-from marketplace.installer.releases import Release
+from marketplace.install.workflows import advice
+from marketplace.install.workflows.releases import Release
 
 
 def show_release(release: Release, root: Path) -> None:

@@ -7,13 +7,13 @@ from urllib.parse import urlencode
 import typer
 
 from marketplace.cli.terminal import note
-from marketplace.client.addresses import base_url, choose_registry
-from marketplace.client.registry import Registry
-from marketplace.installer import lockfile, wanted
-from marketplace.installer.project import find_root
-from marketplace.packages.failure import Failure
-from marketplace.packages.files import File
-from marketplace.packages.tree import Tree
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.files import File
+from marketplace.core.base.tree import Tree
+from marketplace.install.client.addresses import base_url, choose_registry
+from marketplace.install.client.registry import Registry
+from marketplace.install.workflows import lockfile, wanted
+from marketplace.install.workflows.project import find_root
 
 # Scripts pass one --registry to every verb. Where the lockfile names another, `mention` says so.
 LockedRegistryOption = Annotated[str | None, typer.Option("--registry", hidden=True)]

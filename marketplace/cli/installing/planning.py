@@ -10,10 +10,10 @@ import typer
 
 from marketplace.cli.output import plural, print_json, require_consent
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
-from marketplace.installer.plan import Plan, Step
-from marketplace.installer.upgrades import Upgrade
-from marketplace.packages.diff import FileDiff
-from marketplace.packages.failure import Failure
+from marketplace.core.base.diff import FileDiff
+from marketplace.core.base.failure import Failure
+from marketplace.install.workflows.plan import Plan, Step
+from marketplace.install.workflows.upgrades import Upgrade
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the plan and change nothing.")]
 DiffOption = Annotated[bool, typer.Option("--diff", help="Show every file's diff in full.")]

@@ -7,9 +7,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from marketplace.catalog.models.revision import new_epoch
+from marketplace.core.base.limits import MIB
 from marketplace.operations.backups.file import FORMAT, BackupError, read_lines
 from marketplace.operations.backups.schema import Migration, models_after, newest_of
-from marketplace.packages.limits import MIB
 from marketplace.web.database import migrate, setting_up
 
 BATCH_BYTES = MIB

@@ -14,7 +14,7 @@ from marketplace.accounts.rights import Actor
 from marketplace.artwork.store import draw
 from marketplace.catalog.views.files import IMAGE_TYPES
 from marketplace.catalog.views.package import draft_context
-from marketplace.packages.findings import Finding, InvalidPackage
+from marketplace.core.base.findings import Finding, InvalidPackage
 from marketplace.publishing import pipeline, releases
 from marketplace.publishing.models import Draft, DraftFile, DraftQuerySet
 from marketplace.publishing.views.form import form_page, refused

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_http_methods
 
 from marketplace.accounts.models import User
 from marketplace.accounts.rights import Actor
-from marketplace.packages import limits
-from marketplace.packages.archives import check_packed_size
-from marketplace.packages.findings import InvalidPackage
+from marketplace.core.base import limits
+from marketplace.core.base.archives import check_packed_size
+from marketplace.core.base.findings import InvalidPackage
 from marketplace.publishing import releases
 from marketplace.publishing.forms import ArchiveForm, RepositoryForm, SourceForm
 from marketplace.publishing.models import Draft

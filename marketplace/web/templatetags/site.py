@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from marketplace import resources
 from marketplace.catalog.models import Version
-from marketplace.packages import text
+from marketplace.core.base import text
 from marketplace.web import links
 
 register = template.Library()

@@ -5,13 +5,13 @@ from django.core.management.base import BaseCommand
 from marketplace.catalog.decks import derive_from_closure
 from marketplace.catalog.dependencies import store_derived
 from marketplace.catalog.models import Revision, Version
-from marketplace.checking import check_upload
-from marketplace.packages.findings import InvalidPackage
-from marketplace.packages.text import inert
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.text import inert
+from marketplace.core.check import check_upload
+from marketplace.core.workflows.check import derived_again
 from marketplace.publishing.pipeline import DERIVED_FIELDS, derive
 from marketplace.search import index
 from marketplace.web.database import migrate
-from marketplace.workflows.check import derived_again
 
 PROGRESS_EVERY = 1_000
 

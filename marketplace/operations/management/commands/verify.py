@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from marketplace.catalog.models import Blob, Version
+from marketplace.core.base.text import inert
 from marketplace.operations.integrity import faults
 from marketplace.operations.snapshot import snapshot
-from marketplace.packages.text import inert
 from marketplace.web.database import migrate
 
 

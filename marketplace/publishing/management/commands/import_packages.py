@@ -6,9 +6,9 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
 from marketplace.accounts.models import Namespace, namespace_name
-from marketplace.checking import check_folder
-from marketplace.packages.findings import InvalidPackage
-from marketplace.packages.text import inert
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.text import inert
+from marketplace.core.check import check_folder
 from marketplace.publishing.pipeline import VersionExists, publish
 from marketplace.web.database import migrate
 

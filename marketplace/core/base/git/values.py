@@ -1,0 +1,36 @@
+"""What passes between a `Remote` and the process that reads for it."""
+
+from dataclasses import dataclass
+
+from marketplace.core.base import limits
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.text import one_line
+
+
+class GitError(Failure):
+    """`code` is that of the finding which the server makes of it."""
+
+    def __init__(self, message: str, code: str = "repository-unreachable") -> None:
+        super().__init__(one_line(message))
+        self.code = code
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """For the whole life of one `Remote`. The defaults are the server's."""
+
+    seconds: float = limits.GIT_SECONDS
+    fetched_bytes: int = limits.GIT_FETCHED_BYTES
+    memory_bytes: int = limits.GIT_MEMORY_BYTES
+    # Of one call to `files`.
+    files: int = limits.FILES
+    file_bytes: int = limits.UNPACKED_BYTES
+
+
+@dataclass(frozen=True)
+class Refs:
+    """Commit ids by short name. An annotated tag gives the commit that it points at."""
+
+    head: str | None
+    branches: dict[str, str]
+    tags: dict[str, str]

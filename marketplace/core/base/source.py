@@ -1,0 +1,139 @@
+"""Where a package comes from. One check runs on a folder, an upload or a git commit."""
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import error
+from marketplace.core.base.gitignore import ignored_paths
+from marketplace.core.base.paths import parents
+from marketplace.core.base.text import quoted
+from marketplace.core.base.verdict import refusal
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    kind: Literal["file", "folder", "special"]  # special: a symbolic link, pipe or device
+    size: int = 0
+
+
+class Source(ABC):
+    """Paths are POSIX and relative to the package's root, which is ""."""
+
+    def __init__(self) -> None:
+        self._listings: dict[str, dict[str, Entry]] = {}
+
+    @abstractmethod
+    def _list(self, folder: str) -> dict[str, Entry]:
+        """A folder's entries, by name."""
+
+    @abstractmethod
+    def read(self, path: str) -> File:
+        """The file at a path that `find` or `entries` has shown to be one."""
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        """Those of the paths that the author keeps out of version control."""
+        return set()
+
+    def entries(self, folder: str) -> dict[str, Entry]:
+        """What lies directly in a folder, by path. Empty where it is not a real folder."""
+        if folder not in self._listings:
+            exists = not folder or self.find(folder) == Entry("folder")
+            listing = self._list(folder) if exists else {}
+            prefix = f"{folder}/" if folder else ""
+            self._listings[folder] = {prefix + name: listing[name] for name in sorted(listing)}
+        return self._listings[folder]
+
+    def find(self, path: str) -> Entry | None:
+        """Goes by listings, so that letter case counts everywhere and no link is followed."""
+        return self.entries(path.rpartition("/")[0]).get(path)
+
+    def is_file(self, path: str) -> bool:
+        entry = self.find(path)
+        return entry is not None and entry.kind == "file"
+
+    def holds_only(self, paths: Collection[str]) -> bool:
+        """Whether, dot-files aside, there is nothing here but these files and folders."""
+        folders = {parent for path in paths for parent in parents(path)}
+        return all(
+            path in paths or path in folders or path.rpartition("/")[2].startswith(".")
+            for folder in ("", *sorted(folders))
+            if not folder.startswith(".")
+            for path in self.entries(folder)
+        )
+
+
+class Folder(Source):
+    """A working folder, which may be the author's whole application."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__()
+        self.root = root
+
+    def _list(self, folder: str) -> dict[str, Entry]:
+        try:
+            with os.scandir(self.root / folder) as found:
+                return {item.name: _entry(item.stat(follow_symlinks=False)) for item in found}
+        except OSError as problem:
+            raise _unreadable(folder or str(self.root), problem) from None
+
+    def read(self, path: str) -> File:
+        file = self.root / path
+        try:
+            return File(file.read_bytes(), executable=bool(file.stat().st_mode & stat.S_IXUSR))
+        except OSError as problem:
+            raise _unreadable(path, problem) from None
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        return ignored_paths(self.root, paths)
+
+
+class _InMemory(Source):
+    def __init__(self, files: FileSet) -> None:
+        super().__init__()
+        self.files = files
+        self._tree: dict[str, Any] = {}
+        for path in files:
+            node = self._tree
+            for name in path.split("/"):
+                node = node.setdefault(name, {})
+
+    def _list(self, folder: str) -> dict[str, Entry]:
+        node = self._tree
+        for name in folder.split("/") if folder else ():
+            node = node[name]
+        prefix = f"{folder}/" if folder else ""
+        return {
+            name: Entry("file", len(file.content))
+            if (file := self.files.get(prefix + name))
+            else Entry("folder")
+            for name in node
+            if name
+        }
+
+    def read(self, path: str) -> File:
+        return self.files[path]
+
+
+class Upload(_InMemory):
+    """Files that their author sent as a package, all of them on purpose."""
+
+
+class Commit(_InMemory):
+    """The package's folder in a commit of a public git repository."""
+
+
+def _entry(status: os.stat_result) -> Entry:
+    if stat.S_ISREG(status.st_mode):
+        return Entry("file", status.st_size)
+    return Entry("folder" if stat.S_ISDIR(status.st_mode) else "special")
+
+
+def _unreadable(path: str, problem: OSError) -> Exception:
+    message = f"{quoted(path)} cannot be read: {problem.strerror}. Check its name and permissions."
+    return refusal([error("unreadable", message, path)])

@@ -1,0 +1,99 @@
+"""Looking at the files under a folder without ever following a symbolic link."""
+
+import os
+import stat
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.files import File
+from marketplace.core.base.paths import parents
+from marketplace.core.base.text import quoted
+
+
+@dataclass(frozen=True)
+class Link:
+    """A symbolic link."""
+
+    target: str
+
+
+Entry = File | Link
+
+
+def fingerprint(entry: Entry | None) -> str | None:
+    if isinstance(entry, Link):
+        return f"link:{entry.target}"
+    return entry.sha256 if entry else None
+
+
+def outline(mark: str | None) -> Entry | None:
+    """As much of an entry as its fingerprint tells: a link, or that it is some file."""
+    if not mark:
+        return None
+    return Link(mark.removeprefix("link:")) if mark.startswith("link:") else File(b"")
+
+
+class Tree:
+    """Paths are POSIX and relative to the root. One that leads through a link is a `Failure`."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def mode(self, path: str) -> int:
+        """The `st_mode` of what is there, or 0 for nothing."""
+        for parent in parents(path):
+            mode = self._own_mode(parent)
+            if stat.S_ISLNK(mode):
+                raise Failure(
+                    f"{quoted(parent)} is a symbolic link, which is never followed. "
+                    "Put a real folder in its place."
+                )
+            if not stat.S_ISDIR(mode):
+                return 0
+        return self._own_mode(path)
+
+    def entry(self, path: str) -> Entry | None:
+        """The file or link there. A folder counts as neither."""
+        mode = self.mode(path)
+        if stat.S_ISLNK(mode):
+            return Link(str((self.root / path).readlink()))
+        if stat.S_ISREG(mode):
+            return File((self.root / path).read_bytes(), bool(mode & stat.S_IXUSR))
+        if mode and not stat.S_ISDIR(mode):
+            raise Failure(f"{quoted(path)} is not a regular file. Move it away.")
+        return None
+
+    def move(self, source: str, path: str) -> None:
+        """Rename, making folders as needed and replacing nothing but an empty folder."""
+        if stat.S_ISDIR(self.mode(path)):
+            with suppress(OSError):
+                (self.root / path).rmdir()
+        if self._own_mode(path):
+            raise Failure(f"Something is in the way at {quoted(path)}. Move it away.")
+        try:
+            (self.root / source).rename(self.root / path)
+        except (FileNotFoundError, NotADirectoryError):
+            self._make_parents(path)
+            (self.root / source).rename(self.root / path)
+
+    def prune(self, paths: list[str]) -> None:
+        """Remove the folders that these paths have left empty."""
+        for folder in sorted({parent for path in paths for parent in parents(path)}, reverse=True):
+            with suppress(OSError, Failure):
+                if stat.S_ISDIR(self.mode(folder)):
+                    (self.root / folder).rmdir()
+
+    def _make_parents(self, path: str) -> None:
+        try:
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+        except (FileExistsError, NotADirectoryError):
+            raise Failure(f"A file is where {quoted(path)} needs a folder. Move it away.") from None
+
+    def _own_mode(self, path: str) -> int:
+        try:
+            # Joined as text: this runs several times for each of thousands of files.
+            return os.lstat(f"{self.root}/{path}").st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return 0

@@ -1,0 +1,144 @@
+"""From a source to a checked deck, or to everything that is wrong with it."""
+
+import posixpath
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from marketplace.core.base import documents, secrets
+from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.contents import read_files, read_manifest
+from marketplace.core.base.files import FileSet
+from marketplace.core.base.findings import Finding, InvalidPackage, error, has_errors, warning
+from marketplace.core.base.json_document import Document
+from marketplace.core.base.licence_files import check_licence
+from marketplace.core.base.paths import path_problem
+from marketplace.core.base.source import Source
+from marketplace.core.base.text import quoted
+from marketplace.core.base.verdict import refusal, warnings_or_raise
+from marketplace.core.decks import engines, names
+from marketplace.core.decks.formats import read_document
+from marketplace.core.decks.gate import check_manifest, tags_of
+from marketplace.core.decks.graph import dependency_graph
+from marketplace.core.decks.manifest import MANIFEST_NAMES, Manifest, is_vendored
+from marketplace.core.decks.pragmas import Need, libraries_used, read_pragmas
+from marketplace.core.decks.reading import interpret, locate, manifest_name
+from marketplace.core.decks.resolver import Candidate
+from marketplace.core.decks.selection import select_files
+
+_NOT_IN_TINY = ("term", "serial", "spi", "i2c", "gpio")
+
+
+class InvalidDeck(InvalidPackage):
+    """Its manifest could be read, so a caller can still tell whose deck it claims to be."""
+
+    def __init__(self, findings: list[Finding], manifest: Manifest) -> None:
+        super().__init__(refusal(findings).findings)
+        self.manifest = manifest
+
+
+def check_deck(source: Source) -> CheckedPackage:
+    """Raises `InvalidPackage`, with every finding, if any of them is an error."""
+    name = _manifest_name(source)
+    manifest_file = read_manifest(source, name)
+    document = read_document(name, manifest_file.content)
+    manifest, findings = interpret(document)
+    findings += check_manifest(document, manifest)
+    paths, readme, file_findings = select_files(source, name, manifest)
+    findings += file_findings
+    if has_errors(file_findings):
+        raise InvalidDeck(findings, manifest)
+    # The manifest is read once, so that the bytes published are the bytes checked.
+    files = {name: manifest_file} | read_files(source, paths - {name})
+    needs, code_findings = _read_code(manifest, files)
+    findings += [*code_findings, *_check_scripts(document, manifest, files), *secrets.scan(files)]
+    licences = {path: files[path] for path in documents.licences(source, "") if path in files}
+    findings += check_licence(document, locate(document, "license"), licences)
+    if has_errors(findings):
+        raise InvalidDeck(findings, manifest)
+    return _checked(manifest, files, readme, needs, findings)
+
+
+def _checked(
+    manifest: Manifest, files: FileSet, readme: str, needs: list[Need], findings: list[Finding]
+) -> CheckedPackage:
+    scope, deck = names.split(manifest.name)
+    return CheckedPackage(
+        kind="deck",
+        namespace=scope,
+        slug=deck,
+        version=manifest.version,
+        name=deck,
+        description=manifest.description,
+        license=manifest.license,
+        manifest=manifest.to_json(),
+        files=files,
+        installed_paths=frozenset(filter(is_vendored, files)),
+        graph=dependency_graph(Candidate(manifest.name, manifest.version, manifest.decks), {}),
+        readme_path=readme,
+        homepage=manifest.urls.get("homepage", ""),
+        tags=tags_of(manifest),
+        runs_on_host="exec" in manifest.capabilities or bool(manifest.bin),
+        analysis={
+            "command": posixpath.basename(manifest.bin),
+            "pragmas": [asdict(need) for need in needs],
+        },
+        warnings=warnings_or_raise(findings),
+    )
+
+
+def _manifest_name(source: Source) -> str:
+    """One in the wrong letter case is named too, for `read_manifest` to say so."""
+    at_root = source.entries("")
+    return manifest_name(at_root) or manifest_name(map(str.lower, at_root)) or MANIFEST_NAMES[0]
+
+
+def _read_code(manifest: Manifest, files: FileSet) -> tuple[list[Need], list[Finding]]:
+    needs: list[Need] = []
+    findings: list[Finding] = []
+    lists_tiny = engines.TINY in map(str.lower, manifest.engines)
+    for path, file in files.items():
+        if path == manifest.bin or (path.startswith("src/") and path.endswith(".j")):
+            named, faults = read_pragmas(path, file.text)
+            needs += named
+            findings += faults
+            if lists_tiny and not path.endswith("_test.j"):
+                used = libraries_used(path, file.text)
+                findings += (_not_in_tiny(need) for need in used if need.name in _NOT_IN_TINY)
+    findings += (_undeclared(need) for need in needs if need.name not in manifest.capabilities)
+    return needs, findings
+
+
+def _undeclared(need: Need) -> Finding:
+    message = f'This file needs "{need.name}". Add that to capabilities in the manifest.'
+    return error("undeclared-capability", message, need.file, need.line)
+
+
+def _not_in_tiny(need: Need) -> Finding:
+    message = f'{engines.TINY} has no "{need.name}" library. Take that engine out of the manifest.'
+    return error("engine-lacks-library", message, need.file, need.line)
+
+
+def _check_scripts(document: Document, manifest: Manifest, files: FileSet) -> Iterator[Finding]:
+    if not names.name_problem(manifest.name) and manifest.entrypoint not in files:
+        message = (
+            f"{manifest.entrypoint} is missing, or git ignores it. It is the module that "
+            f'import "{manifest.name}/"; loads. Add it, with its name in lower case.'
+        )
+        yield document.error("missing-entrypoint", message, locate(document, "name"))
+    script, here = manifest.bin, locate(document, "bin")
+    if not script or path_problem(script):
+        return
+    if script not in files:
+        message = (
+            f"bin names {quoted(script)}, which is missing, or git ignores it. Add the script."
+        )
+        yield document.error("missing-file", message, here)
+    elif not files[script].content.startswith(b"#!"):
+        message = 'A command needs a first line such as "#!/usr/bin/env -S jennifer run". Add it.'
+        yield warning("missing-shebang", message, script, 1)
+    if not is_vendored(script):
+        message = (
+            f"{quoted(script)} is not vendored, so this command is installed only as an app. "
+            "Move it under src/ if projects that depend on the deck should get it too."
+        )
+        yield document.warning("command-not-vendored", message, here)

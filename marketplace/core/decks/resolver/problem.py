@@ -1,0 +1,133 @@
+"""What the resolver is given, and what it has looked up so far."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from marketplace.core.base import limits, versions
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.text import inert
+from marketplace.core.decks import names
+from marketplace.core.decks.constraints import parse_constraint
+from marketplace.core.decks.engines import Engine
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One version of one deck."""
+
+    name: str  # folded
+    version: str
+    requires: Mapping[str, str] = field(default_factory=dict)
+    conflicts: Mapping[str, str] = field(default_factory=dict)
+    engines: Mapping[str, str] = field(default_factory=dict)
+    yanked: bool = False
+    record: Any = None  # the caller's own, handed back untouched
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.version}"
+
+
+# Takes folded deck names, and returns every version of each; an unknown deck may be left out.
+# It gets a whole level of the graph at a time, so that it can fetch them together, and it is
+# never asked for a name twice.
+Provider = Callable[[Sequence[str]], Mapping[str, Iterable[Candidate]]]
+
+
+class Unresolvable(Failure):
+    def __init__(
+        self,
+        message: str,
+        kind: Literal["missing", "unsatisfiable", "conflict", "too-complex"],
+        deck: str = "",
+        partial: Mapping[str, Candidate] | None = None,
+    ) -> None:
+        super().__init__(inert(message))
+        self.kind, self.deck = kind, deck
+        self.partial = dict(partial or {})  # the last attempt: fit to show, not to install
+
+
+class OutOfSteps(Exception):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A requirement on a deck, or a conflict with some of its versions."""
+
+    name: str
+    constraint: str
+    parent: Candidate | None  # None for the root
+    forbids: bool = False
+
+    def allows(self, candidate: Candidate) -> bool:
+        constraint = parse_constraint(self.constraint or "*")
+        return (constraint is not None and constraint.selects(candidate.version)) != self.forbids
+
+
+class Problem:
+    max_decks = limits.RESOLVED_DECKS
+    steps_left = limits.RESOLUTION_STEPS
+
+    def __init__(
+        self,
+        roots: Mapping[str, str],
+        provider: Provider,
+        conflicts: Mapping[str, str],
+        engine: Engine | None,
+        preferred: Mapping[str, str],
+        root_label: str,
+    ) -> None:
+        self.provider, self.engine, self.root_label = provider, engine, root_label
+        self.preferred = {names.fold(name): version for name, version in preferred.items()}
+        self.published: dict[str, list[Candidate]] = {}  # highest first
+        self.usable: dict[str, list[Candidate]] = {}  # best first
+        self._rules: dict[Candidate | None, list[Rule]] = {None: _rules(None, roots, conflicts)}
+
+    def spend(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise OutOfSteps
+
+    def load(self, decks: Iterable[str]) -> None:
+        wanted = [name for name in decks if name not in self.published]
+        if len(self.published) + len(wanted) > self.max_decks:
+            message = f"These requirements lead to more than the limit of {self.max_decks:,} decks."
+            raise Unresolvable(message, "too-complex")
+        valid = [name for name in wanted if not names.name_problem(name)]
+        found = self.provider(valid) if valid else {}
+        for name in wanted:
+            sound = [c for c in found.get(name, ()) if versions.is_version(c.version)]
+            self.spend(len(sound))
+            sound.sort(key=lambda candidate: versions.precedence(candidate.version), reverse=True)
+            self.published[name] = sound
+            usable = filter(self._is_usable, sound)
+            self.usable[name] = sorted(usable, key=self._is_preferred, reverse=True)
+
+    def rules_of(self, parent: Candidate | None) -> list[Rule]:
+        if parent is not None and parent not in self._rules:
+            self._rules[parent] = _rules(parent, parent.requires, parent.conflicts)
+        self.spend(1 + len(self._rules[parent]))
+        return self._rules[parent]
+
+    def fits(self, candidate: Candidate, rules: Sequence[Rule]) -> bool:
+        self.spend(1 + len(rules))
+        return all(rule.allows(candidate) for rule in rules)
+
+    def _is_preferred(self, candidate: Candidate) -> bool:
+        return self.preferred.get(candidate.name) == candidate.version
+
+    def _is_usable(self, candidate: Candidate) -> bool:
+        if candidate.yanked and not self._is_preferred(candidate):
+            return False
+        return self.engine is None or self.engine.runs(candidate.engines)
+
+
+def _rules(
+    parent: Candidate | None, requires: Mapping[str, str], conflicts: Mapping[str, str]
+) -> list[Rule]:
+    return [
+        Rule(names.fold(name), constraint, parent, forbids)
+        for table, forbids in ((requires, False), (conflicts, True))
+        for name, constraint in table.items()
+    ]

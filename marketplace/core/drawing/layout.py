@@ -1,0 +1,66 @@
+"""Lays out a graph once, for every drawing of it."""
+
+import logging
+from dataclasses import dataclass
+from typing import Any, Self
+
+from marketplace.core.base.graph import Graph
+from marketplace.core.drawing import engine
+from marketplace.core.drawing.arrange import arrange
+from marketplace.core.drawing.columns import islands
+from marketplace.core.drawing.geometry import Box
+from marketplace.core.drawing.levels import ask_graphviz
+from marketplace.core.drawing.scene import Placed, Route, Scene
+from marketplace.core.drawing.sizes import FULL
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    graph: Graph
+    scene: Scene
+    levels: dict[
+        str, float
+    ]  # Graphviz's answer, which the compact form follows; empty if it failed
+
+    def to_json(self) -> dict[str, Any]:
+        nodes, edges = self.graph.nodes, self.graph.edges
+        return {
+            "graph": self.graph.to_json(),
+            "nodes": [[nodes.index(node), list(box)] for node, box in self.scene.nodes],
+            "routes": [
+                [edges.index(edge), [list(point) for point in points], pill and list(pill)]
+                for edge, points, pill in self.scene.routes
+            ],
+            "levels": self.levels,
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        graph = Graph.from_json(data["graph"])
+        nodes = tuple(Placed(graph.nodes[number], Box(*box)) for number, box in data["nodes"])
+        routes = tuple(
+            Route(graph.edges[number], tuple((x, y) for x, y in points), pill and Box(*pill))
+            for number, points, pill in data["routes"]
+        )
+        return cls(graph, Scene(nodes, routes), data["levels"])
+
+
+def lay_out(graph: Graph) -> Layout:
+    found = islands(graph, FULL)
+    try:
+        levels = ask_graphviz(found, FULL)
+    except engine.GraphvizError as error:
+        logger.warning("Using a plain layout for a graph of %d nodes. %s", len(graph.nodes), error)
+        levels = {}
+    return Layout(graph, arrange(found, levels, FULL), levels)
+
+
+def graphviz_problem() -> str | None:
+    """Why Graphviz cannot run here, naming any missing system library."""
+    try:
+        engine.run("digraph {}")
+    except engine.GraphvizError as error:
+        return str(error)
+    return None

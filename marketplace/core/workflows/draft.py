@@ -1,0 +1,113 @@
+"""A `workflow.json` worked out from the code. What an author has written in one is kept."""
+
+from typing import Any
+
+from marketplace.core.base import limits
+from marketplace.core.base.files import FileSet
+from marketplace.core.base.secrets import redact
+from marketplace.core.base.text import one_line, shortened
+from marketplace.core.workflows.agent_checks import is_declarable, runs_as
+from marketplace.core.workflows.analysis.analyse import Analysis, Settings
+from marketplace.core.workflows.analysis.environment import EXAMPLE
+from marketplace.core.workflows.analysis.facts import Choice
+from marketplace.core.workflows.crosschecks import shipped_blocks
+from marketplace.core.workflows.draft_topology import Json, redrawn
+from marketplace.core.workflows.network import network_note
+from marketplace.core.workflows.roles import role_key
+from marketplace.core.workflows.working_folder import as_object, objects_in
+
+RUN_TIME_MODEL = "chosen at run time"
+
+
+def draft_manifest(
+    earlier: Json, about: Json, settings: Settings, analysis: Analysis, files: FileSet
+) -> Json:
+    """`about` has the fields that the code cannot tell, such as the name."""
+    agents, roles = _agents(objects_in(earlier.get("agents")), analysis)
+    sandcastle = {"versionRange": settings.version_range, "entrypoint": settings.entrypoint}
+    disclosures = {
+        "hostHooks": [redact(command) for command in analysis.commands("host")],
+        "sandboxHooks": [redact(command) for command in analysis.commands("sandbox")],
+        "usesShellExpansion": bool(shipped_blocks(analysis, files, settings.version_range)),
+    }
+    written = as_object(earlier.get("disclosures")).get("networkAccess")
+    if not str(written or "").strip() and (note := network_note(analysis)):
+        disclosures["networkAccess"] = note
+    derived = {
+        "sandcastle": as_object(earlier.get("sandcastle")) | sandcastle,
+        "sandboxProviders": _sandboxes(
+            earlier.get("sandboxProviders"), [*analysis.facts.sandboxes]
+        ),
+        "agents": agents,
+        "env": _env(objects_in(earlier.get("env")), analysis, has_example=EXAMPLE in files),
+        "disclosures": as_object(earlier.get("disclosures")) | disclosures,
+        "topology": redrawn(as_object(earlier.get("topology")), analysis.topology, roles, agents),
+        "files": sorted(files),
+    }
+    return earlier | {"schemaVersion": 1} | about | derived
+
+
+def _agents(earlier: list[Json], analysis: Analysis) -> tuple[list[Json], dict[str, str]]:
+    """The agents, and the manifest's role for each role in the code."""
+    choices = dict.fromkeys(choice for call in analysis.calls for choice in call.choices)
+    in_code = {role_key(choice.role) for choice in choices}
+    unused = [agent for agent in earlier if isinstance(agent.get("role"), str)]
+    agents: dict[str, Json] = {}
+    roles: dict[str, str] = {}
+    for choice in choices:
+        key = role_key(roles.get(choice.role, choice.role))
+        kin = [agent for agent in agents.values() if role_key(agent["role"]) == key]
+        if twin := next((a for a in kin if runs_as(choice, a["provider"], a["model"])), None):
+            roles.setdefault(choice.role, twin["role"])
+            continue
+        written = _take_written(unused, choice, in_code)
+        if not written and not is_declarable(choice):
+            continue
+        agent = {"role": choice.role} | written
+        if not runs_as(choice, agent.get("provider"), agent.get("model")) or "model" not in agent:
+            model = choice.models[0] if choice.models else RUN_TIME_MODEL
+            agent |= {"provider": choice.provider, "model": model}
+        if agent["role"] in agents:
+            other = (
+                agent["model"] if kin and kin[0]["provider"] == choice.provider else choice.provider
+            )
+            agent["role"] = f"{choice.role} ({other})"
+        if choice.role in analysis.fanned_out:
+            agent["parallel"] = True
+        elif agent.get("parallel"):
+            agent["parallel"] = False
+        agents[agent["role"] if agent["role"] not in agents else f"{len(agents)}"] = agent
+        roles.setdefault(choice.role, agent["role"])
+    return list(agents.values()), roles
+
+
+def _take_written(unused: list[Json], choice: Choice, in_code: set[str]) -> Json:
+    """The author's entry for an agent. One with no fixed name may have been given any role."""
+    same = [agent for agent in unused if role_key(agent["role"]) == role_key(choice.role)]
+    renamed = [a for a in unused if not choice.named and role_key(a["role"]) not in in_code]
+    fitting = [a for a in same + renamed if runs_as(choice, a.get("provider"), a.get("model"))]
+    return unused.pop(unused.index((fitting or same)[0])) if fitting or same else {}
+
+
+def _sandboxes(earlier: object, found: list[str]) -> list[Any]:
+    """An author may list more that it works in, for as long as the code's own are among them."""
+    return earlier if isinstance(earlier, list) and all(f in earlier for f in found) else found
+
+
+def _env(earlier: list[Json], analysis: Analysis, has_example: bool) -> list[Json]:
+    variables: dict[str, Json] = {}
+    for name, entry in analysis.example.items():
+        if entry.active:
+            variables[name] = {"name": name, "required": not entry.has_value}
+            if comment := one_line(redact(entry.comment)).strip():
+                variables[name]["description"] = shortened(comment, limits.DESCRIPTION_CHARACTERS)
+    for name in analysis.env_in_code:
+        variables.setdefault(name, {"name": name, "required": False})
+    kept = {
+        written: variable
+        for variable in earlier
+        if isinstance(written := variable.get("name"), str)
+        if written in analysis.example or written in analysis.facts.env or not has_example
+    }
+    new = (name for name in variables if name not in kept and redact(name) == name)
+    return [*kept.values(), *(variables[name] for name in new)]

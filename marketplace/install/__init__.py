@@ -1,0 +1,1 @@
+"""Fetching packages from a registry and putting them into a project."""

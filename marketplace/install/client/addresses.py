@@ -1,0 +1,52 @@
+"""Which registry a command talks to."""
+
+import ipaddress
+import os
+import re
+from urllib.parse import urlsplit
+
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.text import quoted
+from marketplace.install.client import credentials
+
+# Narrow, so that every URL parser finds the same host in it.
+_HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]+)?")
+
+
+def choose_registry(option: str | None) -> str:
+    named = option or os.environ.get("SANDMARKET_REGISTRY") or credentials.last_registry()
+    if not named:
+        raise Failure(
+            "No registry is named. Pass --registry URL, set SANDMARKET_REGISTRY, "
+            "or run `sandmarket login --registry URL`."
+        )
+    return base_url(named)
+
+
+def base_url(text: str) -> str:
+    """A registry's address in its one spelling."""
+    problem = Failure(f"{quoted(text)} is not a registry's address, such as https://example.com.")
+    try:
+        url = urlsplit(text.strip())
+        default_port = {"http": 80, "https": 443}.get(url.scheme)
+        host = url.netloc.removesuffix(f":{url.port}") if url.port == default_port else url.netloc
+    except ValueError:
+        raise problem from None
+    if not default_port or not _HOST.fullmatch(host) or url.query or url.fragment:
+        raise problem
+    return f"{url.scheme}://{host.lower()}{url.path.rstrip('/')}"
+
+
+def is_loopback(url: str) -> bool:
+    parts = urlsplit(url)
+    host = parts.hostname if _HOST.fullmatch(parts.netloc) else None
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def require_private_channel(url: str) -> None:
+    """Secrets never cross a network in the clear."""
+    if not url.startswith("https://") and not is_loopback(url):
+        raise Failure(f"{url} is plain HTTP, so a token could be read on the way. Use https.")

@@ -1,0 +1,138 @@
+"""The one HTTP client of the command line. Whatever goes wrong becomes a one-line `Failure`."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.limits import KIB, MIB
+from marketplace.core.base.shapes import misfit
+from marketplace.core.base.text import one_line, shortened
+from marketplace.install.client import credentials
+from marketplace.install.client.addresses import is_loopback, require_private_channel
+
+CONNECTIONS = 8
+LARGEST_REPLY = 64 * MIB
+_TIMEOUT = urllib3.Timeout(connect=10, read=60)
+
+
+@dataclass(frozen=True)
+class Reply:
+    url: str
+    status: int
+    headers: urllib3.HTTPHeaderDict
+    body: bytes
+
+    def json(self, shape: Mapping[str, object] | None = None) -> dict[str, Any]:
+        """An object, with the keys and types of the shape; see `packages.shapes`."""
+        try:
+            data = json.loads(self.body)
+        except (ValueError, RecursionError):
+            data = None
+        if not isinstance(data, dict) or misfit(data, shape or {}):
+            raise Failure(one_line(f"{self.url} did not answer as a registry does."))
+        return data
+
+
+class Refused(Failure):
+    """The registry answered, with an error."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.status = reply.status
+        try:
+            self.data = reply.json()
+        except Failure:
+            self.data = {}
+        super().__init__(one_line(_explanation(reply, self.data)))
+
+
+class Registry:
+    def __init__(self, url: str) -> None:
+        self.url = url
+
+    def get(self, path: str, **options: Any) -> Reply:
+        return fetch("GET", self.url + path, **options)
+
+    def post(self, path: str, **options: Any) -> Reply:
+        return fetch("POST", self.url + path, **options)
+
+    def authorisation(self) -> dict[str, str]:
+        """The header that proves who we are to this registry."""
+        require_private_channel(self.url)
+        token = credentials.token_for(self.url)
+        if not token:
+            raise Failure(f"Log in first: sandmarket login --registry {self.url}")
+        if not (token.isascii() and token.isprintable()):
+            raise Failure("The token holds characters that no token has. Copy it again.")
+        return {"Authorization": f"Bearer {token}"}
+
+
+def fetch(
+    method: str,
+    url: str,
+    *,
+    headers: dict[str, str] | None = None,
+    limit: int = LARGEST_REPLY,
+    on_progress: Callable[[int], object] = lambda size: None,
+    **content: Any,
+) -> Reply:
+    """One request, safe to make from many threads. `content` is urllib3's `body` or `json`.
+
+    Redirects are not followed: a token or a lockfile's pin must stay with the host it names.
+    """
+    headers = {"User-Agent": "sandmarket", "Accept-Encoding": "gzip", **(headers or {})}
+    body = bytearray()
+    try:
+        response = _pool(_proxy_for(url)).request(
+            method, url, headers=headers, redirect=False, preload_content=False, **content
+        )
+        for chunk in response.stream(64 * KIB):
+            body += chunk
+            on_progress(len(chunk))
+            if len(body) > limit:
+                response.close()
+                raise Failure(one_line(f"{url} sent more than the {limit:,} bytes expected."))
+    except urllib3.exceptions.HTTPError as problem:
+        cause = getattr(problem, "reason", problem)
+        reason = getattr(cause.__cause__, "strerror", None) or cause
+        raise Failure(one_line(f"Cannot reach {urlsplit(url).netloc}: {reason}.")) from None
+    reply = Reply(url, response.status, response.headers, bytes(body))
+    if reply.status >= 300:
+        raise Refused(reply)
+    return reply
+
+
+def _proxy_for(url: str) -> str | None:
+    parts = urlsplit(url)
+    direct = is_loopback(url) or proxy_bypass(parts.netloc)
+    return None if direct else getproxies().get(parts.scheme)
+
+
+@cache
+def _pool(proxy: str | None) -> urllib3.PoolManager:
+    # One retry, of reads alone, for a kept-alive connection that the server has just closed.
+    retries = urllib3.Retry(total=1, connect=0, respect_retry_after_header=False)
+    options: dict[str, Any] = {"maxsize": CONNECTIONS, "timeout": _TIMEOUT, "retries": retries}
+    if not proxy:
+        return urllib3.PoolManager(**options)
+    address = urllib3.util.parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    login = urllib3.make_headers(proxy_basic_auth=address.auth and unquote(address.auth))
+    return urllib3.ProxyManager(address._replace(auth=None).url, proxy_headers=login, **options)
+
+
+def _explanation(reply: Reply, data: dict[str, Any]) -> str:
+    if location := reply.headers.get("Location"):
+        return f"{reply.url} has moved to {location}. Use the new address."
+    said = data.get("detail") or data.get("error")
+    message = shortened(str(said), 400) if said else f"{reply.url} answered {reply.status}."
+    if isinstance(near := data.get("near"), list) and near:
+        message += f" Did you mean {', '.join(map(str, near[:3]))}?"
+    if wait := reply.headers.get("Retry-After"):
+        message += f" Try again in {wait} seconds."
+    return message

@@ -1,0 +1,117 @@
+"""Making folders hold exactly what is wanted, without losing anything that we did not write.
+
+The lockfile says which folders are ours. A receipt, kept in the cache, says what we last put in
+them, which tells an edited file from an old one.
+"""
+
+import os
+import stat
+import tempfile
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+
+import platformdirs
+
+from marketplace.core.base.diff import plain
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.files import File
+from marketplace.core.base.locking import Notify
+from marketplace.core.base.paths import parents
+from marketplace.core.base.text import quoted
+from marketplace.core.base.tree import Entry, Tree, fingerprint
+from marketplace.core.base.writing import Changes, Writer
+from marketplace.install.decks.cache import Cache
+
+
+class Placement:
+    """`folders` hold the wanted files. `owned` and `links` are the folders and links installed."""
+
+    def __init__(
+        self,
+        writer: Writer,
+        label: str,
+        wanted: Mapping[str, Entry],
+        folders: Collection[str],
+        owned: Collection[str],
+        links: Collection[str] = (),
+    ) -> None:
+        self._writer, self._wanted, self._links = writer, wanted, set(links)
+        self._subject = f"receipt {label} {writer.root.resolve()}"
+        self._receipt: dict[str, str] = Cache().note(self._subject) or {}
+        self._folders, self._owned = set(folders), set(owned)
+        # The folders to empty, less those where the receipt says which files to take.
+        receipted = {parent for path in self._receipt for parent in parents(path)}
+        self._swept = self._folders | (self._owned - receipted)
+        self._displaced: dict[str, File] = {}
+        self.changes: dict[str, Entry | None] = dict(wanted)
+        for path, found in self._present():
+            self._compare(path, found)
+
+    def apply(self, documents: Changes, notify: Notify) -> None:
+        """`documents` land in the same change, and are flushed to disk."""
+        if self._displaced:
+            first, *others = sorted(self._displaced)
+            what = f"{first} and {len(others):,} more" if others else first
+            notify(f"Not as sandmarket left it: {what}. A copy is in {self._keep_displaced()}.")
+        self._writer.apply({**self.changes, **documents}, durable=documents)
+        receipt = {path: fingerprint(entry) for path, entry in self._wanted.items()}
+        Cache().keep_note(self._subject, receipt)
+
+    def _present(self) -> Iterator[tuple[str, Entry]]:
+        tree = self._writer
+        inside = {path for folder in self._swept for path in _walk(tree, folder)}
+        loose = {path for path in self._wanted if self._folders.isdisjoint(parents(path))}
+        for path in sorted(inside | loose | self._links | set(self._receipt)):
+            if found := self._read(path):
+                yield path, found
+
+    def _read(self, path: str) -> Entry | None:
+        try:
+            return self._writer.read(path)
+        except Failure:
+            if path in self._wanted:
+                raise
+            return None  # behind a link that someone has made since, so no longer ours
+
+    def _compare(self, path: str, found: Entry) -> None:
+        wanted, within = self._wanted.get(path), {path, *parents(path)}
+        if found == wanted:
+            del self.changes[path]
+        elif _matches(found, {self._receipt.get(path), fingerprint(wanted)}) or path in self._links:
+            self.changes[path] = wanted
+        elif wanted or not within.isdisjoint(self._swept):
+            if within.isdisjoint(self._owned):
+                raise Failure(
+                    f"{quoted(path)} is in the way, and sandmarket did not put it there. "
+                    "Move it away. Nothing was changed."
+                )
+            self.changes[path] = wanted
+            if isinstance(found, File):
+                self._displaced[path] = found
+
+    def _keep_displaced(self) -> Path:
+        shelf = platformdirs.user_state_path("sandmarket") / "replaced"
+        shelf.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="", dir=shelf))
+        for path, file in self._displaced.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(file.content)
+        return folder
+
+
+def _matches(found: Entry, known: set[str | None]) -> bool:
+    """A checkout that changed only the line endings has edited nothing."""
+    return fingerprint(found) in known or (isinstance(found, File) and plain(found).sha256 in known)
+
+
+def _walk(tree: Tree, top: str) -> Iterator[str]:
+    """All that is not a folder, under a path. No link is followed."""
+    waiting = [top] if stat.S_ISDIR(tree.mode(top)) else []
+    while waiting:
+        folder = waiting.pop()
+        with os.scandir(tree.root / folder) as found:
+            for item in found:
+                if item.is_dir(follow_symlinks=False):
+                    waiting.append(f"{folder}/{item.name}")
+                else:
+                    yield f"{folder}/{item.name}"

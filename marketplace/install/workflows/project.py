@@ -1,0 +1,114 @@
+"""A project's folder: its lockfile, its copies of the files, and the one way to change them."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Literal
+
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.files import File
+from marketplace.core.base.gitignore import is_gitignore
+from marketplace.core.base.locking import Notify
+from marketplace.core.base.tree import Link
+from marketplace.core.base.writing import Writer, writing
+from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER, is_installable
+from marketplace.install.workflows import added_rules, lockfile
+from marketplace.install.workflows.merging import has_markers
+from marketplace.install.workflows.plan import Plan
+from marketplace.install.workflows.records import Record
+
+BACKUPS = f"{OWN_FOLDER}/backups"
+_PROJECT = (".git", "package.json")
+State = Literal["unedited", "edited", "conflicted", "missing"]
+
+
+def find_root(start: Path) -> Path:
+    """The project with workflows that this folder lies in, or else the folder itself."""
+
+    def has(folder: Path, *names: str) -> bool:
+        return any((folder / name).exists() for name in names)
+
+    nearest = (up for up in (start, *start.parents) if has(up, FOLDER, lockfile.NAME, *_PROJECT))
+    root = next(nearest, start)
+    # A stray lockfile, say in a home folder, does not make a project of all that lies below it.
+    is_project = has(root, lockfile.NAME, OWN_FOLDER) and has(root, *_PROJECT)
+    return root if is_project or start.is_relative_to(root / FOLDER) else start
+
+
+@contextmanager
+def opened(start: Path, notify: Notify) -> Iterator["Project"]:
+    root = find_root(start)
+    if root != start:
+        notify(f"Using the project in {root}")
+    with writing(root, f"{OWN_FOLDER}/pending", _may_write, notify) as writer:
+        yield Project(writer)
+
+
+class Project:
+    def __init__(self, writer: Writer) -> None:
+        self.root = writer.root
+        self._writer = writer
+        found = self.read(lockfile.NAME)
+        self.lock = lockfile.loads(found) if found else {}
+
+    def read(self, path: str) -> File | None:
+        """The file, less any rules that the installer added to it."""
+        return self._split(path, self.read_whole(path))[0]
+
+    def added_rules(self, path: str) -> list[str]:
+        return self._split(path, self.read_whole(path))[1]
+
+    def _split(self, path: str, file: File | None) -> tuple[File | None, list[str]]:
+        if not file or not is_gitignore(path):
+            return file, []
+        # A workflow may be published with such rules, which are then its own.
+        records = (each.files[path] for each in self.lock.values() if path in each.files)
+        return (file, []) if any(r.matches(file) for r in records) else added_rules.split(file)
+
+    def read_whole(self, path: str) -> File | None:
+        entry = self._writer.read(path)
+        if isinstance(entry, Link):
+            raise Failure(f"{path} is a symbolic link, which is never followed. Move it away.")
+        return entry
+
+    def exists(self, path: str) -> bool:
+        mode = self._writer.mode(path)
+        return bool(self.read(path) if is_gitignore(path) and stat.S_ISREG(mode) else mode)
+
+    def state(self, path: str, record: Record) -> State:
+        found = self._writer.read(path)
+        entry = self._split(path, found)[0] if isinstance(found, File) else None
+        if not entry:
+            return "edited" if self.exists(path) else "missing"
+        if record.matches(entry):
+            return "unedited"
+        return "conflicted" if has_markers(entry) else "edited"
+
+    def is_changed_by(self, plan: Plan) -> bool:
+        return plan.lock != self.lock or any(step.writes for step in plan.steps)
+
+    def carry_out(self, plan: Plan) -> str | None:
+        """All of the plan or none of it. Returns the folder of backups, if it needed one."""
+        steps = [step for step in plan.steps if step.writes]
+        changes: dict[str, File | None] = {s.moved_from: None for s in steps if s.moved_from}
+        changes |= {step.path: step.after for step in steps}
+        if plan.lock != self.lock:
+            changes[lockfile.NAME] = lockfile.dumps(plan.lock) if plan.lock else None
+        folder = next(f"{BACKUPS}/{n}" for n in count(1) if not self.exists(f"{BACKUPS}/{n}"))
+        backups = {
+            folder + step.path.removeprefix(FOLDER): step.before
+            for step in steps
+            if step.verb == "overwrite"
+        }
+        if backups:
+            backups[f"{BACKUPS}/.gitignore"] = File(b"*\n")
+        irreplaceable = {lockfile.NAME, *backups, *plan.paths("merge", "conflict")}
+        self._writer.apply(changes | backups, durable=irreplaceable)
+        self.lock = plan.lock
+        return folder if backups else None
+
+
+def _may_write(path: str) -> bool:
+    return path == lockfile.NAME or is_installable(path)

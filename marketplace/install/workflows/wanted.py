@@ -1,0 +1,55 @@
+"""What someone asks for: a handle, with a range or without, or the address of a page."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import unquote
+
+from marketplace.core.base import limits, versions
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.text import quoted
+from marketplace.core.workflows.ranges import is_range
+from marketplace.install.client.addresses import base_url
+
+HANDLE = re.compile(r"[a-z0-9-]{1,64}/[a-z0-9-]{1,64}")
+_NAMED = re.compile(rf"(?P<handle>{HANDLE.pattern})(?:@(?P<range>.+))?", re.I | re.A)
+_DECK = re.compile(r"(?P<name>@[^@]+)(?:@(?P<range>.+))?")
+_PAGE = re.compile(
+    rf"(?P<site>https?://[^/]+(?:/[^/]+)*?)/(?P<kind>[wd])/(?P<handle>{HANDLE.pattern})"
+    rf"(?:@(?P<range>[^/]+)|/(?P<version>[0-9][^/]*))?(?:/.*)?",
+    re.I | re.A,
+)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    handle: str
+    range: str | None = None  # "latest" where that was spelt out
+    registry: str | None = None  # that of the page
+
+    @property
+    def is_deck(self) -> bool:
+        return self.handle.startswith("@")
+
+
+def parse(text: str) -> Wanted:
+    text = text.strip()
+    if deck := _DECK.fullmatch(text):
+        return Wanted(deck["name"], deck["range"])
+    if named := _NAMED.fullmatch(text):
+        return Wanted(named["handle"].lower(), _checked(named["range"]))
+    if len(text) <= limits.URL_CHARACTERS and (page := _PAGE.fullmatch(re.split("[?#]", text)[0])):
+        handle, site = page["handle"].lower(), base_url(page["site"])
+        asked = unquote(page["version"] or page["range"] or "") or None
+        if page["kind"].lower() == "d":
+            return Wanted(f"@{handle}", asked, site)
+        return Wanted(handle, _checked(asked), site)
+    raise Failure(
+        f"{quoted(text)} names no package. Give author/slug, author/slug@range, "
+        "@scope/deck, or the address of a package's page."
+    )
+
+
+def _checked(text: str | None) -> str | None:
+    if text and text != "latest" and not versions.is_version(text) and not is_range(text):
+        raise Failure(f"{quoted(text)} is not a version or an npm range, such as 1.2.0 or ^1.2.")
+    return text

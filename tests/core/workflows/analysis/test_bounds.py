@@ -1,0 +1,106 @@
+"""No input crashes or hangs the analysis, and none makes its result large."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from marketplace.core.base import limits
+from tests.core.workflows.analysis.programs import analysed, found
+
+RUN = "sc.run({ ...base, hooks: on(c) });"
+
+
+def doubling(first, step, count=60):
+    steps = "".join(f"const c{n + 1} = {step.replace('#', f'c{n}')};" for n in range(count))
+    return f"const c0 = {first}; {steps} const c = c{count};"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "const c = " + "(" * 5000 + '"a"' + ")" * 5000 + ";",
+        "const c = " + "[" * 5000 + "]" * 5000 + ";",
+        "{" * 5000 + "}" * 5000,
+        "a b }{ `${ <" * 20_000,
+        "const c = c + c;",
+        "const d = c, c = d;",
+        "function f() { return f() + f(); } const c = f();",
+        "const f = (g) => g(() => f(g)); const c = f((h) => h());",
+        'import { c } from "./main"; export { c };',
+        "class A extends A {} const c = new A().x;",
+        doubling('"ab"', "# + #"),
+        doubling('["ab"]', "[...#, ...#]"),
+        doubling('"a"', '(x ? # + "a" : # + "b")'),
+        doubling("() => ({})", "(o) => [#({}), #({})]") + "c();",
+    ],
+    ids=lambda code: code[:30],
+)
+def test_code_past_the_bounds_is_refused_and_not_passed(code):
+    analysis = analysed(code + RUN)
+
+    assert not analysis.is_complete
+    assert len(json.dumps(analysis.to_json())) < limits.MIB
+
+
+def test_long_plain_code_is_followed_to_its_end():
+    pieces = " + ".join(['"a"'] * 2000)
+    filler = "".join(f"function f{n}(x) {{ console.log(x); }} f{n}({n});\n" for n in range(1000))
+
+    result = found(f"{filler} const c = {pieces}; {RUN}")
+
+    assert (result["hostHooks"], result["unresolved"]) == (["a" * 2000], [])
+
+
+def test_a_long_list_is_cut_without_losing_a_kind():
+    code = "".join(f'fetch("{n}");\n' for n in range(2000)) + 'Bun.spawn(["git"]);'
+
+    result = found(code)
+
+    assert len(result["hostAccess"]) == limits.ANALYSIS_ENTRIES
+    assert result["hostAccess"][-1]["detail"] == "git"
+    assert result["unresolved"]
+
+
+def test_a_file_past_the_limit_is_not_passed():
+    assert not analysed("", {"big.js": " " * (limits.ANALYSED_SOURCE_BYTES + 1)}).is_complete
+
+
+TOKENS = """sc.run( sc base on( docker( hooks: host: a b ( ) { } [ ] , ; : . ... = => ? + `${ `
+"a" 1 const class extends function return import export from "./main" * default new this super
+for of if await Object.assign( .map( .push( .join( get enum namespace""".split()  # noqa: SIM905
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(TOKENS), max_size=40).map(" ".join) | st.text(max_size=40))
+def test_any_text_gives_a_result(code):
+    assert json.loads(json.dumps(found(code)))["entrypoint"] == ".sandcastle/main.ts"
+
+
+DISGUISES = [
+    "((x) => x)(#)",
+    "[#][0]",
+    "({ k: # }).k",
+    "(other ? # : undefined)",
+    "({ ...# })",
+    "(await Promise.all([#]))[0]",
+    "new (class { k = #; })().k",
+    "other(#)",
+    "Object.values({ k: # })[0]",
+    "[#].find(Boolean)",
+    "[...(function* (x) { yield x; })(#)][0]",
+    "JSON.parse(JSON.stringify(#))",
+]
+
+
+@settings(max_examples=100, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(DISGUISES), max_size=5))
+def test_no_disguise_hides_a_hook(disguises):
+    hooks = 'on("make")'
+    for disguise in disguises:
+        hooks = disguise.replace("#", hooks)
+
+    analysis = analysed(f"sc.run({{ ...base, hooks: {hooks} }});")
+
+    assert analysis.commands("host") == ["make"] or not analysis.is_complete
