@@ -8,7 +8,7 @@ UV = $(if $(INDEX),UV_DEFAULT_INDEX="$${UV_DEFAULT_INDEX:-$(INDEX)}") $(BIN)/uv
 INSTALL = $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode
 COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --no-header
 
-.PHONY: run install test lint bench lock
+.PHONY: run install test lint bench docs lock
 
 run: .venv/.runtime
 	@SANDMARKET_DATA="$${SANDMARKET_DATA:-$(CURDIR)/.data}" \
@@ -29,6 +29,9 @@ lint: install
 # make bench ARGS="cards layout --seed 7"
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: install
+	$(BIN)/python -m marketplace.cli.reference
 
 # Keeps the versions already locked; make lock ARGS=--upgrade moves them on.
 lock: | $(BIN)/uv

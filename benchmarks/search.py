@@ -15,12 +15,12 @@ from benchmarks.harness.catalogue import PACKAGES, shared_catalogue
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import compare, timed
-from marketplace.catalog.models import Package
 from marketplace.core.base.limits import MIB
-from marketplace.search import index, schema
-from marketplace.search.engine import PAGE_SIZE, search, search_with_rows
-from marketplace.search.facets import TOP_TAGS
-from marketplace.search.query import Query
+from marketplace.site.catalog.models import Package
+from marketplace.site.search import index, schema
+from marketplace.site.search.engine import PAGE_SIZE, search, search_with_rows
+from marketplace.site.search.facets import TOP_TAGS
+from marketplace.site.search.query import Query
 
 QUERIES, WARM_UP = 60, 10
 CHANGES = 50

@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.harness.report import Row
-from marketplace.web.caching import CAPACITY
+from marketplace.site.common.caching import CAPACITY
 from tests.faults.wholeness import Wholeness
 from tests.services.cluster import Cluster, running_cluster, web_processes
 from tests.services.publishers import Publishers, new_client

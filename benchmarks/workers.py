@@ -19,7 +19,7 @@ from benchmarks.harness.database import fill_catalog
 from benchmarks.harness.elsewhere import django_process
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
-from marketplace.artwork.tasks import draw_artwork
+from marketplace.site.artwork.tasks import draw_artwork
 from tests.services.postgres import running_postgres
 from tests.services.redis import Redis
 from tests.services.sandmarket import Site, Worker

@@ -10,19 +10,20 @@ from django.db.backends.signals import connection_created
 from django.urls import get_resolver
 
 from marketplace.celery import start_embedded_worker
-from marketplace.web.database import limit_waiting
+from marketplace.site.common.database import limit_waiting
 
 
 def _gateway() -> Any:
     django.setup()
-    from marketplace.gateway.application import Gateway  # which imports models
+    from marketplace.site.common.gateway.application import Gateway  # which imports models
+    from marketplace.site.ops.observing import observer
 
-    return Gateway()
+    return Gateway(observer())
 
 
 def _warm_up() -> None:
     """Do now what the first visitor would otherwise wait for."""
-    from marketplace.search import index
+    from marketplace.site.search import index
 
     get_resolver().check()  # which imports every view
     try:

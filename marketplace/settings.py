@@ -12,8 +12,8 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 from marketplace import resources
-from marketplace.operations import production
-from marketplace.web.secret import stored_secret
+from marketplace.site.common import production
+from marketplace.site.common.secret import stored_secret
 
 env = environ.Env()
 
@@ -55,16 +55,16 @@ if urlsplit(SITE_URL).scheme == "https":
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
-    "marketplace.accounts",
-    "marketplace.artwork",
-    "marketplace.catalog",
-    "marketplace.exports",
-    "marketplace.moderation",
-    "marketplace.operations",
-    "marketplace.popularity",
-    "marketplace.publishing",
-    "marketplace.search",
-    "marketplace.web",
+    "marketplace.site.accounts",
+    "marketplace.site.artwork",
+    "marketplace.site.catalog",
+    "marketplace.site.pages",
+    "marketplace.site.moderation",
+    "marketplace.site.ops",
+    "marketplace.site.popularity",
+    "marketplace.site.publishing",
+    "marketplace.site.search",
+    "marketplace.site.common",
     "allauth",
     "allauth.account",
     "allauth.socialaccount",
@@ -80,15 +80,15 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "marketplace.operations.probes.probes",
-    "marketplace.web.proxies.trusted_proxies",
-    "marketplace.web.caching.public_cache",
-    "marketplace.web.compression.TextGZipMiddleware",
+    "marketplace.site.ops.probes.probes",
+    "marketplace.site.common.proxies.trusted_proxies",
+    "marketplace.site.common.caching.public_cache",
+    "marketplace.site.common.compression.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "marketplace.web.policy.content_security_policy",
+    "marketplace.site.common.policy.content_security_policy",
     "django.middleware.common.CommonMiddleware",
-    "marketplace.web.guards.text_as_utf8",
-    "marketplace.web.guards.api_apart",
+    "marketplace.site.common.guards.text_as_utf8",
+    "marketplace.site.common.guards.api_apart",
     # From here on, for pages alone.
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -97,7 +97,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "marketplace.web.guards.RateLimitPageMiddleware",
+    "marketplace.site.common.guards.RateLimitPageMiddleware",
 ]
 
 ROOT_URLCONF = "marketplace.urls"
@@ -118,12 +118,12 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "marketplace.accounts.context.offers",
+                "marketplace.site.pages.accounts.context.offers",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.static",
-                "marketplace.web.templatetags.site",
+                "marketplace.site.pages.templatetags.site",
             ],
         },
     }
@@ -184,7 +184,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-ACCOUNT_ADAPTER = "marketplace.accounts.adapters.AccountAdapter"
+ACCOUNT_ADAPTER = "marketplace.site.accounts.adapters.AccountAdapter"
 ACCOUNT_RATE_LIMITS = False  # its counts are per process; accounts/sign_in_urls.py applies ours
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if EMAIL_URL else "email", "password1*"]
@@ -197,22 +197,25 @@ ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
 ACCOUNT_PREVENT_ENUMERATION = "strict"  # which lets two accounts wait to verify one address
 ACCOUNT_REAUTHENTICATION_REQUIRED = SOCIALACCOUNT_REAUTHENTICATION_REQUIRED = True
 ACCOUNT_REAUTHENTICATION_METHODS = {"password"}  # the adapter adds GitHub
-ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "marketplace.accounts.resets.ResetTokenGenerator"
+ACCOUNT_PASSWORD_RESET_TOKEN_GENERATOR = "marketplace.site.accounts.resets.ResetTokenGenerator"
 ACCOUNT_FORMS = {
-    "add_email": "marketplace.accounts.sign_in_forms.ChangeAddress",
-    "reauthenticate": "marketplace.accounts.sign_in_forms.Reauthenticate",
-    "reset_password": "marketplace.accounts.sign_in_forms.RequestReset",
-    "login": "marketplace.accounts.sign_in_forms.SignIn",
-    "signup": "marketplace.accounts.sign_in_forms.SignUp",
-    "change_password": "marketplace.accounts.sign_in_forms.ChangePassword",
-    "set_password": "marketplace.accounts.sign_in_forms.SetPassword",
-    "reset_password_from_key": "marketplace.accounts.sign_in_forms.ResetPassword",
+    "add_email": "marketplace.site.pages.accounts.sign_in_forms.ChangeAddress",
+    "reauthenticate": "marketplace.site.pages.accounts.sign_in_forms.Reauthenticate",
+    "reset_password": "marketplace.site.pages.accounts.sign_in_forms.RequestReset",
+    "login": "marketplace.site.pages.accounts.sign_in_forms.SignIn",
+    "signup": "marketplace.site.pages.accounts.sign_in_forms.SignUp",
+    "change_password": "marketplace.site.pages.accounts.sign_in_forms.ChangePassword",
+    "set_password": "marketplace.site.pages.accounts.sign_in_forms.SetPassword",
+    "reset_password_from_key": "marketplace.site.pages.accounts.sign_in_forms.ResetPassword",
 }
-SOCIALACCOUNT_FORMS = {"signup": "marketplace.accounts.sign_in_forms.GitHubSignUp"}
-SOCIALACCOUNT_ADAPTER = "marketplace.accounts.adapters.SocialAdapter"
+SOCIALACCOUNT_FORMS = {"signup": "marketplace.site.pages.accounts.sign_in_forms.GitHubSignUp"}
+SOCIALACCOUNT_ADAPTER = "marketplace.site.accounts.adapters.SocialAdapter"
 SOCIALACCOUNT_STORE_TOKENS = True  # to ask GitHub whether a publisher can push to a repository
 SOCIALACCOUNT_PROVIDERS = {
-    "github": {"provider_class": "marketplace.accounts.github.Provider", "OAUTH_PKCE_ENABLED": True}
+    "github": {
+        "provider_class": "marketplace.site.accounts.github.Provider",
+        "OAUTH_PKCE_ENABLED": True,
+    }
 }
 
 REDIS_URL: str = env.str("REDIS_URL", "")
@@ -236,7 +239,7 @@ if REDIS_URL:
 else:
     CELERY_BROKER_TRANSPORT_OPTIONS = {"polling_interval": 0.1}
 CELERY_TASK_QUEUES: dict[str, Any] = {name: {"routing_key": name} for name in ("celery", "sweeps")}
-CELERY_TASK_ROUTES = {"marketplace.artwork.tasks.sweep": {"queue": "sweeps"}}
+CELERY_TASK_ROUTES = {"marketplace.site.artwork.tasks.sweep": {"queue": "sweeps"}}
 CELERY_DB_REUSE_MAX = 10_000  # tasks; otherwise each connects anew, which takes as long as a card
 CELERY_TASK_TIME_LIMIT = 300
 CELERY_TASK_IGNORE_RESULT = True
@@ -248,7 +251,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # in memory: it needs no file
 CELERY_BEAT_SCHEDULE = {
-    task: {"task": f"marketplace.{task}", "schedule": seconds, "options": {"expires": seconds}}
+    task: {"task": f"marketplace.site.{task}", "schedule": seconds, "options": {"expires": seconds}}
     for task, seconds in [
         ("artwork.tasks.sweep", 15),
         ("catalog.tasks.redraw_dependants", 30),
@@ -260,7 +263,7 @@ CELERY_BEAT_SCHEDULE = {
 # Served from where they lie, so that there is no build step; their URLs carry a digest.
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [resources.STATIC]
-STORAGES = {"staticfiles": {"BACKEND": "marketplace.web.static.DigestStorage"}}
+STORAGES = {"staticfiles": {"BACKEND": "marketplace.site.common.static.DigestStorage"}}
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 7 * 24 * 60 * 60
 
@@ -274,10 +277,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "json": {"()": "marketplace.operations.logs.JsonFormatter"},
-        "text": {"()": "marketplace.operations.logs.TextFormatter"},
+        "json": {"()": "marketplace.site.ops.logs.JsonFormatter"},
+        "text": {"()": "marketplace.site.ops.logs.TextFormatter"},
     },
-    "filters": {"brief": {"()": "marketplace.operations.logs.BriefOutages"}},
+    "filters": {"brief": {"()": "marketplace.site.ops.logs.BriefOutages"}},
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT, "filters": ["brief"]}
     },

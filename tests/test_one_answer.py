@@ -7,9 +7,9 @@ import pytest
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
-from marketplace.accounts.models import Namespace
 from marketplace.core.check import check_folder
-from marketplace.publishing import pipeline
+from marketplace.site.accounts.models import Namespace
+from marketplace.site.publishing import pipeline
 from tests.builders import workflow_files, write_folder
 from tests.install.workflows.folder import Folder
 

@@ -8,8 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 
-from marketplace.accounts.models import Token
 from marketplace.core.base.archives import pack
+from marketplace.site.accounts.models import Token
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files
 

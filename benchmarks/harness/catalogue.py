@@ -17,14 +17,14 @@ from django.db import connection
 from benchmarks.harness.database import add_packages, add_versions, empty_catalog
 from benchmarks.harness.generate import Generator
 from marketplace import resources
-from marketplace.accounts.models import Namespace
-from marketplace.accounts.operator import ensure_account
-from marketplace.catalog.models import Package, Version
 from marketplace.core.base import limits
 from marketplace.core.base.checked import CheckedPackage
 from marketplace.core.check import check_folder, check_upload
-from marketplace.publishing.pipeline import publish
-from marketplace.search import index
+from marketplace.site.accounts.models import Namespace
+from marketplace.site.accounts.operator import ensure_account
+from marketplace.site.catalog.models import Package, Version
+from marketplace.site.publishing.pipeline import publish
+from marketplace.site.search import index
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files
 

@@ -17,14 +17,15 @@ from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.utils import timezone
 
-from marketplace.accounts.models import Namespace
-from marketplace.catalog.models import Blob, Dependency, Revision, StoredFile, Version
-from marketplace.catalog.models.package import handle_of
-from marketplace.catalog.readme import SEARCHED_CHARACTERS
 from marketplace.core.base.checked import CheckedPackage
 from marketplace.core.base.versions import precedence
-from marketplace.publishing.pipeline import draft
-from marketplace.web.database import migrate
+from marketplace.site.accounts.models import Namespace
+from marketplace.site.catalog.models import Blob, Dependency, StoredFile, Version
+from marketplace.site.catalog.models.package import handle_of
+from marketplace.site.catalog.readme import SEARCHED_CHARACTERS
+from marketplace.site.common.database import migrate
+from marketplace.site.common.revision import Revision
+from marketplace.site.publishing.pipeline import draft
 
 BATCH = 2_000
 

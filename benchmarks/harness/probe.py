@@ -13,10 +13,10 @@ from django.test import Client
 
 from benchmarks.harness.catalogue import AUTHOR
 from benchmarks.harness.routes import Route
-from marketplace.accounts.models import User
-from marketplace.accounts.tokens import create_token
 from marketplace.core.base.archives import pack
-from marketplace.search import index
+from marketplace.site.accounts.models import User
+from marketplace.site.accounts.tokens import create_token
+from marketplace.site.search import index
 from tests.builders import workflow_files
 
 _serial = itertools.count()

@@ -7,12 +7,12 @@ from urllib.parse import quote
 from benchmarks.harness import catalogue
 from benchmarks.harness.catalogue import AUTHOR, BASE_DECK, DECK
 from benchmarks.harness.generate import Generator
-from marketplace.accounts.views.dashboard import ROWS
-from marketplace.catalog.models import Package
-from marketplace.catalog.views.crawlers import PART_SIZE
-from marketplace.catalog.views.package import VERSIONS_PER_PAGE
-from marketplace.search import engine
-from marketplace.search.query import Query
+from marketplace.site.catalog.models import Package
+from marketplace.site.pages.accounts.dashboard import ROWS
+from marketplace.site.pages.crawlers import PART_SIZE
+from marketplace.site.pages.package.overview import VERSIONS_PER_PAGE
+from marketplace.site.search import engine
+from marketplace.site.search.query import Query
 
 WORKFLOW, VETERAN, HUGE = (
     f"{AUTHOR}/{slug}" for slug in (catalogue.WORKFLOW, catalogue.VETERAN, catalogue.HUGE)

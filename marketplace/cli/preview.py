@@ -19,7 +19,7 @@ def preview(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 0,
 ) -> None:
     """Show a package's page, diagram and card from its folder, following your edits."""
-    from marketplace.preview.scratch import scratch_site
+    from marketplace.site.ops.preview.scratch import scratch_site
 
     with scratch_site():
         _serve(folder.resolve(), port)
@@ -33,7 +33,7 @@ def _serve(folder: Path, port: int) -> None:
     settings.PREVIEW_FOLDER = folder
     application = get_wsgi_application()
 
-    from marketplace.web.database import migrate
+    from marketplace.site.common.database import migrate
 
     migrate()
     try:

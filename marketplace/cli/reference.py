@@ -1,10 +1,11 @@
-"""The manual's page of commands, written from the commands themselves."""
+"""Writes docs/cli.md from the commands themselves. `make docs` runs it."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import typer
 
+from marketplace import resources
 from marketplace.cli.main import app
 
 INTRODUCTION = """\
@@ -47,3 +48,7 @@ def _argument(argument: Any) -> str:
 def _option(option: Any) -> str:
     value = "" if option.is_flag else f" {option.metavar or option.name.upper()}"
     return ", ".join(option.opts) + value
+
+
+if __name__ == "__main__":
+    (resources.DOCS / "cli.md").write_text(reference_markdown() + "\n", encoding="utf-8")

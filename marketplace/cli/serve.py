@@ -30,8 +30,8 @@ def serve(
     ] = False,
 ) -> None:
     """Serve a marketplace."""
-    from marketplace.operations.production import is_loopback
-    from marketplace.operations.starting import starting
+    from marketplace.site.common.production import is_loopback
+    from marketplace.site.ops.starting import starting
 
     address = os.environ["SANDMARKET_HOST"] = _free_address(host, port)
     if not is_loopback(address) and not os.environ.get("SITE_URL"):
@@ -60,7 +60,7 @@ def _prepare(examples: bool) -> None:
     from django.db import connections
 
     from marketplace.core.drawing.layout import graphviz_problem
-    from marketplace.web.database import migrate
+    from marketplace.site.common.database import migrate
 
     migrate()
     if problem := graphviz_problem():
@@ -76,8 +76,8 @@ def _load_examples() -> None:
     from django.core.management import call_command
     from django.db import transaction
 
-    from marketplace.catalog.models import Package
-    from marketplace.web.database import setting_up
+    from marketplace.site.catalog.models import Package
+    from marketplace.site.common.database import setting_up
 
     folders = sorted(str(folder) for folder in resources.EXAMPLES.glob("*/*/"))
     with setting_up():

@@ -22,7 +22,7 @@ def worker(
     from django.conf import settings
 
     from marketplace.celery import app as celery
-    from marketplace.operations.starting import starting
+    from marketplace.site.ops.starting import starting
 
     with starting():
         if not settings.REDIS_URL:

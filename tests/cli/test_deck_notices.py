@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 import pytest
 
-from marketplace.accounts.rights import Actor
 from marketplace.core.base.licences import licence_notice
 from marketplace.install.decks import standing
 from marketplace.install.decks.cache import Cache
-from marketplace.moderation import actions
+from marketplace.site.accounts.rights import Actor
+from marketplace.site.moderation import actions
 
 YANKED = "@a/low 1.0.0 was yanked by its author: It leaks."
 DEPRECATED = "@a/tool is deprecated: Unmaintained. Its successor is @a/next."

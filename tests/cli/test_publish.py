@@ -5,10 +5,10 @@ import pytest
 import urllib3
 from typer.testing import CliRunner
 
-from marketplace.catalog.models import Version
 from marketplace.cli.publish import app
 from marketplace.core.base.archives import pack
 from marketplace.core.base.limits import MIB
+from marketplace.site.catalog.models import Version
 from tests.builders import workflow_files, write_folder
 
 PACKAGE = workflow_files({".sandcastle/README.md": "# Demo"})

@@ -1,8 +1,8 @@
 import pytest
 from typer.testing import CliRunner
 
-from marketplace.catalog.models import Version
 from marketplace.cli.yank import app
+from marketplace.site.catalog.models import Version
 
 
 @pytest.fixture

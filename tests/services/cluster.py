@@ -51,7 +51,7 @@ class Cluster:
     def sweep(self):
         """Queue what the scheduler does every 15 seconds, to spare the wait for it."""
         with Celery(broker=self.redis.url, set_as_current=False) as broker:
-            broker.send_task("marketplace.artwork.tasks.sweep", ignore_result=True, expires=1)
+            broker.send_task("marketplace.site.artwork.tasks.sweep", ignore_result=True, expires=1)
 
 
 @contextmanager

@@ -1,7 +1,11 @@
-"""Addresses that a manifest may link to."""
+"""Checks on web addresses."""
 
+import ipaddress
 import re
 from urllib.parse import urlsplit
+
+# Narrow, so that every URL parser finds the same host in it.
+HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]+)?")
 
 
 def url_problem(text: str) -> str | None:
@@ -16,3 +20,12 @@ def url_problem(text: str) -> str | None:
     if not text.isprintable() or re.search(r"[ \\]", text):
         return "holds a space, backslash or invisible character. Remove or percent-encode it"
     return "holds a user name or password. Remove it" if "@" in url.netloc else None
+
+
+def is_loopback(url: str) -> bool:
+    parts = urlsplit(url)
+    host = parts.hostname if HOST.fullmatch(parts.netloc) else None
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False

@@ -1,16 +1,12 @@
 """Which registry a command talks to."""
 
-import ipaddress
 import os
-import re
 from urllib.parse import urlsplit
 
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.text import quoted
+from marketplace.core.base.urls import HOST, is_loopback
 from marketplace.install.client import credentials
-
-# Narrow, so that every URL parser finds the same host in it.
-_HOST = re.compile(r"([\w.-]+|\[[0-9a-fA-F:.]+\])(:[0-9]+)?")
 
 
 def choose_registry(option: str | None) -> str:
@@ -32,18 +28,9 @@ def base_url(text: str) -> str:
         host = url.netloc.removesuffix(f":{url.port}") if url.port == default_port else url.netloc
     except ValueError:
         raise problem from None
-    if not default_port or not _HOST.fullmatch(host) or url.query or url.fragment:
+    if not default_port or not HOST.fullmatch(host) or url.query or url.fragment:
         raise problem
     return f"{url.scheme}://{host.lower()}{url.path.rstrip('/')}"
-
-
-def is_loopback(url: str) -> bool:
-    parts = urlsplit(url)
-    host = parts.hostname if _HOST.fullmatch(parts.netloc) else None
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 def require_private_channel(url: str) -> None:

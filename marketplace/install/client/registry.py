@@ -14,8 +14,9 @@ from marketplace.core.base.failure import Failure
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.core.base.shapes import misfit
 from marketplace.core.base.text import one_line, shortened
+from marketplace.core.base.urls import is_loopback
 from marketplace.install.client import credentials
-from marketplace.install.client.addresses import is_loopback, require_private_channel
+from marketplace.install.client.addresses import require_private_channel
 
 CONNECTIONS = 8
 LARGEST_REPLY = 64 * MIB

@@ -132,7 +132,8 @@ def test_the_kind_must_be_plain():
 
 def test_checking_a_deck_loads_no_workflow_or_yaml_code():
     script = (
-        "import sys, pathlib, marketplace.core.check as c; c.check_folder(pathlib.Path(sys.argv[1]));"
+        "import sys, pathlib, marketplace.core.check as c;"
+        "c.check_folder(pathlib.Path(sys.argv[1]));"
         "assert not {'pydantic', 'ruamel.yaml', 'resolvelib', 'tree_sitter'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, resources.EXAMPLES / "decks/probe"], check=True)

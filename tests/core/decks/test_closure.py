@@ -2,10 +2,10 @@
 
 import pytest
 
-from marketplace.accounts.rights import Actor
-from marketplace.catalog.closure import ENGINES_RESOLVED
-from marketplace.catalog.dependencies import redraw_outdated
-from marketplace.moderation import actions
+from marketplace.site.accounts.rights import Actor
+from marketplace.site.catalog.closure import ENGINES_RESOLVED
+from marketplace.site.catalog.dependencies import redraw_outdated
+from marketplace.site.moderation import actions
 
 EXEC = {"capabilities": ["exec"]}
 

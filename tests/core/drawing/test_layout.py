@@ -109,7 +109,8 @@ def test_graphviz_recovers_from_a_timeout():
 
 
 def run_python(code, **environment):
-    start = "from marketplace.core.drawing.layout import *\nfrom tests.core.drawing.graphs import SHAPES\n"
+    start = "from marketplace.core.drawing.layout import *\n"
+    start += "from tests.core.drawing.graphs import SHAPES\n"
     command = [sys.executable, "-c", start + code]
     return subprocess.run(
         command,

@@ -8,15 +8,15 @@ from ipaddress import ip_network
 import httpx
 import pytest
 
-from marketplace.accounts.models import Namespace, User
-from marketplace.accounts.rights import Actor
 from marketplace.core.base import limits
 from marketplace.core.base.files import File
 from marketplace.core.check import check_upload
-from marketplace.moderation import actions
-from marketplace.popularity.models import DailyInstalls
-from marketplace.popularity.tasks import roll_up
-from marketplace.publishing import pipeline
+from marketplace.site.accounts.models import Namespace, User
+from marketplace.site.accounts.rights import Actor
+from marketplace.site.moderation import actions
+from marketplace.site.popularity.models import DailyInstalls
+from marketplace.site.popularity.tasks import roll_up
+from marketplace.site.publishing import pipeline
 from tests.builders import workflow_files
 from tests.services.environment import new_user_environment
 from tests.services.sandmarket import SANDMARKET, run

@@ -1,1 +1,0 @@
-"""Packages, versions and files, and their pages."""

@@ -1,1 +1,0 @@
-"""The search index, and the pages that list packages."""

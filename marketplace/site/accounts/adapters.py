@@ -1,0 +1,171 @@
+"""Where django-allauth meets our rules."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from allauth.account import app_settings
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.authentication import get_authentication_records
+from allauth.account.models import EmailAddress
+from allauth.account.stages import EmailVerificationStage
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.models import SocialApp
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from marketplace.site.accounts import mail
+from marketplace.site.accounts.models import Namespace, User
+from marketplace.site.accounts.namespaces import Conflict, available_name, create_namespace
+from marketplace.site.common import rates
+
+# Wrong passwords for one name. The first is low; the second is out of one address's reach,
+# so that it cannot lock the account's owner out.
+FAILURES_FROM_ONE_ADDRESS = (10, 10 * rates.MINUTE)
+FAILURES_FROM_ANYWHERE = (200, rates.HOUR)
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "duplicate_email": "Your account already has this address.",
+        "email_password_mismatch": "That address and password do not match.",
+        "enter_current_password": "That is not your current password.",
+        "incorrect_password": "That is not your password.",
+        "username_password_mismatch": "That username and password do not match.",
+    }
+
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return settings.SIGNUPS_OPEN
+
+    def clean_username(self, username: str, shallow: bool = False) -> str:
+        try:
+            return available_name(username)
+        except (ValueError, Conflict) as problem:
+            raise ValidationError(str(problem)) from None
+
+    def save_user(self, request: HttpRequest, user: User, form: Any, commit: bool = True) -> User:
+        with _signing_up(request, user):
+            super().save_user(request, user, form)
+        return user
+
+    def authenticate(self, request: HttpRequest, **credentials: str) -> Any:
+        name = (credentials.get("username") or credentials.get("email", "")).upper()
+        here = (name, rates.client_address(request))
+        rates.spend("password-here", here, *FAILURES_FROM_ONE_ADDRESS)
+        rates.spend("password", name, *FAILURES_FROM_ANYWHERE)
+        if user := super().authenticate(request, **credentials):
+            rates.refund("password-here", here)
+            rates.refund("password", name)
+        return user
+
+    def is_safe_url(self, url: str) -> bool:
+        return url_has_allowed_host_and_scheme(url, self.request.get_host())
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("dashboard")
+
+    def get_login_stages(self) -> list[str]:
+        return [f"{__name__}.VerifyAddressStage"]
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        """The user waits for this mail, so a failure replaces the page that says it was sent."""
+        if not mail.send(self, template_prefix, email, context, allowance="mail"):
+            raise ImmediateHttpResponse(render(self.request, "account/not_sent.html", status=503))
+
+    def send_notification_mail(
+        self,
+        template_prefix: str,
+        user: User,
+        context: dict[str, Any] | None = None,
+        email: str | None = None,
+    ) -> None:
+        if not email and (address := EmailAddress.objects.get_verified(user)):
+            email = address.email
+        if not (email and settings.EMAIL_URL):
+            return
+        context = {"user": user, **(context or {})}
+        # An allowance of their own, or asking for resets would silence them.
+        if not mail.send(self, template_prefix, email, context, allowance="notice"):
+            messages.error(self.request, f"The notice to {email} could not be sent.")
+
+    def can_delete_email(self, email_address: EmailAddress) -> bool:
+        """A verified address is only ever replaced, so that it is told."""
+        return not email_address.verified and not email_address.primary
+
+    def is_reauthentication_required(self, *, app: str, **details: Any) -> bool:
+        """Someone with no password proves who they are by signing in with GitHub afresh."""
+        user = self.request.user
+        if not user.has_usable_password():
+            since = time.time() - app_settings.REAUTHENTICATION_TIMEOUT
+            records = get_authentication_records(self.request, user)
+            return not any(r["method"] == "socialaccount" and r["at"] > since for r in records)
+        return bool(super().is_reauthentication_required(app=app, **details))
+
+    def get_reauthentication_methods(self, user: User) -> Any:
+        github = {"id": "github", "description": "GitHub", "url": reverse("reauthenticate_github")}
+        return super().get_reauthentication_methods(user) or [github]
+
+
+class VerifyAddressStage(EmailVerificationStage):  # type: ignore[misc]
+    def handle(self) -> Any:
+        """Accounts made by a command, or before the site had mail, have nothing to verify."""
+        user = self.login.user  # none, where a sign-up with a known address only seems to work
+        return (None, True) if user and not user.email else super().handle()
+
+
+class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultSocialAccountAdapter.error_messages | {
+        "no_password": "Your account has no password. Set one first, or you could not sign in.",
+        "no_verified_email": "Verify an email address first.",
+    }
+
+    def list_apps(
+        self, request: HttpRequest, provider: str | None = None, client_id: str | None = None
+    ) -> list[Any]:
+        if not settings.GITHUB_CLIENT_ID or provider not in (None, "github"):
+            return []
+        keys = {"client_id": settings.GITHUB_CLIENT_ID, "secret": settings.GITHUB_CLIENT_SECRET}
+        return [SocialApp(provider="github", name="GitHub", **keys)]
+
+    def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
+        """Only what the site uses. Without mail, an address could never be verified."""
+        wanted = {"username": (data.get("username") or "").lower()}
+        if settings.EMAIL_URL:
+            wanted["email"] = data.get("email")
+        return super().populate_user(request, sociallogin, wanted)
+
+    def is_auto_signup_allowed(self, request: HttpRequest, sociallogin: Any) -> bool:
+        """Someone whose GitHub login is not free here is asked for another name."""
+        try:
+            available_name(sociallogin.user.username)
+        except (ValueError, Conflict):
+            return False
+        # allauth would take an address for taken that someone has only typed. The form does not.
+        typed = EmailAddress.objects.filter(verified=False)
+        return not typed.filter(email__in=[a.email for a in sociallogin.email_addresses]).exists()
+
+    def save_user(self, request: HttpRequest, sociallogin: Any, form: Any = None) -> Any:
+        if form:  # which goes through `AccountAdapter.save_user`
+            return super().save_user(request, sociallogin, form)
+        with _signing_up(request, sociallogin.user):
+            return super().save_user(request, sociallogin)
+
+
+@contextmanager
+def _signing_up(request: HttpRequest, user: User) -> Iterator[None]:
+    """Store an account together with its namespace, or neither."""
+    try:
+        with transaction.atomic():
+            yield
+            create_namespace(user.username, user, Namespace.Kind.USER)
+    except (Conflict, IntegrityError):
+        messages.error(request, "Someone has just taken that name. Choose another.")
+        raise ImmediateHttpResponse(redirect("account_signup")) from None

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from marketplace.site.accounts.operator import checked_name, ensure_account
+from marketplace.site.accounts.tokens import create_token
+from marketplace.site.common.database import migrate
+
+
+class Command(BaseCommand):
+    help = "Print a publishing token, creating the account and its namespace if need be."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+
+    def handle(self, *args: Any, name: str, **options: Any) -> None:
+        name = checked_name(name)
+        migrate()
+        user = ensure_account(name)
+        if not user.is_active:
+            raise CommandError(f"The account {name} is deactivated, so no token would work.")
+        self.stdout.write(create_token(user, "Made by the operator"))

@@ -1,0 +1,52 @@
+"""Making and recognising tokens. They are long and random, so a fast hash protects them."""
+
+import hashlib
+import secrets
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from marketplace.site.accounts.models import Namespace, Token, User
+from marketplace.site.accounts.rights import Actor
+
+PREFIX = "smk_"
+LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+def new_secret() -> str:
+    return secrets.token_hex(24)
+
+
+def digest_of(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def create_token(
+    user: User,
+    name: str,
+    *,
+    namespace: Namespace | None = None,
+    handle: str = "",
+    expires_at: datetime | None = None,
+) -> str:
+    """Returns the secret, which nothing can tell again."""
+    secret = PREFIX + new_secret()
+    user.tokens.create(
+        name=name,
+        digest=digest_of(secret),
+        namespace=namespace,
+        handle=handle.lower(),
+        expires_at=expires_at,
+    )
+    return secret
+
+
+def actor_for(secret: str) -> Actor | None:
+    found = Token.objects.usable().filter(digest=digest_of(secret))
+    token = found.select_related("user", "namespace").first()
+    if not token:
+        return None
+    now = timezone.now()
+    if not token.last_used_at or now - token.last_used_at > LAST_USE_PRECISION:
+        found.update(last_used_at=now)
+    return Actor(token.user, token)

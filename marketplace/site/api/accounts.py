@@ -1,0 +1,170 @@
+"""Logging in from a command line. Jennifer's `jvc` uses the same three operations."""
+
+from typing import Any, TypeVar
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import Router, Schema
+from pydantic import BaseModel, ValidationError
+
+from marketplace.site.accounts import devices, logins
+from marketplace.site.accounts.models import Token
+from marketplace.site.api.auth import AuthorisedRequest, bearer
+from marketplace.site.api.problems import Problem
+from marketplace.site.common import links, rates
+from marketplace.site.common.guards import json_refusal
+
+DEVICE_CODES_PER_HOUR = 300  # for one address, which may be a whole office
+
+router = Router(tags=["accounts"])
+
+
+class DeviceBody(BaseModel):
+    name: str = ""
+
+
+class PollBody(BaseModel):
+    deviceCode: str = ""
+
+
+class RefreshBody(BaseModel):
+    refreshToken: str = ""
+
+
+class DeviceCodes(Schema):
+    deviceCode: str
+    userCode: str
+    verificationUri: str
+    verificationUriComplete: str
+    expiresIn: int
+    interval: int
+
+
+class Pending(Schema):
+    status: str
+
+
+class Granted(Schema):
+    token: str
+    expiresIn: int
+    refreshToken: str
+    login: str
+    subject: str
+    accountId: int
+    orgs: list[str]
+
+
+class Refusal(Problem):
+    error: str
+
+
+class TokenFacts(Schema):
+    name: str
+    limit: str
+    expiresAt: str
+
+
+class Identity(Schema):
+    login: str
+    accountId: int
+    namespaces: list[str]
+    token: TokenFacts
+
+
+Body = TypeVar("Body", bound=BaseModel)
+
+
+def _read(request: HttpRequest, shape: type[Body]) -> Body:
+    """The protocol has no 422, and allows an empty body: what cannot be read says nothing."""
+    try:
+        return shape.model_validate_json(request.body)
+    except ValidationError:
+        return shape()
+
+
+def _takes(shape: type[BaseModel]) -> dict[str, Any]:
+    return {"requestBody": {"content": {"application/json": {"schema": shape.model_json_schema()}}}}
+
+
+@router.post(
+    "/auth/device", response={200: DeviceCodes, 429: Refusal}, openapi_extra=_takes(DeviceBody)
+)
+def start_login(request: HttpRequest) -> DeviceCodes:
+    """Get a code for the user to approve in a browser. `name` labels the login."""
+    rates.spend("device-code", rates.client_address(request), DEVICE_CODES_PER_HOUR, rates.HOUR)
+    client = "jvc" if request.headers.get("User-Agent", "").startswith("jvc/") else "Command line"
+    device_code, user_code = devices.begin(_read(request, DeviceBody).name.strip() or client)
+    page = links.absolute(request, "/device")
+    return DeviceCodes(
+        deviceCode=device_code,
+        userCode=user_code,
+        verificationUri=page,
+        verificationUriComplete=f"{page}?code={user_code}",
+        expiresIn=int(devices.LIFETIME.total_seconds()),
+        interval=devices.INTERVAL.seconds,
+    )
+
+
+@router.post(
+    "/auth/token",
+    response={200: Granted, 202: Pending, frozenset({400, 403, 410, 429}): Refusal},
+    openapi_extra=_takes(PollBody),
+)
+def poll_login(request: HttpRequest) -> HttpResponse:
+    """202 while the code waits; 403 if it was denied; 410 once expired; 429 if asked too often."""
+    outcome = devices.poll(_read(request, PollBody).deviceCode)
+    if isinstance(outcome, logins.Login):
+        return _granted(outcome)
+    status, message = outcome.value
+    if outcome is devices.NoLogin.PENDING:
+        return JsonResponse({"status": "pending"}, status=status)
+    response = json_refusal(message, status)
+    if outcome is devices.NoLogin.TOO_FAST:
+        response["Retry-After"] = devices.INTERVAL.seconds
+    return response
+
+
+@router.post(
+    "/auth/refresh", response={200: Granted, 401: Refusal}, openapi_extra=_takes(RefreshBody)
+)
+def refresh_login(request: HttpRequest) -> HttpResponse:
+    """Exchange a refresh token, once, for a new token and a new refresh token."""
+    login = logins.renew_login(_read(request, RefreshBody).refreshToken)
+    return _granted(login) if login else json_refusal("This login has ended. Log in again.", 401)
+
+
+@router.get("/auth/whoami", auth=bearer, response={200: Identity, 401: Refusal})
+def whoami(request: AuthorisedRequest) -> Identity:
+    """Whose token this is. `limit` and `expiresAt` are empty where it has none."""
+    user, token = request.auth.user, _token(request)
+    expiry = token.expires_at.isoformat(timespec="seconds") if token.expires_at else ""
+    return Identity(
+        login=user.username,
+        accountId=user.pk,
+        namespaces=list(user.namespaces.order_by("name").values_list("name", flat=True)),
+        token=TokenFacts(name=token.name, limit=token.limit, expiresAt=expiry),
+    )
+
+
+@router.post("/auth/logout", auth=bearer, response={204: None, 401: Refusal})
+def logout(request: AuthorisedRequest) -> HttpResponse:
+    """Revoke the token that this request carries."""
+    Token.objects.filter(pk=_token(request).pk).revoke()
+    return HttpResponse(status=204)
+
+
+def _token(request: AuthorisedRequest) -> Token:
+    assert request.auth.token is not None
+    return request.auth.token
+
+
+def _granted(login: logins.Login) -> HttpResponse:
+    granted = Granted(
+        token=login.token,
+        expiresIn=int(logins.LIFETIME.total_seconds()),
+        refreshToken=login.refresh_token,
+        login=login.user.username,
+        subject=str(login.user.pk),
+        accountId=login.user.pk,
+        orgs=[],  # the protocol means a forge's organisations, which grant nothing here
+    )
+    return JsonResponse(granted.model_dump(), headers={"Cache-Control": "no-store"})

@@ -1,0 +1,93 @@
+from django.http import HttpRequest
+from ninja import Field, Router, Schema
+from ninja.decorators import decorate_view
+from ninja.errors import HttpError
+
+from marketplace.site.api.problems import Problem
+from marketplace.site.catalog.models.package import path_of
+from marketplace.site.common.caching import public
+from marketplace.site.common.links import absolute
+from marketplace.site.search import engine
+from marketplace.site.search.query import BadQuery, Query
+from marketplace.site.search.rows import Row
+
+router = Router(tags=["search"])
+
+# `Query` reads these, for the API as for the pages; here they are only described.
+PARAMETERS = {
+    "q": "Words to find. Prefixes and typos match too.",
+    "tag": "A tag. Repeat it to ask for all of several.",
+    "kind": "`workflow` or `deck`.",
+    "provider": "An agent provider, such as `claude-code`.",
+    "sandbox": "A sandbox provider, such as `docker`.",
+    "host": "`yes` or `no`: whether it runs anything outside the sandbox.",
+    "author": "A namespace.",
+    "sort": "`relevance`, `installs`, `newest` or `updated`.",
+    "page": "From 1.",
+}
+
+
+class Result(Schema):
+    handle: str
+    kind: str
+    name: str
+    version: str
+    description: str
+    tags: list[str]
+    runsOnHost: bool
+    deprecated: bool
+    deprecation: str | None = Field(description="Why not to use it, if it is deprecated.")
+    installs: int
+    url: str
+
+
+class SearchResults(Schema):
+    total: int
+    page: int
+    pages: int
+    results: list[Result]
+    facets: dict[str, dict[str, int]]
+
+
+@router.get(
+    "/search",
+    response={200: SearchResults, 400: Problem},
+    openapi_extra={
+        "parameters": [
+            {"in": "query", "name": name, "description": text, "schema": {"type": "string"}}
+            for name, text in PARAMETERS.items()
+        ]
+    },
+)
+@decorate_view(public)
+def search(request: HttpRequest) -> dict[str, object]:
+    """Search the catalogue, as the browse page does."""
+    try:
+        query = Query.from_params(request.GET)
+    except BadQuery as problem:
+        raise HttpError(400, str(problem)) from None
+    found, rows = engine.search_with_rows(query)
+    site = absolute(request, "")
+    return {
+        "total": found.total,
+        "page": query.page,
+        "pages": found.pages,
+        "results": [_result(site, row) for row in rows],
+        "facets": found.facets,
+    }
+
+
+def _result(site: str, row: Row) -> dict[str, object]:
+    return {
+        "handle": row.handle,
+        "kind": row.kind,
+        "name": row.name,
+        "version": row.number,
+        "description": row.description,
+        "tags": row.tags,
+        "runsOnHost": row.runs_on_host,
+        "deprecated": bool(row.deprecation),
+        "deprecation": row.deprecation or None,
+        "installs": row.installs,
+        "url": site + path_of(row.kind, row.handle),
+    }

@@ -1,0 +1,1 @@
+"""Stored diagrams and cards, and the tasks that draw them."""

@@ -1,0 +1,60 @@
+"""The versions that lack artwork, shared out among workers.
+
+A worker claims a version before it draws. The claim outlives a crash, and each further one lasts
+longer, so a version that cannot be drawn is tried ever more rarely.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db.models import F
+from django.utils import timezone
+
+from marketplace.site.artwork.models import Artwork, DrawingAttempt
+from marketplace.site.catalog.models import Version
+
+FIRST_WAIT = timedelta(seconds=10)
+LONGEST_WAIT = timedelta(days=1)
+
+
+def size() -> int:
+    """Two counts read only an index each, where a join would read every version."""
+    drawn = Artwork.objects.count()
+    return Version.objects.count() - drawn
+
+
+def failing() -> int:
+    return DrawingAttempt.objects.filter(failed=True, version__artwork__isnull=True).count()
+
+
+def unclaimed(most: int) -> list[int]:
+    """Ids of versions to draw, the newest first."""
+    drawn_meanwhile = DrawingAttempt.objects.filter(version__artwork__isnull=False)
+    if drawn_meanwhile.exists():
+        drawn_meanwhile.delete()
+    claimed = DrawingAttempt.objects.filter(retry_at__gt=timezone.now())
+    if size() <= claimed.count():
+        return []
+    undrawn = Version.objects.filter(artwork__isnull=True).exclude(pk__in=claimed.values("pk"))
+    return list(undrawn.order_by("-pk").values_list("pk", flat=True)[:most])
+
+
+def claim(version_id: int) -> bool:
+    """Whether this worker, and no other, is to draw it now."""
+    if Artwork.objects.filter(pk=version_id).exists():
+        return False
+    attempt, is_first = DrawingAttempt.objects.get_or_create(
+        version_id=version_id, defaults={"retry_at": _retry_at(0)}
+    )
+    if is_first:
+        return True
+    lapsed = DrawingAttempt.objects.filter(pk=version_id, retry_at__lte=timezone.now())
+    # A claim that lapsed is a failure too: its worker died.
+    return bool(lapsed.update(count=F("count") + 1, failed=True, retry_at=_retry_at(attempt.count)))
+
+
+def record_failure(version_id: int) -> None:
+    DrawingAttempt.objects.filter(pk=version_id).update(failed=True)
+
+
+def _retry_at(earlier_attempts: int) -> datetime:
+    return timezone.now() + min(FIRST_WAIT * (4 ** min(earlier_attempts, 10)), LONGEST_WAIT)

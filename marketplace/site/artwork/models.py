@@ -1,0 +1,30 @@
+from django.db import models
+
+from marketplace.site.catalog.models import Version
+
+
+class Artwork(models.Model):
+    """A version's pictures. Derived: a missing row is work still to do."""
+
+    version = models.OneToOneField(Version, models.CASCADE, primary_key=True)
+    thumbnail = models.TextField()
+    layout = models.JSONField()
+    card = models.BinaryField()
+
+    def __str__(self) -> str:
+        return str(self.version)
+
+
+class DrawingAttempt(models.Model):
+    """A version that a worker is drawing, or could not draw. See `backlog.py`."""
+
+    version = models.OneToOneField(Version, models.CASCADE, primary_key=True)
+    count = models.PositiveIntegerField(default=1)
+    failed = models.BooleanField(default=False)
+    retry_at = models.DateTimeField()
+
+    class Meta:
+        app_label = "operations"  # migrations, tables and backups hold this label
+
+    def __str__(self) -> str:
+        return str(self.version)

@@ -1,0 +1,55 @@
+"""Finding what a URL names. Every surface goes through here, so all agree on 404 and 410."""
+
+from django.http import Http404
+
+from marketplace.core.base import versions
+from marketplace.core.base.text import inert
+from marketplace.site.catalog.models import Package, StoredFile, Version
+from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, handle_of
+from marketplace.site.catalog.status import status_of
+
+
+class Gone(Http404):
+    """Blocked by a moderator. The 404 handlers answer this with 410."""
+
+
+def find_package(kind: str, author: str, slug: str) -> Package:
+    return find_by_handle(handle_of(kind, author, slug))
+
+
+def find_by_handle(handle: str) -> Package:
+    handle = inert(handle).lower()
+    package = Package.objects.filter(handle=handle).first()
+    if package is None:
+        raise Http404(f"There is no package {handle}.")
+    _require_unblocked(package)
+    return package
+
+
+def find_version(kind: str, author: str, slug: str, number: str | None = None) -> Version:
+    """That version, or the latest. Its large columns load when first used."""
+    return version_of(find_package(kind, author, slug), number)
+
+
+def version_of(package: Package, number: str | None = None) -> Version:
+    candidates = package.versions.defer(*set(LARGE_VERSION_FIELDS) - {"manifest", "analysis"})
+    if number is None:
+        version = candidates.filter(pk=package.latest_id or 0).first()
+    else:
+        version = candidates.numbered(number).first() if versions.is_version(number) else None
+    if version is None:
+        raise Http404(inert(f"{package} has no version {number}."))
+    _require_unblocked(version)
+    return version
+
+
+def _require_unblocked(subject: Package | Version) -> None:
+    if (status := status_of(subject)).blocked:
+        raise Gone(status.warnings[0])
+
+
+def find_file(version: Version, path: str) -> StoredFile:
+    """Its content loads when first used."""
+    if file := version.files.filter(path=path).first():
+        return file
+    raise Http404(inert(f"{version} has no file {path}."))

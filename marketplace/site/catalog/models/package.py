@@ -1,0 +1,117 @@
+import zlib
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Self
+
+from django.db import models, transaction
+from django.utils import timezone
+
+from marketplace.core.base import versions
+from marketplace.site.accounts.models import Namespace
+from marketplace.site.catalog.models.dependency import Dependency
+
+if TYPE_CHECKING:
+    from marketplace.site.catalog.models.version import Version
+
+LARGE_VERSION_FIELDS = (
+    *("manifest", "analysis", "fingerprints"),
+    *("graph", "readme_html", "readme_text"),
+)
+
+
+class Kind(models.TextChoices):
+    WORKFLOW = "workflow"
+    DECK = "deck"
+
+
+def handle_of(kind: str, namespace: str, slug: str) -> str:
+    return f"{'@' if kind == Kind.DECK else ''}{namespace}/{slug}".lower()
+
+
+def path_of(kind: str, handle: str) -> str:
+    return f"/{kind[0]}/{handle.removeprefix('@')}"
+
+
+class PackageQuerySet(models.QuerySet["Package"]):
+    def listed(self) -> Self:
+        """Those that search, feeds and the sitemap may show."""
+        return self.filter(is_listed=True)
+
+    def in_order(self, ids: Sequence[int]) -> list["Package"]:
+        """The listed ones among these, each with its latest version, for a list of results."""
+        large = (f"latest__{field}" for field in LARGE_VERSION_FIELDS)
+        found = self.listed().select_related("latest").defer(*large).in_bulk(ids)
+        return [found[pk] for pk in ids if pk in found]
+
+
+class Package(models.Model):
+    kind = models.CharField(max_length=16, choices=Kind)
+    namespace = models.ForeignKey(Namespace, models.PROTECT, related_name="packages")
+    slug = models.CharField(max_length=64)
+    handle = models.CharField(max_length=130, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    installs = models.PositiveBigIntegerField(default=0)
+    stars = models.PositiveIntegerField(default=0)
+    unlisted = models.BooleanField(default=False)
+    blocked = models.BooleanField(default=False)
+    deprecation = models.TextField(blank=True, help_text="Why not to use it; empty if in use.")
+    successor = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+
+    # Derived, by `stamp`.
+    latest = models.OneToOneField("Version", models.PROTECT, null=True, related_name="+")
+    is_listed = models.BooleanField(default=False)
+    revision = models.BigIntegerField(default=0, db_index=True)
+    offer = models.BigIntegerField(default=0, help_text="A checksum of a deck's open versions.")
+
+    objects = PackageQuerySet.as_manager()
+
+    class Meta:
+        # Each holds all that its queries read, so that they never visit the table.
+        indexes = [
+            models.Index(fields=["namespace", "updated_at", "id"], name="owned_packages"),
+            models.Index(
+                fields=["kind", "handle", "is_listed", "latest", "installs"],
+                condition=models.Q(kind=Kind.DECK.value),
+                name="decks",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.handle
+
+    def get_absolute_url(self) -> str:
+        return path_of(self.kind, self.handle)
+
+    @property
+    def author(self) -> str:
+        return self.handle.removeprefix("@").partition("/")[0]
+
+    @property
+    def current(self) -> "Version":
+        """The latest version, of a package that is known to have one."""
+        assert self.latest is not None
+        self.latest.package = self
+        return self.latest
+
+    def stamp(self, revision: int) -> None:
+        """Save a change made inside `Revision.advancing()`, with all that follows from it."""
+        rows = list(self.versions.filter(blocked=False).values_list("number", "pk", "yanked"))
+        live = {number: pk for number, pk, yanked in rows if not yanked}
+        # A package whose every version is yanked keeps its page, but leaves the listings.
+        candidates = live or {number: pk for number, pk, _ in rows}
+        number = versions.latest(candidates)
+        self.latest_id = candidates[number] if number else None
+        self.is_listed = bool(live) and not self.unlisted and not self.blocked
+        self.revision = revision
+        if self.kind == Kind.DECK:
+            self._outdate_dependants(zlib.crc32(repr((self.blocked, sorted(rows))).encode()))
+        self.save()
+
+    def _outdate_dependants(self, offer: int) -> None:
+        from marketplace.site.catalog.tasks import begin_redrawing  # which imports the models
+
+        if offer != self.offer:
+            self.offer = offer
+            if Dependency.objects.filter(name=self.handle).update(outdated=True):
+                transaction.on_commit(begin_redrawing, robust=True)

@@ -1,0 +1,114 @@
+from typing import Self
+from urllib.parse import quote
+
+from django.db import models
+from django.utils import timezone
+
+from marketplace.core.base import versions
+from marketplace.core.base.files import FileSet
+from marketplace.site.accounts.models import User
+from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, Package
+
+
+class VersionQuerySet(models.QuerySet["Version"]):
+    def numbered(self, number: str) -> Self:
+        return self.filter(precedence=versions.precedence(number))
+
+    def newest_first(self) -> Self:
+        return self.order_by("-precedence")
+
+    def brief(self) -> Self:
+        """Without the large columns, for lists."""
+        return self.defer(*LARGE_VERSION_FIELDS)
+
+
+class Version(models.Model):
+    """One release. What was published never changes; only its standing and derived data do."""
+
+    package = models.ForeignKey(Package, models.PROTECT, related_name="versions")
+    number = models.CharField(max_length=versions.MAX_CHARACTERS)
+    precedence = models.BinaryField()
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    publisher = models.ForeignKey(User, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    yanked = models.BooleanField(default=False)
+    yank_reason = models.TextField(blank=True)
+    blocked = models.BooleanField(default=False)
+
+    name = models.TextField()
+    description = models.TextField()
+    license = models.TextField()
+    homepage = models.TextField(blank=True)
+    tags = models.JSONField(default=list)
+    roles = models.JSONField(default=list)
+    providers = models.JSONField(default=list)
+    sandboxes = models.JSONField(default=list)
+    runs_on_host = models.BooleanField(default=False)
+
+    source_repository = models.TextField(blank=True)
+    source_ref = models.TextField(blank=True)
+    source_commit = models.CharField(max_length=64, blank=True)
+    source_directory = models.TextField(blank=True)
+    source_verified = models.BooleanField(default=False)
+
+    # A deck's .tar.gz. Kept, since packing it again one day might give another checksum.
+    snapshot = models.ForeignKey(
+        "Blob", models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
+
+    manifest = models.JSONField()
+    graph = models.JSONField()
+    analysis = models.JSONField(default=dict)
+    readme_path = models.TextField(blank=True)
+    readme_html = models.TextField(blank=True)
+    readme_text = models.TextField(blank=True)
+
+    # Of a workflow's installed files, so that no page has to read them.
+    fingerprints = models.JSONField(default=dict)
+    shadcn_obstacle = models.TextField(blank=True)  # empty where shadcn can install them
+
+    objects = VersionQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["package", "precedence"], name="one_version_per_number")
+        ]
+        # For a package's list of numbers, without a visit to each large row.
+        indexes = [
+            models.Index(
+                fields=["package", "precedence", "blocked", "yanked", "number"], name="numbers"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.package.handle}@{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.package.get_absolute_url()}/{self.number}"
+
+    @property
+    def is_latest(self) -> bool:
+        return self.pk == self.package.latest_id
+
+    @property
+    def is_prerelease(self) -> bool:
+        return versions.is_prerelease(self.number)
+
+    @property
+    def install_url(self) -> str:
+        """The page to install the latest version from. A prerelease is always pinned."""
+        return (self if self.is_prerelease else self.package).get_absolute_url()
+
+    @property
+    def card_url(self) -> str:
+        return f"{self.get_absolute_url()}/card.png"
+
+    def file_url(self, path: str) -> str:
+        return f"{self.get_absolute_url()}/files/{quote(path)}"
+
+    def raw_url(self, path: str) -> str:
+        return f"{self.get_absolute_url()}/raw/{quote(path)}"
+
+    def file_set(self) -> FileSet:
+        """Every file, as it was published."""
+        return {file.path: file.load() for file in self.files.select_related("blob")}

@@ -1,0 +1,79 @@
+"""What a version runs, arranged for its page, its diagram and its file viewer."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from marketplace.core.base.graph import Graph
+from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.workflows.summary import HEADINGS, Action, Summary, summarise
+from marketplace.site.catalog.deck_facts import deck_facts
+from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.models.package import path_of
+from marketplace.site.catalog.source_links import SourceLinks
+
+SHOWN = 6
+_ROUTINE = ("build-step", "image-setting")  # always folded
+
+
+@dataclass(frozen=True)
+class Group:
+    place: str
+    heading: str
+    shown: list[tuple[Action, str]]  # each with its link
+    folded: list[tuple[Action, str]]
+
+
+def summary_of(version: Version) -> Summary:
+    return summarise(version.manifest, version.analysis)
+
+
+def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) -> dict[str, Any]:
+    """For the package page. A draft has no `paths`, since its files have no pages to link to."""
+    if version.package.kind == "deck":
+        decks = [node.id for node in graph.nodes[1:] if not node.muted and paths]
+        links_to_decks = {handle: path_of("deck", handle) for handle in decks}
+        return {"deck": deck_facts(version), "step_links": links_to_decks}
+    summary = summary_of(version)
+    links = SourceLinks(version, summary, paths or ())
+
+    def linked(entries: list[Any], link: Callable[[Any], str]) -> list[tuple[Any, str]]:
+        return [(entry, link(entry) if paths else "") for entry in entries]
+
+    groups = []
+    for place, actions in summary.by_place().items():
+        shown, folded = (linked(part, links.action) for part in _split(actions))
+        groups.append(Group(place, HEADINGS[place], shown, folded))
+    return {
+        "summary": summary,
+        "runs": groups,
+        "agents": linked(summary.agents, links.agent),
+        "variables": linked(summary.variables, links.variable),
+        "step_links": links.steps(graph) if paths else {},
+        "diagram_check": compare_diagram(version.manifest, version.analysis),
+    }
+
+
+def _split(actions: list[Action]) -> tuple[list[Action], list[Action]]:
+    """Those to show and those to fold. Kinds take turns, so that one cannot hide the others."""
+    seen: Counter[str] = Counter()
+    turn = {}
+    for action in actions:
+        if action.kind not in _ROUTINE:
+            turn[action] = seen[action.kind]
+            seen[action.kind] += 1
+    shown = set(sorted(turn, key=turn.__getitem__)[: max(SHOWN, len(seen))])
+    kinds = list(dict.fromkeys(action.kind for action in actions))
+    grouped = sorted(actions, key=lambda action: kinds.index(action.kind))
+    return [it for it in grouped if it in shown], [it for it in grouped if it not in shown]
+
+
+def marked_lines(version: Version, path: str) -> dict[int, str]:
+    """The lines of a file that run something, each with what it does."""
+    return {
+        line: f"{action.heading}: {action.label.lower()}"
+        for action in reversed(summary_of(version).actions)
+        if action.file == path
+        for line in range(action.line, action.end_line + 1)
+    }

@@ -1,0 +1,84 @@
+"""The line behind each agent, variable and diagram step of a workflow."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from marketplace.core.base.graph import Graph, Node
+from marketplace.core.base.json_document import Document, read_json
+from marketplace.core.workflows.layout import MANIFEST
+from marketplace.core.workflows.roles import role_key, words_of
+from marketplace.core.workflows.summary import Action, Agent, Summary, Variable
+from marketplace.site.catalog.models import Version
+
+# Too common in labels or in commands to tie one to the other.
+_COMMON_WORDS = frozenset({"a", "an", "and", "each", "git", "in", "of", "or", "run", "the", "to"})
+
+
+class SourceLinks:
+    """Leads to the code where it was found there, and else to the manifest's line for it."""
+
+    def __init__(self, version: Version, summary: Summary, paths: Collection[str]) -> None:
+        self.version, self.summary, self.paths = version, summary, paths
+
+    def action(self, action: Action) -> str:
+        return self._found(action) or self._declared("disclosures")
+
+    def agent(self, agent: Agent) -> str:
+        return self._found(agent) or self._declaration("role", agent.role, "agents")
+
+    def variable(self, variable: Variable) -> str:
+        return self._found(variable) or self._declaration("name", variable.name, "env")
+
+    def steps(self, graph: Graph) -> dict[str, str]:
+        """By each node's id."""
+        topology = self.version.manifest.get("topology") or {}
+        roles = {node["id"]: node["role"] for node in topology.get("nodes", ())}
+        agents = {role_key(agent.role): agent for agent in reversed(self.summary.agents)}
+
+        def link(node: Node) -> str:
+            # A node has no role where it is inferred, or its agent is one that the workflow makes.
+            names = () if node.muted else (roles.get(node.id) or node.id, node.label)
+            if agent := next((agents[key] for key in map(role_key, names) if key in agents), None):
+                return self.agent(agent)
+            command = self._command_of(node)
+            found = self._found(command) if command else ""
+            if found or graph.inferred:
+                return found or self._line(self.version.manifest["sandcastle"]["entrypoint"], 1)
+            return self._declaration("id", node.id, "topology", "nodes")
+
+        return {node.id: link(node) for node in graph.nodes}
+
+    def _command_of(self, node: Node) -> Action | None:
+        """The command that shares the most words with a step, as `npm test` with "Run tests"."""
+        words = _key_words(f"{node.id} {node.label} {node.kind}")
+        shared = {action: len(words & own) for action, own in self._commands if words & own}
+        if node.kind == "human" or not shared:
+            return None
+        return max(shared, key=lambda action: (shared[action], action.kind != "hook"))
+
+    @cached_property
+    def _commands(self) -> list[tuple[Action, set[str]]]:
+        kinds = ("process", "exec", "hook")
+        return [(it, _key_words(it.detail)) for it in self.summary.actions if it.kind in kinds]
+
+    def _found(self, entry: Action | Agent | Variable) -> str:
+        return self._line(entry.file, entry.line) if entry.file in self.paths else ""
+
+    def _declaration(self, key: str, value: str, *array: str) -> str:
+        entries = self._manifest.strings(*array, key=key)
+        return next((self._declared(*location) for location, it in entries if it == value), "")
+
+    def _declared(self, *location: str | int) -> str:
+        return self._line(MANIFEST, self._manifest.line(location))
+
+    @cached_property
+    def _manifest(self) -> Document:
+        stored = self.version.files.select_related("blob").get(path=MANIFEST)
+        return read_json(MANIFEST, stored.load().content)
+
+    def _line(self, path: str, line: int) -> str:
+        return f"{self.version.file_url(path)}#L{line}"
+
+
+def _key_words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_of(text) if word not in _COMMON_WORDS}

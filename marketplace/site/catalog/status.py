@@ -1,0 +1,31 @@
+"""The status of a stored package or version, and whether it can still be installed."""
+
+from marketplace.core.base.status import Status
+from marketplace.site.catalog.models import Package, Version
+from marketplace.site.catalog.models.package import Kind
+
+
+def status_of(subject: Package | Version) -> Status:
+    package = subject.package if isinstance(subject, Version) else subject
+    version = subject if isinstance(subject, Version) else None
+    successor = package.successor
+    return Status(
+        package.handle,
+        version.number if version else "",
+        # A package has no latest version only when each of its versions is blocked.
+        blocked=package.blocked or (version.blocked if version else package.latest_id is None),
+        yanked=bool(version and version.yanked),
+        yank_reason=version.yank_reason if version else None,
+        deprecation=package.deprecation,
+        successor=successor.handle if successor and not successor.blocked else None,
+    )
+
+
+def install_path(version: Version, usual: str) -> str:
+    """The page to give `sandmarket add`, or nothing where that command would fail.
+
+    Only a pin installs a yanked workflow, and only a lockfile installs a yanked deck.
+    """
+    if not version.yanked:
+        return usual
+    return version.get_absolute_url() if version.package.kind == Kind.WORKFLOW else ""

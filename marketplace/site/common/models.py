@@ -1,0 +1,14 @@
+from django.db import models
+
+from marketplace.site.common import audit, revision  # noqa: F401 (they define models)
+
+
+class RateWindow(models.Model):
+    """How much of one limit one client has used. See `rates.py`."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    spent = models.PositiveIntegerField(default=0)
+    ends_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -1,0 +1,56 @@
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from django.db import connection, models, transaction
+
+
+def new_epoch() -> str:
+    return secrets.token_hex(8)
+
+
+class Reading(NamedTuple):
+    """The revision at one moment."""
+
+    number: int
+    epoch: str
+
+
+class Revision(models.Model):
+    """One row that counts the changes visitors can see. The search index and caches follow it.
+
+    A sequence would not do, since commits can land out of order. Here the row's lock puts them
+    in order.
+    """
+
+    number = models.BigIntegerField(default=0)
+    # Tells this database from another that has reached the same number.
+    epoch = models.CharField(max_length=16, default=new_epoch)
+
+    class Meta:
+        app_label = "catalog"  # migrations, tables and backups hold this label
+
+    def __str__(self) -> str:
+        return f"{self.epoch}:{self.number}"
+
+    @classmethod
+    def current(cls) -> Reading:
+        # Plain SQL: nearly every request asks, and the ORM would take longer than a cached page.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT number, epoch FROM catalog_revision")
+            row = cursor.fetchone()
+        if row:
+            return Reading(*row)
+        first, _ = cls.objects.get_or_create(pk=1)
+        return Reading(first.number, first.epoch)
+
+    @classmethod
+    @contextmanager
+    def advancing(cls) -> Iterator[int]:
+        """A transaction that changes the catalogue, one at a time. Yields the new number."""
+        with transaction.atomic():
+            revision, _ = cls.objects.select_for_update().get_or_create(pk=1)
+            revision.number += 1
+            revision.save(update_fields=["number"])
+            yield revision.number

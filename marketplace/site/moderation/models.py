@@ -1,0 +1,31 @@
+from django.db import models
+
+from marketplace.site.accounts.models import User
+from marketplace.site.catalog.models import Version
+
+REASON_CHARACTERS = 500
+DETAILS_CHARACTERS = 4_000
+
+
+class Report(models.Model):
+    class Reason(models.TextChoices):
+        HARMFUL = "harmful", "It does something harmful or hidden"
+        SECRET = "secret", "It exposes a secret or personal data"
+        RIGHTS = "rights", "It is someone else's work or name"
+        SPAM = "spam", "It is spam"
+        OTHER = "other", "Something else"
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        UPHELD = "upheld"
+        DISMISSED = "dismissed"
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    reporter = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    reason = models.CharField(max_length=16, choices=Reason)
+    details = models.TextField(max_length=DETAILS_CHARACTERS)
+    status = models.CharField(max_length=16, choices=Status, default=Status.OPEN, db_index=True)
+
+    def __str__(self) -> str:
+        return f"Report of {self.version}"

@@ -1,0 +1,25 @@
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from marketplace.core.base.text import inert
+from marketplace.site.catalog.models import Blob, Version
+from marketplace.site.common.database import migrate
+from marketplace.site.ops.integrity import faults
+from marketplace.site.ops.snapshot import snapshot
+
+
+class Command(BaseCommand):
+    help = "Check every stored checksum, and that no version lacks its files or its artwork."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        migrate()
+        found = 0
+        with snapshot():
+            for fault in faults():
+                found += 1
+                self.stdout.write(inert(fault))
+            checked = f"{Version.objects.count():,} versions and {Blob.objects.count():,} checksums"
+        if found:
+            raise CommandError(f"Checked {checked}: the catalogue is not whole.")
+        self.stdout.write(f"Checked {checked}: all is whole.")

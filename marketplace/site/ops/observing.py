@@ -1,0 +1,63 @@
+"""Each request, for the log and the metrics."""
+
+import logging
+from collections.abc import Callable
+from http import HTTPMethod
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import Resolver404, resolve
+
+from marketplace.site.ops.logs import without_secrets
+from marketplace.site.ops.probes import is_probe
+
+LOGGED_PATH_CHARACTERS = 500
+
+# Is told of each request, with its answer's status and the seconds that it took.
+Observer = Callable[[HttpRequest, int, float], None]
+
+logger = logging.getLogger("marketplace.requests")
+
+
+def observer() -> Observer:
+    reports: list[Observer] = [_log] if settings.LOG_FORMAT == "json" else []
+    if settings.METRICS_TOKEN:
+        reports.append(_measuring())
+
+    def observe(request: HttpRequest, status: int, seconds: float) -> None:
+        if reports and not is_probe(request):
+            for report in reports:
+                report(request, status, seconds)
+
+    return observe
+
+
+def _measuring() -> Observer:
+    from marketplace.site.ops.metrics import LATENCY
+
+    def measure(request: HttpRequest, status: int, seconds: float) -> None:
+        # Every label comes from a fixed set, so that no visitor can add series without end.
+        method = request.method if request.method in HTTPMethod.__members__ else "other"
+        LATENCY.labels(_route_of(request), method, status).observe(seconds)
+
+    return measure
+
+
+def _log(request: HttpRequest, status: int, seconds: float) -> None:
+    """Without the query, headers or body, where secrets travel."""
+    fields = {
+        "method": request.method,
+        "path": without_secrets(request.path[:LOGGED_PATH_CHARACTERS]),
+        "status": status,
+        "milliseconds": round(seconds * 1000, 1),
+    }
+    logger.info("request", extra={"fields": fields})
+
+
+def _route_of(request: HttpRequest) -> str:
+    if request.path_info.startswith(settings.STATIC_URL):
+        return str(settings.STATIC_URL)
+    try:  # an answer from the cache has not been resolved
+        return "/" + (request.resolver_match or resolve(request.path_info)).route
+    except Resolver404:
+        return "unknown"

@@ -1,0 +1,1 @@
+"""The HTML pages and what is served beside them: views, forms and URLs, by subject."""

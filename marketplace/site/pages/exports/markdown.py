@@ -1,0 +1,139 @@
+"""A package's page as Markdown, for coding agents and terminals."""
+
+import json
+import re
+from collections.abc import Iterable
+
+from django.http import HttpRequest
+
+from marketplace.core.base.graph import Graph
+from marketplace.core.base.licences import licence_notice
+from marketplace.core.base.text import inert, one_line
+from marketplace.core.drawing.describe import describe
+from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Variable
+from marketplace.site.catalog.deck_facts import DeckFacts, deck_facts
+from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.runs import summary_of
+from marketplace.site.catalog.status import install_path, status_of
+from marketplace.site.common.links import absolute, install_command
+
+
+def package_markdown(request: HttpRequest, version: Version) -> str:
+    package, status = version.package, status_of(version)
+    deck = deck_facts(version) if package.kind == "deck" else None
+    licence = f"Licence: {text(version.license)}"
+    facts = [
+        f"Handle: {code(package.handle)}",
+        f"Version: {version.number}",
+        ". ".join(filter(None, [licence, licence_notice(version.license)])),
+        f"Tags: {', '.join(map(code, version.tags)) or 'none'}",
+    ]
+    path = install_path(version, version.get_absolute_url())
+    if path and not (deck and deck.warnings):
+        facts.append(f"Install: {code(install_command(request, path))}")
+    files = version.files.order_by("path").values_list("path", flat=True)
+    blocks = [
+        f"# {text(status.marked(version.name))}",
+        *map(text, status.warnings),
+        f"> {text(version.description)}",
+        bullets(facts),
+        *(_what_a_deck_can_do(version, deck) if deck else what_it_runs(version)),
+        "## Diagram",
+        bullets(map(text, describe(Graph.from_json(version.graph)))),
+        *(() if deck else _diagram_check(version)),
+        "## Files",
+        bullets(f"[{text(path)}](<{absolute(request, version.raw_url(path))}>)" for path in files),
+    ]
+    for readme in version.files.filter(path=version.readme_path).select_related("blob"):
+        blocks += ["## README", "Written by the package's author, not by this site."]
+        blocks.append(_fenced(inert(readme.load().text)))
+    return "\n\n".join(blocks) + "\n"
+
+
+def what_it_runs(version: Version) -> list[str]:
+    """Blocks of Markdown: what a workflow runs, and what it needs to."""
+    summary, blocks = summary_of(version), ["## What it runs"]
+    nothing = f"- {summary.nothing_found.capitalize()}."
+    for place, actions in summary.by_place().items():
+        blocks += [f"{HEADINGS[place]}:", bullets(map(_action, actions)) or nothing]
+    if summary.network:
+        blocks.append(f"Network, in the author's words: {text(summary.network)}")
+    listed = {
+        "npm packages": summary.npm_specs,
+        "Sandboxes": summary.sandboxes,
+        "Images": summary.images,
+    }
+    needs = [
+        *(f"{title}: {', '.join(map(code, names))}" for title, names in listed.items() if names),
+        *map(_variable, summary.variables),
+        *map(_agent, summary.agents),
+    ]
+    return [*blocks, "## What it needs", bullets(needs)]
+
+
+def _diagram_check(version: Version) -> list[str]:
+    check = compare_diagram(version.manifest, version.analysis)
+    return [check.summary, *filter(None, [bullets(map(text, check.differences))])]
+
+
+def _what_a_deck_can_do(version: Version, deck: DeckFacts) -> list[str]:
+    entries = []
+    for capability in deck.capabilities:
+        own = ["this deck"] if capability.own else []
+        sources = ", ".join([*own, *map(str, capability.through)])
+        entries.append(f"{code(capability.name)}: {capability.meaning}. Declared by {sources}.")
+    if version.manifest["package"]["bin"]:
+        entries.append(f"Command {code(version.analysis['command'])}, from this deck.")
+    entries += [f"Command {code(name)}, from {source}." for name, source in deck.commands]
+    blocks = ["## What it can do", bullets(entries) or "- None declared."]
+    blocks += map(text, deck.warnings)
+    if deck.unknown:
+        blocks.append(f"Not known here, so not counted: {', '.join(map(code, deck.unknown))}.")
+    if deck.closure.problem:
+        blocks += ["Its dependencies cannot be installed now:", _fenced(deck.closure.problem)]
+    return [*blocks, "## Manifest", _fenced(json.dumps(version.manifest, indent=2))]
+
+
+def _action(action: Action) -> str:
+    downloads = "".join(f", from {code(address)}" for address in action.downloads)
+    return f"{action.label}: {code(action.detail)}{downloads}{_source(action)}"
+
+
+def _agent(agent: Agent) -> str:
+    model = code(agent.model) if agent.model else agent.model_text
+    described = ", ".join([agent.provider_text, model, *agent.marks])
+    return f"Agent {code(agent.role)}: {described}{_source(agent)}"
+
+
+def _variable(variable: Variable) -> str:
+    described = f"{code(variable.name)}, {variable.need}{_source(variable)}."
+    return f"{described} {text(variable.description)}"
+
+
+def _source(entry: Action | Agent | Variable) -> str:
+    return f" ({text(entry.file)}:{entry.line})" if entry.file else ""
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}".rstrip() for item in items)
+
+
+def text(words: str) -> str:
+    """Someone's words on one line, with nothing in them read as markup."""
+    return re.sub(r"([\\`*\[\]<>#])", r"\\\1", one_line(" ".join(words.split())))
+
+
+def code(words: str) -> str:
+    ticks = _more_backticks_than(words, at_least=1)
+    padding = " " if "`" in words else ""
+    return f"{ticks}{padding}{one_line(words)}{padding}{ticks}"
+
+
+def _fenced(content: str) -> str:
+    fence = _more_backticks_than(content, at_least=3)
+    return f"{fence}\n{content.rstrip()}\n{fence}"
+
+
+def _more_backticks_than(content: str, at_least: int) -> str:
+    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", content))])

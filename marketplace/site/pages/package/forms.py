@@ -1,0 +1,68 @@
+from html import escape
+from typing import Any
+
+from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from marketplace.site.catalog.models import Package, Version
+from marketplace.site.moderation.models import DETAILS_CHARACTERS, REASON_CHARACTERS, Report
+
+
+class VersionSelect(forms.Select):
+    """Django renders a template for each option, and a package may have thousands of versions."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        numbers = self.choices.queryset.values_list("number", flat=True)  # type: ignore[attr-defined]
+        options = "".join(
+            f"<option{' selected' * (number == value)}>{escape(number)}</option>"
+            for number in numbers
+        )
+        attributes = flatatt(self.build_attrs(self.attrs, attrs))
+        return format_html('<select name="{}"{}>{}</select>', name, attributes, mark_safe(options))
+
+    def use_required_attribute(self, initial: Any) -> bool:
+        return False  # one is always chosen, and Django would load them all to learn that
+
+
+class YankForm(forms.Form):
+    version = forms.ModelChoiceField(
+        Version.objects.none(), to_field_name="number", widget=VersionSelect
+    )
+    reason = forms.CharField(
+        max_length=REASON_CHARACTERS, help_text="Shown on that version's page."
+    )
+
+    def __init__(self, package: Package, data: Any = None) -> None:
+        super().__init__(data, auto_id="yank-%s", label_suffix="")
+        live = package.versions.filter(yanked=False, blocked=False).brief().newest_first()
+        self.fields["version"].queryset = live  # type: ignore[attr-defined]
+
+
+class DeprecateForm(forms.Form):
+    reason = forms.CharField(max_length=REASON_CHARACTERS, help_text="Shown on all of its pages.")
+    successor = forms.CharField(
+        required=False, help_text="The handle of a package to use instead, if there is one."
+    )
+
+    def __init__(self, package: Package, data: Any = None) -> None:
+        super().__init__(data, auto_id="deprecate-%s", label_suffix="")
+        self.package = package
+
+    def clean_successor(self) -> Package | None:
+        if not (handle := self.cleaned_data["successor"].lower()):
+            return None
+        others = Package.objects.filter(blocked=False).exclude(pk=self.package.pk)
+        if successor := others.filter(handle=handle).first():
+            return successor
+        raise forms.ValidationError("No other package has that handle.")
+
+
+class ReportForm(forms.Form):
+    reason = forms.ChoiceField(label="What is wrong?", choices=Report.Reason.choices)
+    details = forms.CharField(
+        max_length=DETAILS_CHARACTERS,
+        widget=forms.Textarea({"rows": 6}),
+        help_text="Name the file and line if you can. Do not paste a secret here.",
+    )

@@ -1,0 +1,86 @@
+"""A package's settings, for its owners, and the form on which anyone can report it."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import BadRequest
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from marketplace.core.base import limits
+from marketplace.site.accounts.models import User
+from marketplace.site.accounts.rights import Actor
+from marketplace.site.catalog.lookup import find_package, find_version, version_of
+from marketplace.site.catalog.models import Package
+from marketplace.site.common.rates import HOUR, client_address, spend
+from marketplace.site.moderation import actions
+from marketplace.site.pages.package.forms import DeprecateForm, ReportForm, YankForm
+
+HISTORY_SHOWN = 20
+# Reports and their handling stay between the reporter and the moderators.
+PRIVATE_ACTIONS = ("report", "dismiss report")
+DONE = {
+    "yank": "The version is yanked. Installs that pin it keep working.",
+    "unyank": "The version is restored.",
+    "deprecate": "The package is deprecated.",
+    "undeprecate": "The package is no longer deprecated.",
+    "unlist": "The package is unlisted.",
+    "relist": "The package is listed again.",
+}
+
+
+@login_required
+@require_http_methods(["GET", "HEAD", "POST"])
+def package_settings(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
+    package = find_package(kind, author, slug)
+    actor = Actor.of(request)
+    actions.require_maintainer(actor, package)
+
+    action = request.POST.get("action")
+    yank = YankForm(package, request.POST if action == "yank" else None)
+    deprecate = DeprecateForm(package, request.POST if action == "deprecate" else None)
+    if request.method == "POST" and not yank.errors and not deprecate.errors:
+        if action == "yank":
+            actions.yank(actor, **yank.cleaned_data)
+        elif action == "deprecate":
+            actions.deprecate(actor, package, **deprecate.cleaned_data)
+        else:
+            _press_button(actor, package, request.POST)
+        messages.success(request, DONE[action or ""])
+        return redirect(request.path)
+
+    history = package.history.exclude(action__in=PRIVATE_ACTIONS).select_related("user")
+    context = {
+        "package": package,
+        "yank": yank,
+        "deprecate": deprecate,
+        "yanked": package.versions.filter(yanked=True, blocked=False).brief().newest_first(),
+        "history": history[:HISTORY_SHOWN],
+    }
+    return render(request, "pages/package/settings.html", context)
+
+
+def _press_button(actor: Actor, package: Package, data: QueryDict) -> None:
+    match data.get("action"):
+        case "unyank":
+            actions.unyank(actor, version_of(package, data.get("version", "")))
+        case "undeprecate":
+            actions.undeprecate(actor, package)
+        case "unlist" | "relist" as action:
+            actions.set_unlisted(actor, package, action == "unlist")
+        case _:
+            raise BadRequest("No such action.")
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def report(request: HttpRequest, kind: str, author: str, slug: str, number: str) -> HttpResponse:
+    """No account is needed: sign-ups may be closed."""
+    version = find_version(kind, author, slug, number)
+    form = ReportForm(request.POST if request.method == "POST" else None, label_suffix="")
+    if form.is_valid():
+        spend("report", client_address(request), limits.REPORTS_PER_HOUR, HOUR)
+        reporter = request.user if isinstance(request.user, User) else None
+        actions.file_report(reporter, version, **form.cleaned_data)
+        return redirect(f"{request.path}?sent")
+    context = {"version": version, "form": form, "sent": "sent" in request.GET}
+    return render(request, "pages/package/report.html", context)

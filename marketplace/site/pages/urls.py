@@ -1,0 +1,77 @@
+from allauth.account.decorators import secure_admin_login
+from django.contrib import admin
+from django.urls import include, path
+
+from marketplace.site.common.converters import PACKAGE, VERSION
+from marketplace.site.pages import crawlers, feed, images
+from marketplace.site.pages.accounts import dashboard, device, teams, tokens
+from marketplace.site.pages.browse import views as browse
+from marketplace.site.pages.exports import views as exports
+from marketplace.site.pages.exports import wheel
+from marketplace.site.pages.manual import views as manual
+from marketplace.site.pages.package import compare, files, maintenance, overview, stars
+from marketplace.site.pages.publishing import drafts, upload
+
+# The admin's own sign-in form would be a way around the rate limits on ours.
+admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
+
+urlpatterns = [
+    # Browsing
+    path("", browse.home, name="home"),
+    path("browse", browse.browse, name="browse"),
+    path("tags", browse.tag_index, name="tags"),
+    path("tags/<text:tag>", browse.tag_page, name="tag"),
+    path("u/<name:author>", browse.author_page, name="author"),
+    # One package
+    path(PACKAGE, overview.package_page),
+    path(f"{PACKAGE}/versions", overview.versions_page),
+    path(f"{PACKAGE}/compare", compare.choose_versions),
+    path(f"{PACKAGE}/compare/<version:before>...<version:after>", compare.compare_page),
+    path(f"{PACKAGE}/settings", maintenance.package_settings),
+    path(f"{PACKAGE}/star", stars.star),
+    path(VERSION, overview.package_page),
+    path(f"{VERSION}/files", files.first_file),
+    path(f"{VERSION}/files/<text:path>", files.file_page),
+    path(f"{VERSION}/raw/<text:path>", files.raw_file),
+    path(f"{VERSION}/report", maintenance.report),
+    # Images
+    path(f"{PACKAGE}/badge.svg", images.package_badge),
+    path(f"{VERSION}/card.png", images.card),
+    path(f"{VERSION}/diagram.svg", images.diagram),
+    path("cards/home.png", images.home_card),
+    path("cards/tags/<text:tag>.png", images.tag_card, name="tag-card"),
+    path("cards/u/<name:author>.png", images.author_card, name="author-card"),
+    # The manual
+    path("docs", manual.manual_page),
+    path("docs/<slug:name>", manual.manual_page),
+    path("schema/v1.json", manual.schema, {"kind": "workflow"}),
+    path("schema/deck-v1.json", manual.schema, {"kind": "deck"}),
+    # Accounts
+    path("accounts/", include("marketplace.site.pages.accounts.sign_in_urls")),
+    path("device", device.device),
+    path("dashboard", dashboard.dashboard, name="dashboard"),
+    path("dashboard/tokens/new", tokens.new_token, name="new_token"),
+    path("dashboard/tokens/<int:number>/revoke", tokens.revoke_token, name="revoke_token"),
+    path("dashboard/teams/new", teams.new_team, name="new_team"),
+    path("dashboard/owners/<name:name>", teams.owners, name="owners"),
+    path(
+        "dashboard/owners/<name:name>/<int:number>/remove", teams.remove_owner, name="remove_owner"
+    ),
+    path("admin/", admin.site.urls),
+    # Publishing
+    path("publish", upload.publish_page, name="publish"),
+    path("publish/<uuid:draft_id>", drafts.draft_page, name="draft"),
+    path("publish/<uuid:draft_id>/card.png", drafts.draft_card, name="draft-card"),
+    path("publish/<uuid:draft_id>/raw/<text:path>", drafts.draft_file),
+    # For other programs
+    path("feed.atom", feed.feed),
+    path("robots.txt", crawlers.robots),
+    path("sitemap.xml", crawlers.sitemap),
+    path("sitemap-<int:part>.xml", crawlers.sitemap_part),
+    path("r/<name:author>/<name:slug>.json", exports.shadcn_item),
+    path("r/<name:author>/<name:slug>/<version:number>.json", exports.shadcn_item),
+    path(f"{PACKAGE}.md", exports.markdown_page),
+    path(f"{VERSION}/index.md", exports.markdown_page),
+    path("llms.txt", exports.llms_txt),
+    path(f"cli/{wheel.FILENAME}", exports.own_wheel, name="wheel"),
+]

@@ -1,1 +1,0 @@
-"""What every page shares: caching, errors, Markdown, link previews."""
