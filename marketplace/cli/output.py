@@ -14,7 +14,7 @@ from marketplace.core.base.failure import Failure
 from marketplace.core.base.findings import Finding
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.secrets import holds_logins, redact
-from marketplace.core.base.text import inert, one_line, shortened
+from marketplace.core.base.text import escape_controls, one_line, shortened
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking.")]
@@ -30,7 +30,7 @@ def say(
     text: str = "", *, colour: str | None = None, bold: bool = False, err: bool = False
 ) -> None:
     """Results go to stdout; progress, with `err`, to stderr."""
-    typer.secho(inert(text), fg=colour, bold=bold or None, err=err)
+    typer.secho(escape_controls(text), fg=colour, bold=bold or None, err=err)
 
 
 def print_json(value: object) -> None:
@@ -38,7 +38,7 @@ def print_json(value: object) -> None:
 
 
 def print_error(message: str) -> None:
-    typer.echo(typer.style("error: ", fg="red", bold=True) + inert(message), err=True)
+    typer.echo(typer.style("error: ", fg="red", bold=True) + escape_controls(message), err=True)
 
 
 def has_terminal() -> bool:
@@ -51,7 +51,7 @@ def require_consent(question: str, yes: bool) -> None:
         return
     if not has_terminal():
         raise Failure("Nothing was changed. There is no terminal to ask in, so pass --yes.")
-    if not typer.confirm(inert(question), err=True):
+    if not typer.confirm(escape_controls(question), err=True):
         raise Failure("Nothing was changed.")
 
 
@@ -69,7 +69,7 @@ def print_findings(
     for finding in findings:
         colour = "red" if finding.severity == "error" else "yellow"
         heading = typer.style(f"{finding.severity}[{one_line(finding.code)}]", colour, bold=True)
-        typer.echo(f"{heading}: {inert(finding.message)}", err=err)
+        typer.echo(f"{heading}: {escape_controls(finding.message)}", err=err)
         if finding.file:
             say(f"  --> {finding.place}", colour="blue", err=err)
         if root and finding.file and (line := finding.line):

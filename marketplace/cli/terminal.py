@@ -1,4 +1,4 @@
-"""Lines of several colours, columns, and progress. As in `output`, all text is made inert."""
+"""Lines of several colours, columns, and progress. As in `output`, controls are escaped."""
 
 import shutil
 import sys

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from marketplace.core.base.text import inert, shortened
+from marketplace.core.base.text import escape_controls, shortened
 
 UNCHECKED = "Blocks, yanks and deprecations may be missing."
 
@@ -50,7 +50,7 @@ class Status:
 
     @property
     def package_notices(self) -> list[Notice]:
-        successor = shortened(inert(self.successor or ""), _HANDLE_CHARACTERS)
+        successor = shortened(escape_controls(self.successor or ""), _HANDLE_CHARACTERS)
         if self.deprecation:
             statement = _because(f"{self.handle} is deprecated", self.deprecation)
             lead = " Its successor is" if successor else ""
@@ -73,6 +73,6 @@ class Status:
 
 
 def _because(statement: str, reason: str | None) -> str:
-    reason = shortened(inert(" ".join((reason or "").split())), _REASON_CHARACTERS)
+    reason = shortened(escape_controls(" ".join((reason or "").split())), _REASON_CHARACTERS)
     sentence = f"{statement}: {reason}" if reason else statement
     return sentence if sentence.endswith((".", "!", "?", "…")) else f"{sentence}."

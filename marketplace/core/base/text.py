@@ -9,14 +9,14 @@ _UNPRINTABLE = re.compile(
 )
 
 
-def inert(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Spell out what a terminal would obey, or a database or XML parser would refuse."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:
-    """Inert, and unable to start a line that would pass for one of ours."""
-    return inert(text).replace("\n", "\\n").replace("\t", "\\t")
+    """Escaped, and unable to start a line that would pass for one of ours."""
+    return escape_controls(text).replace("\n", "\\n").replace("\t", "\\t")
 
 
 def shortened(text: str, length: int) -> str:

@@ -1,7 +1,7 @@
 """A graph in words, for screen readers and tooltips."""
 
 from marketplace.core.base.graph import Edge, Graph, Node
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 
 _NOT_STEPS = ("deck", "more")
 
@@ -13,7 +13,7 @@ def describe(graph: Graph) -> list[str]:
     for node in graph.nodes:
         sentences.append(f"{describe_node(node)}.")
         sentences += [_describe_edge(edge, names) for edge in graph.edges if edge.source == node.id]
-    return [inert(sentence) for sentence in sentences]
+    return [escape_controls(sentence) for sentence in sentences]
 
 
 def describe_node(node: Node) -> str:

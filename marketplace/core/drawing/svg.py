@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from html import escape
 
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.core.drawing import fonts, shapes
 from marketplace.core.drawing.describe import describe, describe_node
 from marketplace.core.drawing.fit import Frame, fit
@@ -132,7 +132,7 @@ def _title(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    return escape(inert(text))
+    return escape(escape_controls(text))
 
 
 def _pairs(points: Iterable[Point]) -> str:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from operator import add
 from typing import NamedTuple
 
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.core.drawing import fonts
 
 ELLIPSIS = "…"
@@ -28,7 +28,7 @@ def one_line(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _tidied(text: str) -> str:
-    line = " ".join(inert(text).split())
+    line = " ".join(escape_controls(text).split())
     if line.isascii():
         return line
     whole = fonts.clusters(unicodedata.normalize("NFC", line))

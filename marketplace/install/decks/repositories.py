@@ -39,7 +39,7 @@ def version_tags(refs: Refs) -> dict[str, str]:
 
 
 def tagged_versions(name: str, url: str) -> list[Record]:
-    with blaming(f"{name} from {without_credentials(url)}"), open_repository(url) as remote:
+    with error_context(f"{name} from {without_credentials(url)}"), open_repository(url) as remote:
         refs = remote.refs()
         tags = version_tags(refs)
         remote.fetch([refs.tags[tag] for tag in tags.values()])
@@ -62,7 +62,7 @@ def manifest_in(files: FileSet, *, check_entries: bool = False) -> Manifest | No
 
 
 @contextmanager
-def blaming(subject: str) -> Iterator[None]:
+def error_context(subject: str) -> Iterator[None]:
     """Say whose fault it is: a bare "deck.toml:3" would pass for the project's own."""
     try:
         yield
@@ -75,7 +75,7 @@ def blaming(subject: str) -> Iterator[None]:
 
 
 def _tagged(remote: Remote, name: str, tag: str, commit: str) -> Record | None:
-    with blaming(f"tag {tag}"):
+    with error_context(f"tag {tag}"):
         manifest = manifest_in(_manifest_file(remote, commit))
         if manifest is None or manifest.name != name:
             return None

@@ -21,7 +21,7 @@ from marketplace.install.decks.downloads import download, is_cached
 from marketplace.install.decks.interpreter import require_command_name
 from marketplace.install.decks.planning import Options
 from marketplace.install.decks.records import GIT, Record
-from marketplace.install.decks.repositories import blaming, manifest_in
+from marketplace.install.decks.repositories import error_context, manifest_in
 from marketplace.install.decks.standing import refresh, require_unblocked
 
 
@@ -52,7 +52,7 @@ def fetch_all(records: Collection[Record], options: Options) -> list[Vendored]:
 
     def fetch(record: Record) -> Vendored:
         nonlocal size
-        with blaming(str(record)):
+        with error_context(str(record)):
             deck = _vendored(record, download(record, cache, offline=options.offline))
         with counting:
             size += sum(len(file.content) for file in deck.files.values())

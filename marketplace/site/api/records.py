@@ -14,7 +14,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from pydantic_core import from_json, to_json
 
 from marketplace.core.base import versions
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.core.workflows.summary import with_summary
 from marketplace.site.catalog.lookup import find_version
 from marketplace.site.catalog.models.package import handle_of, path_of
@@ -48,7 +48,7 @@ _ENCODER = DjangoJSONEncoder()
 def version_record(
     request: HttpRequest, kind: str, author: str, slug: str, number: str | None = None
 ) -> HttpResponse:
-    handle = inert(handle_of(kind, author, slug))
+    handle = escape_controls(handle_of(kind, author, slug))
     row = _row(handle, number)
     if row is None:
         find_version(kind, author, slug, number)  # raises the 404 or 410, with its reason

@@ -3,7 +3,7 @@
 from django.http import Http404
 
 from marketplace.core.base import versions
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Package, StoredFile, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, handle_of
 from marketplace.site.catalog.status import status_of
@@ -18,7 +18,7 @@ def find_package(kind: str, author: str, slug: str) -> Package:
 
 
 def find_by_handle(handle: str) -> Package:
-    handle = inert(handle).lower()
+    handle = escape_controls(handle).lower()
     package = Package.objects.filter(handle=handle).first()
     if package is None:
         raise Http404(f"There is no package {handle}.")
@@ -38,7 +38,7 @@ def version_of(package: Package, number: str | None = None) -> Version:
     else:
         version = candidates.numbered(number).first() if versions.is_version(number) else None
     if version is None:
-        raise Http404(inert(f"{package} has no version {number}."))
+        raise Http404(escape_controls(f"{package} has no version {number}."))
     _require_unblocked(version)
     return version
 
@@ -52,4 +52,4 @@ def find_file(version: Version, path: str) -> StoredFile:
     """Its content loads when first used."""
     if file := version.files.filter(path=path).first():
         return file
-    raise Http404(inert(f"{version} has no file {path}."))
+    raise Http404(escape_controls(f"{version} has no file {path}."))

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from urllib.parse import quote, urlsplit
 
 from marketplace.core.base.files import FileSet
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Version
 from marketplace.site.common import markdown
 
@@ -30,7 +30,9 @@ def render_readme(version: Version, files: FileSet) -> tuple[str, str]:
             return version.get_absolute_url() + "#Files"
         return source_url(version, path)
 
-    html = markdown.render(inert(files[version.readme_path].text), resolve, demote_headings=True)
+    html = markdown.render(
+        escape_controls(files[version.readme_path].text), resolve, demote_headings=True
+    )
     return html, markdown.plain_text(html)[:SEARCHED_CHARACTERS]
 
 

@@ -3,7 +3,7 @@
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor, require_owner
 from marketplace.site.catalog.models import Package, Version
@@ -17,7 +17,7 @@ MODERATE = "moderation.change_report"
 def yank(actor: Actor, version: Version, reason: str = "") -> None:
     """It stops being the latest and matching ranges. Pinned installs keep working."""
     require_maintainer(actor, version.package)
-    reason = inert(reason) or version.yank_reason  # a repeat keeps the reason first given
+    reason = escape_controls(reason) or version.yank_reason  # a repeat keeps the reason first given
     _change(actor.user, "yank", version, reason, yanked=True, yank_reason=reason)
 
 
@@ -85,4 +85,4 @@ def _change(
         if type(subject).objects.filter(pk=subject.pk).exclude(**fields).update(**fields):
             package.refresh_from_db()
             package.stamp(revision)
-            audit.record(user, action, subject, inert(detail), package)
+            audit.record(user, action, subject, escape_controls(detail), package)

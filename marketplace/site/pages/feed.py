@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.status import status_of
 from marketplace.site.common.caching import public
@@ -27,10 +27,10 @@ def feed(request: HttpRequest) -> HttpResponse:
         status = status_of(version)
         summary = " ".join([*status.warnings, version.description])
         atom.add_item(
-            title=inert(status.marked(f"{version.name} {version.number}")),
+            title=escape_controls(status.marked(f"{version.name} {version.number}")),
             link=url,
             unique_id=url,
-            description=escape(inert(summary)),  # Django marks a summary as HTML
+            description=escape(escape_controls(summary)),  # Django marks a summary as HTML
             author_name=version.package.author,
             pubdate=version.created_at,
             updateddate=version.created_at,

@@ -1,17 +1,17 @@
 import sys
 import unicodedata
 
-from marketplace.core.base.text import inert, one_line, quoted, shortened
+from marketplace.core.base.text import escape_controls, one_line, quoted, shortened
 
 
 def test_escapes_are_spelled_out():
-    assert inert("\x1b[2J\x9b\r\0\u202e\ud800") == r"\x1b[2J\x9b\r\x00\u202e\ud800"
+    assert escape_controls("\x1b[2J\x9b\r\0\u202e\ud800") == r"\x1b[2J\x9b\r\x00\u202e\ud800"
 
 
 def test_ordinary_text_is_kept():
     text = "Café\t翻訳 👩\u200d💻\nשלום \\n"
-    assert inert(text) == text
-    assert inert("a\r\nb") == "a\nb"
+    assert escape_controls(text) == text
+    assert escape_controls("a\r\nb") == "a\nb"
 
 
 def test_no_control_character_or_surrogate_survives_in_a_line():

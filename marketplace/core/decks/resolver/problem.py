@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from marketplace.core.base import limits, versions
 from marketplace.core.base.failure import Failure
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.core.decks import names
 from marketplace.core.decks.constraints import parse_constraint
 from marketplace.core.decks.engines import Engine
@@ -42,7 +42,7 @@ class Unresolvable(Failure):
         deck: str = "",
         partial: Mapping[str, Candidate] | None = None,
     ) -> None:
-        super().__init__(inert(message))
+        super().__init__(escape_controls(message))
         self.kind, self.deck = kind, deck
         self.partial = dict(partial or {})  # the last attempt: fit to show, not to install
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 from marketplace.core.base import limits
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.secrets import redact
-from marketplace.core.base.text import inert, shortened
+from marketplace.core.base.text import escape_controls, shortened
 from marketplace.core.workflows.analysis import dockerfile, environment, prompts
 from marketplace.core.workflows.analysis.facts import Access, AgentCall, Facts, Where
 from marketplace.core.workflows.analysis.passes import interpret
@@ -261,7 +261,7 @@ def _at(place: Place) -> dict[str, Any]:
 
 
 def _clean(text: str) -> str:
-    return inert(redact(text))
+    return escape_controls(redact(text))
 
 
 def _command(text: str) -> str:

@@ -10,13 +10,13 @@ from marketplace.core.base.verdict import warnings_or_raise
 from marketplace.install.decks import lockfile
 from marketplace.install.decks.apps.finding import App, is_local
 from marketplace.install.decks.planning import Options, Planner
-from marketplace.install.decks.repositories import blaming
+from marketplace.install.decks.repositories import error_context
 from marketplace.install.decks.staleness import reachable
 from marketplace.install.decks.vendoring import Vendored, fetch_all, files_of, folder_of
 
 
 def build(app: App, options: Options) -> tuple[dict[str, Entry], list[Vendored]]:
-    with blaming(app.name):
+    with error_context(app.name):
         decks = fetch_all(_choose(app, options).values(), options)
         taken = {folder_of(deck.record.name) for deck in decks}
         tree: dict[str, Entry] = {

@@ -21,7 +21,7 @@ from marketplace.install.decks.planning import Options
 from marketplace.install.decks.querying import best_version
 from marketplace.install.decks.records import GIT, Record
 from marketplace.install.decks.repositories import (
-    blaming,
+    error_context,
     manifest_in,
     open_repository,
     version_tags,
@@ -51,7 +51,7 @@ def find_app(request: Request, options: Options) -> App:
     if request.name:
         require_name(request.name)
     record = _listed(request, options) if request.source.startswith("@") else _tagged(request)
-    with blaming(str(record) if record.name else without_credentials(record.url)):
+    with error_context(str(record) if record.name else without_credentials(record.url)):
         files = download(record, Cache(), offline=False, whole=True)
         warnings_or_raise(check_paths(files))
         manifest = manifest_in(files, check_entries=True) or Manifest()

@@ -18,7 +18,7 @@ from marketplace.core.base.writing import Writer, writing
 from marketplace.install.decks.apps.finding import NAME, App, Request, require_name
 from marketplace.install.decks.placing import Placement
 from marketplace.install.decks.project import WORKSPACE
-from marketplace.install.decks.repositories import blaming
+from marketplace.install.decks.repositories import error_context
 
 LEDGER = "installed.json"
 
@@ -56,7 +56,7 @@ def installed_apps(place: Place) -> dict[str, Installed]:
         ledger = None
     if misfit(ledger, {"apps": {"*": {"*": str}}}):
         raise Failure(f"{path} is damaged. Mend it, or delete it and install the apps again.")
-    with blaming(str(path)):
+    with error_context(str(path)):
         for name in ledger["apps"]:
             require_name(name)
     return dict(ledger["apps"])

@@ -10,7 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 from pydantic import BaseModel, ValidationError
 
 from marketplace.core.base import limits
-from marketplace.core.base.text import inert, quoted
+from marketplace.core.base.text import escape_controls, quoted
 from marketplace.core.decks import names
 from marketplace.site.accounts.namespaces import Conflict
 from marketplace.site.api.auth import BAD_TOKEN, bearer
@@ -59,7 +59,7 @@ def answering(*methods: str) -> Callable[[View], View]:
             try:
                 return view(request, **parts)
             except Refusal as refusal:
-                reply = {"error": inert(str(refusal)), **refusal.fields}
+                reply = {"error": escape_controls(str(refusal)), **refusal.fields}
                 return JsonResponse(reply, status=refusal.status)
             except tuple(_STATUSES) as problem:
                 status = next(s for kind, s in _STATUSES.items() if isinstance(problem, kind))
@@ -88,7 +88,7 @@ def write(view: View) -> View:
 
 
 def error(status: int, message: str, headers: dict[str, Any] | None = None) -> HttpResponse:
-    return JsonResponse({"error": inert(message)}, status=status, headers=headers)
+    return JsonResponse({"error": escape_controls(message)}, status=status, headers=headers)
 
 
 def body_of(request: HttpRequest, shape: type[Body]) -> Body:

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_notice
-from marketplace.core.base.text import inert, one_line
+from marketplace.core.base.text import escape_controls, one_line
 from marketplace.core.drawing.describe import describe
 from marketplace.core.workflows.diagram_check import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Variable
@@ -47,7 +47,7 @@ def package_markdown(request: HttpRequest, version: Version) -> str:
     ]
     for readme in version.files.filter(path=version.readme_path).select_related("blob"):
         blocks += ["## README", "Written by the package's author, not by this site."]
-        blocks.append(_fenced(inert(readme.load().text)))
+        blocks.append(_fenced(escape_controls(readme.load().text)))
     return "\n\n".join(blocks) + "\n"
 
 

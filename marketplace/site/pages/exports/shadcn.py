@@ -1,6 +1,6 @@
 """A workflow as a shadcn registry item, so that it installs with no tool of ours."""
 
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.status import status_of
 from marketplace.site.pages.exports.markdown import what_it_runs
@@ -19,10 +19,10 @@ def item(version: Version, page_url: str) -> dict[str, object]:
         "$schema": "https://ui.shadcn.com/schema/registry-item.json",
         "name": version.package.slug,
         "type": "registry:item",
-        "title": inert(status.marked(version.name)),
-        "description": inert(version.description),
+        "title": escape_controls(status.marked(version.name)),
+        "description": escape_controls(version.description),
         "author": version.package.author,
-        "docs": inert("\n\n".join(docs)),
+        "docs": escape_controls("\n\n".join(docs)),
         "files": [
             {"path": path, "type": "registry:file", "target": f"~/{path}", "content": text}
             for path, text in texts.items()

@@ -9,7 +9,7 @@ from django.utils.safestring import mark_safe
 
 from marketplace.core.base.diff import is_binary
 from marketplace.core.base.limits import MIB
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.lookup import find_file, find_version
 from marketplace.site.catalog.runs import marked_lines
 from marketplace.site.common.caching import public
@@ -59,7 +59,7 @@ def file_page(
         "is_binary": file and is_binary(file),
     }
     if file and stored.size and not is_binary(file) and file.content.count(b"\n") <= SHOWN_LINES:
-        lines = highlighted_lines(inert(file.text), language_of(path))
+        lines = highlighted_lines(escape_controls(file.text), language_of(path))
         marks = marked_lines(version, path)
         context["first_mark"] = min(marks, default=None)
         numbered = (_numbered(n, line, marks.get(n)) for n, line in enumerate(lines, 1))

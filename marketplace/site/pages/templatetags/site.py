@@ -63,8 +63,8 @@ def icon(name: str) -> SafeString:
 
 
 @register.filter
-def inert(value: object) -> str:
-    return text.inert(str(value))
+def escape_controls(value: object) -> str:
+    return text.escape_controls(str(value))
 
 
 @register.filter

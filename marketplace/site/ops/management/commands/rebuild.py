@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from marketplace.core.base.findings import InvalidPackage
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.core.check import check_upload
 from marketplace.core.workflows.check import derived_again
 from marketplace.site.catalog.decks import derive_from_closure
@@ -36,7 +36,9 @@ class Command(BaseCommand):
         try:
             derive(version, check(version.file_set()))
         except InvalidPackage as refusal:
-            self.stderr.write(inert(f"{version} fails today's checks, and is kept:\n{refusal}"))
+            self.stderr.write(
+                escape_controls(f"{version} fails today's checks, and is kept:\n{refusal}")
+            )
             if version.package.kind == "deck":
                 derive_from_closure(version)
         store_derived(version, DERIVED_FIELDS, resolved_at)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Blob, Version
 from marketplace.site.common.database import migrate
 from marketplace.site.ops.integrity import faults
@@ -18,7 +18,7 @@ class Command(BaseCommand):
         with snapshot():
             for fault in faults():
                 found += 1
-                self.stdout.write(inert(fault))
+                self.stdout.write(escape_controls(fault))
             checked = f"{Version.objects.count():,} versions and {Blob.objects.count():,} checksums"
         if found:
             raise CommandError(f"Checked {checked}: the catalogue is not whole.")

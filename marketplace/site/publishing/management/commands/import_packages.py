@@ -6,7 +6,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
 from marketplace.core.base.findings import InvalidPackage
-from marketplace.core.base.text import inert
+from marketplace.core.base.text import escape_controls
 from marketplace.core.check import check_folder
 from marketplace.site.accounts.models import Namespace, namespace_name
 from marketplace.site.common.database import migrate
@@ -36,9 +36,9 @@ class Command(BaseCommand):
             with transaction.atomic():
                 version = publish(checked, Namespace.objects.get_or_create(name=author)[0])
         except (InvalidPackage, VersionExists) as refusal:
-            self.stderr.write(inert(f"Refused {folder}:\n{refusal}"))
+            self.stderr.write(escape_controls(f"Refused {folder}:\n{refusal}"))
             return False
         for warning in checked.warnings:
-            self.stderr.write(inert(f"{folder}: {warning}"))
+            self.stderr.write(escape_controls(f"{folder}: {warning}"))
         self.stdout.write(f"Published {version}")
         return True
