@@ -4,12 +4,13 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
+from marketplace.core.base import wire
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.core.base.shapes import misfit
@@ -21,6 +22,8 @@ from marketplace.install.client.addresses import require_private_channel
 CONNECTIONS = 8
 LARGEST_REPLY = 64 * MIB
 _TIMEOUT = urllib3.Timeout(connect=10, read=60)
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,13 @@ class Reply:
         if not isinstance(data, dict) or misfit(data, shape or {}):
             raise Failure(one_line(f"{self.url} did not answer as a registry does."))
         return data
+
+    def decode(self, shape: type[T]) -> T:
+        try:
+            return wire.decode(self.body, shape)
+        except wire.SchemaError as problem:
+            message = f"{self.url} did not answer as a registry does: {problem}."
+            raise Failure(one_line(message)) from None
 
 
 class Refused(Failure):
