@@ -62,7 +62,7 @@ sign_in = _limited(account.login, "sign-in", SIGN_INS_PER_HOUR)
 _github_callback = _limited(github.callback, "sign-in", SIGN_INS_PER_HOUR, "GET")
 
 urlpatterns: list[URLPattern] = [
-    path("", RedirectView.as_view(pattern_name="dashboard")),
+    path("", RedirectView.as_view(pattern_name="dashboard"), name="accounts"),
     path("login/", sign_in, name="account_login"),
     path("logout/", account.logout, name="account_logout"),
     path("signup/", _sign_up(SignUpView.as_view()), name="account_signup"),
