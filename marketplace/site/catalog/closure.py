@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from marketplace.core.base import limits
 from marketplace.core.base.graph import Graph
@@ -20,6 +20,7 @@ from marketplace.core.decks.graph import dependency_graph
 from marketplace.core.decks.resolver import Candidate, Unresolvable, resolve
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.status import status_of
+from marketplace.site.catalog.visibility import PUBLIC, visible
 
 # Past either limit, resolving stops and every version that was considered counts.
 ENGINES_RESOLVED = 32
@@ -143,7 +144,7 @@ class _LocalView:
         if new := [name for name in names if name not in self.published]:
             stored = Version.objects.filter(package__handle__in=new)
             self.published |= {name: [] for name in new} | candidates_among(stored)
-            blocked = stored.filter(Q(blocked=True) | Q(package__blocked=True))
+            blocked = stored.exclude(visible(PUBLIC) & visible(PUBLIC, "package__"))
             rows = list(blocked.values_list("pk", "package__blocked", "package__latest"))
             self.blocked |= {pk for pk, *_ in rows}
             # An install passes over a blocked version, but stops at a deck that is blocked whole.

@@ -8,6 +8,7 @@ from marketplace.core.base import versions
 from marketplace.core.workflows import changes, fingerprints
 from marketplace.core.workflows.summary import Json
 from marketplace.site.catalog.models import Package, Version
+from marketplace.site.catalog.visibility import PUBLIC, Viewer
 
 # All that `compare` reads of a version.
 COMPARED_FIELDS = ("package", "manifest", "analysis", "fingerprints")
@@ -36,20 +37,22 @@ class _Row(NamedTuple):
 
 
 def compare(old: Version, new: Version) -> Comparison:
-    if new.package.kind == "deck":
+    if not new.package.kind_info.has_run_summary:
         return _decks(old, new)
     found = changes.compare(_side(old), _side(new))
     return Comparison(found.widens, found.sections, found)
 
 
-def baselines(package: Package, shown: Sequence[Version]) -> dict[int, list[int]]:
+def baselines(
+    package: Package, shown: Sequence[Version], viewer: Viewer = PUBLIC
+) -> dict[int, list[int]]:
     """For each version's id, those of the versions that people update to it from.
 
     First comes the one that `add` would give if this and all higher versions did not exist. The
     others are where people may still be: on a release that was yanked, or that a backport has
-    since followed. A blocked version cannot be shown, so it is never one.
+    since followed. A version that the viewer may not see is never one.
     """
-    rows = list(_rows(package, shown))
+    rows = list(_rows(package, shown, viewer))
     wanted = {version.pk for version in shown}
     found = {
         row.pk: _baselines(row, rows[index + 1 :])
@@ -59,10 +62,10 @@ def baselines(package: Package, shown: Sequence[Version]) -> dict[int, list[int]
     return {pk: ids for pk, ids in found.items() if ids}
 
 
-def _rows(package: Package, shown: Sequence[Version]) -> Iterator[_Row]:
+def _rows(package: Package, shown: Sequence[Version], viewer: Viewer) -> Iterator[_Row]:
     """From the highest version shown, down to the last that any of them needs."""
     lowest, first_published = shown[-1], min(version.pk for version in shown)
-    readable = package.versions.filter(blocked=False, precedence__lte=shown[0].precedence)
+    readable = package.versions.visible_to(viewer).filter(precedence__lte=shown[0].precedence)
     for row in map(_Row._make, readable.newest_first().values_list(*_Row._fields).iterator()):
         yield row
         is_below = versions.precedence(row.number) < versions.precedence(lowest.number)

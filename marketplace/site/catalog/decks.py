@@ -7,12 +7,14 @@ from django.db.models import QuerySet
 from marketplace.core.decks.manifest import is_vendored
 from marketplace.core.decks.resolver import Candidate
 from marketplace.site.catalog.closure import candidates_among, closure_of
+from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Dependency, Package, Version
+from marketplace.site.catalog.visibility import PUBLIC
 
 
 def served_versions() -> QuerySet[Version]:
     """All that may be handed out. Yanked versions are among them; blocked ones never."""
-    return Version.objects.filter(blocked=False, package__blocked=False)
+    return Version.objects.visible_to(PUBLIC)
 
 
 def candidates(names: Sequence[str]) -> dict[str, list[Candidate]]:
@@ -42,6 +44,6 @@ def dependants_of(package: Package) -> QuerySet[Package]:
     requiring = Dependency.objects.filter(name=package.handle, direct=True).values("version")
     return (
         Package.objects.listed()
-        .filter(kind="deck", latest__in=requiring)
+        .filter(kind=DECK.name, latest__in=requiring)
         .order_by("-installs", "handle")
     )

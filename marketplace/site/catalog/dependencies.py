@@ -36,7 +36,7 @@ def store_derived(version: Version, fields: Sequence[str], resolved_at: int) -> 
     with Revision.advancing() as revision:
         version.save(update_fields=fields)
         replace_artwork(artwork)
-        if version.package.kind == "deck":
+        if version.package.kind_info.has_dependencies:
             store_dependencies(version, resolved_at)
         version.package.refresh_from_db()
         if version.is_latest:  # search knows of no other

@@ -7,31 +7,36 @@ from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Package, StoredFile, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, handle_of
 from marketplace.site.catalog.status import status_of
+from marketplace.site.catalog.visibility import PUBLIC, Viewer, may_see
 
 
 class Gone(Http404):
     """Blocked by a moderator. The 404 handlers answer this with 410."""
 
 
-def find_package(kind: str, author: str, slug: str) -> Package:
-    return find_by_handle(handle_of(kind, author, slug))
+def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> Package:
+    return find_by_handle(handle_of(kind, author, slug), viewer)
 
 
-def find_by_handle(handle: str) -> Package:
+def find_by_handle(handle: str, viewer: Viewer = PUBLIC) -> Package:
     handle = escape_controls(handle).lower()
     package = Package.objects.filter(handle=handle).first()
     if package is None:
         raise Http404(f"There is no package {handle}.")
-    _require_unblocked(package)
+    # A package has no latest version only when each of its versions is blocked.
+    if not may_see(viewer, package) or package.latest_id is None:
+        raise Gone(status_of(package).warnings[0])
     return package
 
 
-def find_version(kind: str, author: str, slug: str, number: str | None = None) -> Version:
+def find_version(
+    kind: str, author: str, slug: str, number: str | None = None, viewer: Viewer = PUBLIC
+) -> Version:
     """That version, or the latest. Its large columns load when first used."""
-    return version_of(find_package(kind, author, slug), number)
+    return version_of(find_package(kind, author, slug, viewer), number, viewer)
 
 
-def version_of(package: Package, number: str | None = None) -> Version:
+def version_of(package: Package, number: str | None = None, viewer: Viewer = PUBLIC) -> Version:
     candidates = package.versions.defer(*set(LARGE_VERSION_FIELDS) - {"manifest", "analysis"})
     if number is None:
         version = candidates.filter(pk=package.latest_id or 0).first()
@@ -39,13 +44,9 @@ def version_of(package: Package, number: str | None = None) -> Version:
         version = candidates.numbered(number).first() if versions.is_version(number) else None
     if version is None:
         raise Http404(escape_controls(f"{package} has no version {number}."))
-    _require_unblocked(version)
+    if not may_see(viewer, package, version):
+        raise Gone(status_of(version).warnings[0])
     return version
-
-
-def _require_unblocked(subject: Package | Version) -> None:
-    if (status := status_of(subject)).blocked:
-        raise Gone(status.warnings[0])
 
 
 def find_file(version: Version, path: str) -> StoredFile:

@@ -31,7 +31,7 @@ def summary_of(version: Version) -> Summary:
 
 def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) -> dict[str, Any]:
     """For the package page. A draft has no `paths`, since its files have no pages to link to."""
-    if version.package.kind == "deck":
+    if version.package.kind_info.has_dependencies:
         decks = [node.id for node in graph.nodes[1:] if not node.muted and paths]
         links_to_decks = {handle: path_of("deck", handle) for handle in decks}
         return {"deck": deck_facts(version), "step_links": links_to_decks}

@@ -2,7 +2,7 @@
 
 from marketplace.core.base.status import Status
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.catalog.models.package import Kind
+from marketplace.site.catalog.visibility import PUBLIC, may_see
 
 
 def status_of(subject: Package | Version) -> Status:
@@ -17,7 +17,7 @@ def status_of(subject: Package | Version) -> Status:
         yanked=bool(version and version.yanked),
         yank_reason=version.yank_reason if version else None,
         deprecation=package.deprecation,
-        successor=successor.handle if successor and not successor.blocked else None,
+        successor=successor.handle if successor and may_see(PUBLIC, successor) else None,
     )
 
 
@@ -28,4 +28,4 @@ def install_path(version: Version, usual: str) -> str:
     """
     if not version.yanked:
         return usual
-    return version.get_absolute_url() if version.package.kind == Kind.WORKFLOW else ""
+    return version.get_absolute_url() if version.package.kind_info.pin_installs_yanked else ""

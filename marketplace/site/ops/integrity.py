@@ -9,8 +9,8 @@ from django.db.models.functions import Length
 from PIL import Image
 
 from marketplace.site.artwork.models import Artwork
+from marketplace.site.catalog.kinds import DECK, WORKFLOW
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
-from marketplace.site.catalog.models.package import Kind
 from marketplace.site.ops.snapshot import CHUNK_ROWS, stream
 
 
@@ -53,7 +53,7 @@ def _incomplete_versions() -> Iterator[str]:
     archive = Blob.objects.filter(pk=OuterRef("snapshot_id"))
     for fault, condition in [
         ("it has no files", ~Q(Exists(files))),
-        ("it has no archive", Q(package__kind=Kind.DECK) & ~Q(Exists(archive))),
+        ("it has no archive", Q(package__kind=DECK.name) & ~Q(Exists(archive))),
         ("it has no diagram and card yet", Q(artwork__isnull=True)),
     ]:
         for version_id in _ids(Version.objects.filter(condition)):
@@ -61,7 +61,7 @@ def _incomplete_versions() -> Iterator[str]:
 
 
 def _unstored_listed_files() -> Iterator[str]:
-    workflows = Version.objects.filter(package__kind=Kind.WORKFLOW)
+    workflows = Version.objects.filter(package__kind=WORKFLOW.name)
     rows = workflows.annotate(listed=F("manifest__files")).values_list("pk", "listed")
     for version_id, listed in rows.iterator(CHUNK_ROWS):
         stored = StoredFile.objects.filter(version=version_id).values_list("path", flat=True)

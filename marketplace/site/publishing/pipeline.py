@@ -16,6 +16,7 @@ from marketplace.site.accounts.models import Namespace, User
 from marketplace.site.artwork.tasks import draw_artwork
 from marketplace.site.catalog.decks import derive_from_closure
 from marketplace.site.catalog.dependencies import store_dependencies
+from marketplace.site.catalog.kinds import KINDS
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
 from marketplace.site.catalog.models.package import handle_of
 from marketplace.site.catalog.readme import render_readme
@@ -54,10 +55,10 @@ def publish(
     publisher: User | None = None,
 ) -> Version:
     _refuse_other_scope(checked, namespace)
-    is_deck = checked.kind == "deck"
+    kind = KINDS[checked.kind]
     # The slow work comes first, since the transaction holds up every other publisher.
     drafted_at = Revision.current().number
-    snapshot = File(pack(checked.files)) if is_deck else None
+    snapshot = File(pack(checked.files)) if kind.has_archive else None
     version = draft(checked, namespace, origin)
     version.publisher = publisher
     with Revision.advancing() as revision:
@@ -67,7 +68,7 @@ def publish(
             _store_blobs([snapshot])
             version.snapshot_id = snapshot.sha256
         version.save()
-        if is_deck:
+        if kind.has_dependencies:
             store_dependencies(version, drafted_at)
         _store_files(version, checked)
         package.updated_at = version.created_at
@@ -112,7 +113,7 @@ def derive(version: Version, checked: CheckedPackage) -> None:
     version.sandboxes = list(checked.sandboxes)
     version.runs_on_host = checked.runs_on_host
     version.graph = checked.graph.to_json()
-    if checked.kind == "deck":
+    if version.package.kind_info.has_dependencies:
         derive_from_closure(version)
     else:
         installed = {path: checked.files[path] for path in checked.installed_paths}

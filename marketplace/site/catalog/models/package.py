@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from marketplace.core.base import versions
 from marketplace.site.accounts.models import Namespace
+from marketplace.site.catalog.kinds import DECK, KINDS, Kind
 from marketplace.site.catalog.models.dependency import Dependency
+from marketplace.site.catalog.visibility import PUBLIC, Viewer, may_see, visible
 
 if TYPE_CHECKING:
     from marketplace.site.catalog.models.version import Version
@@ -18,13 +20,8 @@ LARGE_VERSION_FIELDS = (
 )
 
 
-class Kind(models.TextChoices):
-    WORKFLOW = "workflow"
-    DECK = "deck"
-
-
 def handle_of(kind: str, namespace: str, slug: str) -> str:
-    return f"{'@' if kind == Kind.DECK else ''}{namespace}/{slug}".lower()
+    return f"{KINDS[kind].handle_prefix}{namespace}/{slug}".lower()
 
 
 def path_of(kind: str, handle: str) -> str:
@@ -32,6 +29,9 @@ def path_of(kind: str, handle: str) -> str:
 
 
 class PackageQuerySet(models.QuerySet["Package"]):
+    def visible_to(self, viewer: Viewer) -> Self:
+        return self.filter(visible(viewer))
+
     def listed(self) -> Self:
         """Those that search, feeds and the sitemap may show."""
         return self.filter(is_listed=True)
@@ -44,7 +44,7 @@ class PackageQuerySet(models.QuerySet["Package"]):
 
 
 class Package(models.Model):
-    kind = models.CharField(max_length=16, choices=Kind)
+    kind = models.CharField(max_length=16, choices={name: name.title() for name in KINDS})
     namespace = models.ForeignKey(Namespace, models.PROTECT, related_name="packages")
     slug = models.CharField(max_length=64)
     handle = models.CharField(max_length=130, unique=True)
@@ -72,7 +72,7 @@ class Package(models.Model):
             models.Index(fields=["namespace", "updated_at", "id"], name="owned_packages"),
             models.Index(
                 fields=["kind", "handle", "is_listed", "latest", "installs"],
-                condition=models.Q(kind=Kind.DECK.value),
+                condition=models.Q(kind=DECK.name),
                 name="decks",
             ),
         ]
@@ -82,6 +82,10 @@ class Package(models.Model):
 
     def get_absolute_url(self) -> str:
         return path_of(self.kind, self.handle)
+
+    @property
+    def kind_info(self) -> Kind:
+        return KINDS[self.kind]
 
     @property
     def author(self) -> str:
@@ -96,15 +100,15 @@ class Package(models.Model):
 
     def stamp(self, revision: int) -> None:
         """Save a change made inside `Revision.advancing()`, with all that follows from it."""
-        rows = list(self.versions.filter(blocked=False).values_list("number", "pk", "yanked"))
+        rows = list(self.versions.filter(visible(PUBLIC)).values_list("number", "pk", "yanked"))
         live = {number: pk for number, pk, yanked in rows if not yanked}
         # A package whose every version is yanked keeps its page, but leaves the listings.
         candidates = live or {number: pk for number, pk, _ in rows}
         number = versions.latest(candidates)
         self.latest_id = candidates[number] if number else None
-        self.is_listed = bool(live) and not self.unlisted and not self.blocked
+        self.is_listed = bool(live) and not self.unlisted and may_see(PUBLIC, self)
         self.revision = revision
-        if self.kind == Kind.DECK:
+        if self.kind_info.has_dependencies:
             self._outdate_dependants(zlib.crc32(repr((self.blocked, sorted(rows))).encode()))
         self.save()
 

@@ -8,9 +8,14 @@ from marketplace.core.base import versions
 from marketplace.core.base.files import FileSet
 from marketplace.site.accounts.models import User
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, Package
+from marketplace.site.catalog.visibility import Viewer, visible
 
 
 class VersionQuerySet(models.QuerySet["Version"]):
+    def visible_to(self, viewer: Viewer) -> Self:
+        """Yanked versions are among them."""
+        return self.filter(visible(viewer), visible(viewer, "package__"))
+
     def numbered(self, number: str) -> Self:
         return self.filter(precedence=versions.precedence(number))
 
@@ -23,7 +28,7 @@ class VersionQuerySet(models.QuerySet["Version"]):
 
 
 class Version(models.Model):
-    """One release. What was published never changes; only its standing and derived data do."""
+    """One release. What was published never changes; only its status and derived data do."""
 
     package = models.ForeignKey(Package, models.PROTECT, related_name="versions")
     number = models.CharField(max_length=versions.MAX_CHARACTERS)

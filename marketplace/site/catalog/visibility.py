@@ -1,0 +1,34 @@
+"""Which packages and versions a viewer may see.
+
+`hiding_flags` decides. The other functions put its answer as a filter, as SQL, or for a loaded
+row. Most code reaches it through `visible_to` on either queryset, or through `lookup.py`.
+"""
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Model, Q
+
+from marketplace.site.accounts.models import User
+
+Viewer = User | AnonymousUser
+# The viewer of whatever all visitors share: cached pages, feeds and the search index.
+PUBLIC = AnonymousUser()
+
+
+def hiding_flags(viewer: Viewer) -> tuple[str, ...]:
+    """The boolean columns that hide a package or a version from this viewer when set."""
+    return ("blocked",)
+
+
+def visible(viewer: Viewer, prefix: str = "") -> Q:
+    """A filter on the row itself, or on a related one, as with the prefix `package__`."""
+    return Q(**{prefix + flag: False for flag in hiding_flags(viewer)})
+
+
+def visible_sql(viewer: Viewer, alias: str) -> str:
+    """The same condition for a hand-written query, on the table with this alias."""
+    return " AND ".join(f"NOT {alias}.{flag}" for flag in hiding_flags(viewer)) or "TRUE"
+
+
+def may_see(viewer: Viewer, *rows: Model) -> bool:
+    """For loaded rows. Pass a version together with its package."""
+    return not any(getattr(row, flag) for row in rows for flag in hiding_flags(viewer))
