@@ -75,6 +75,7 @@ INSTALLED_APPS = [
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
+    "django.contrib.sitemaps",
     "django.contrib.staticfiles",
     "django_htmx",
 ]
@@ -82,14 +83,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "marketplace.site.ops.probes.probes",
     "marketplace.site.common.proxies.trusted_proxies",
+    "marketplace.site.common.guards.no_cookies_in_api",
     "marketplace.site.common.caching.public_cache",
     "marketplace.site.common.compression.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "marketplace.site.common.policy.content_security_policy",
     "django.middleware.common.CommonMiddleware",
     "marketplace.site.common.guards.text_as_utf8",
-    "marketplace.site.common.guards.api_apart",
-    # From here on, for pages alone.
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -97,7 +97,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "marketplace.site.common.guards.RateLimitPageMiddleware",
+    "marketplace.site.common.guards.RefusalMiddleware",
 ]
 
 ROOT_URLCONF = "marketplace.urls"

@@ -2,13 +2,20 @@
 
 import math
 
-from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
-from django.urls import is_valid_path
 from django.utils.deprecation import MiddlewareMixin
 
-from marketplace.site.common.rates import MINUTE, RateLimited
+from marketplace.site.common.rates import MINUTE
+from marketplace.site.common.refusals import (
+    REFUSALS,
+    Refusal,
+    TryLater,
+    as_json,
+    http_headers,
+    http_status,
+    json_error,
+)
 from marketplace.site.common.replies import View
 
 API_PATHS = ("/api/", "/jennifer/")
@@ -24,36 +31,37 @@ def text_as_utf8(get_response: View) -> View:
     return middleware
 
 
-def api_apart(get_response: View) -> View:
-    """Runs the API's views itself. They honour no cookie, and need none of what pages do."""
+def is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith(API_PATHS)
+
+
+def no_cookies_in_api(get_response: View) -> View:
+    """The API knows a caller by token alone, so another site's page cannot act through it."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        match = request.path_info.startswith(API_PATHS) and is_valid_path(request.path_info)
-        if not match:
-            return get_response(request)
-        request.resolver_match = match
-        try:
-            response: HttpResponse = match.func(request, *match.args, **match.kwargs)
-        except RateLimited as problem:
-            response = json_refusal(str(problem), 429)
-            response["Retry-After"] = problem.retry_after
-        except PermissionDenied as problem:
-            response = json_refusal(str(problem) or "You may not do this.", 403)
-        return response
+        if is_api(request):
+            request.COOKIES = {}
+        return get_response(request)
 
     return middleware
 
 
-class RateLimitPageMiddleware(MiddlewareMixin):
+class RefusalMiddleware(MiddlewareMixin):
+    """Answers a refusal that its view did not catch. Django renders the 403 and 404 pages."""
+
     def process_exception(self, request: HttpRequest, problem: Exception) -> HttpResponse | None:
-        if not isinstance(problem, RateLimited):
+        if is_api(request) and isinstance(problem, REFUSALS):
+            return as_json(problem)
+        if not isinstance(problem, Refusal):
             return None
-        context = {"message": str(problem), "minutes": math.ceil(problem.retry_after / MINUTE)}
-        response = render(request, "429.html", context, status=429)
-        response["Retry-After"] = problem.retry_after
+        status = http_status(problem)
+        minutes = math.ceil((problem.retry_after or 0) / MINUTE)
+        context = {"message": str(problem), "status": status, "minutes": minutes}
+        template = "429.html" if isinstance(problem, TryLater) else "503.html"
+        response = render(request, template, context, status=status)
+        for name, value in http_headers(problem).items():
+            response[name] = value
         return response
 
 
-def json_refusal(message: str, status: int) -> JsonResponse:
-    """Our clients read `detail`, and Jennifer's read `error`."""
-    return JsonResponse({"detail": message, "error": message}, status=status)
+json_refusal = json_error

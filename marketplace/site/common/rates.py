@@ -11,15 +11,14 @@ from django.utils.crypto import salted_hmac
 
 from marketplace.site.common.models import RateWindow
 from marketplace.site.common.proxies import parse_address
+from marketplace.site.common.refusals import TryLater
 
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
 
-class RateLimited(Exception):
-    """Answered as 429, with Retry-After, on pages and in the API."""
-
+class RateLimited(TryLater):
     def __init__(self, limit: int, seconds: int, retry_after: int) -> None:
         self.retry_after = retry_after
         period = {MINUTE: "a minute", HOUR: "an hour", DAY: "a day"}.get(
