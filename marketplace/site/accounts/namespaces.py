@@ -10,6 +10,7 @@ from marketplace.site.accounts.rights import (
     require_whole_account,
 )
 from marketplace.site.common import audit, rates
+from marketplace.site.common.refusals import Conflict
 
 CLAIMS_PER_DAY = 20
 
@@ -21,10 +22,6 @@ _RESERVED = """
     settings signup sitemap stars static support system tags u w workflows www
 """
 RESERVED = frozenset(_RESERVED.split())
-
-
-class Conflict(Exception):
-    """The request is well formed and allowed, but the present state rules it out."""
 
 
 def available_name(text: str) -> str:

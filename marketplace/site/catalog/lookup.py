@@ -8,10 +8,7 @@ from marketplace.site.catalog.models import Package, StoredFile, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, handle_of
 from marketplace.site.catalog.status import status_of
 from marketplace.site.catalog.visibility import PUBLIC, Viewer, may_see
-
-
-class Gone(Http404):
-    """Blocked by a moderator. The 404 handlers answer this with 410."""
+from marketplace.site.common.refusals import Gone
 
 
 def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> Package:

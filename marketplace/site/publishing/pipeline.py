@@ -20,6 +20,7 @@ from marketplace.site.catalog.kinds import KINDS
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
 from marketplace.site.catalog.models.package import handle_of
 from marketplace.site.catalog.readme import render_readme
+from marketplace.site.common.refusals import Conflict
 from marketplace.site.common.revision import Revision
 
 # What `derive` sets.
@@ -41,7 +42,7 @@ class Origin:
     verified: bool = False  # the publisher can push to the repository
 
 
-class VersionExists(Exception):
+class VersionExists(Conflict):
     def __init__(self, existing: Version) -> None:
         super().__init__(
             f"{existing} is already published, and versions never change. Raise the version."

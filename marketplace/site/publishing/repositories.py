@@ -23,6 +23,7 @@ from marketplace.core.check import check_source
 from marketplace.core.workflows.fields import plain_directory
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.site.accounts.models import User
+from marketplace.site.common.refusals import TryLater
 from marketplace.site.publishing.github import can_push
 from marketplace.site.publishing.pipeline import Origin
 
@@ -30,7 +31,7 @@ _FOLDERS_NAMED = 10
 _turns = threading.BoundedSemaphore(limits.GIT_FETCHES_AT_ONCE)
 
 
-class Busy(Exception):
+class Busy(TryLater):
     """This process is reading as many repositories as it may. Its other threads serve pages."""
 
     retry_after = 5

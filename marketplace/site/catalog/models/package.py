@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from django.db import models, transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from marketplace.core.base import versions
@@ -25,7 +26,7 @@ def handle_of(kind: str, namespace: str, slug: str) -> str:
 
 
 def path_of(kind: str, handle: str) -> str:
-    return f"/{kind[0]}/{handle.removeprefix('@')}"
+    return reverse("package", args=[kind, *handle.removeprefix("@").split("/")])
 
 
 class PackageQuerySet(models.QuerySet["Package"]):
@@ -81,7 +82,11 @@ class Package(models.Model):
         return self.handle
 
     def get_absolute_url(self) -> str:
-        return path_of(self.kind, self.handle)
+        return self.url("package")
+
+    def url(self, name: str, *rest: str) -> str:
+        """The path of one of its pages, by the URL's name."""
+        return reverse(name, args=[self.kind, *self.handle.removeprefix("@").split("/"), *rest])
 
     @property
     def kind_info(self) -> Kind:

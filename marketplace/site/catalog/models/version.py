@@ -89,7 +89,11 @@ class Version(models.Model):
         return f"{self.package.handle}@{self.number}"
 
     def get_absolute_url(self) -> str:
-        return f"{self.package.get_absolute_url()}/{self.number}"
+        return self.url("version")
+
+    def url(self, name: str, *rest: str) -> str:
+        """The path of one of its pages, by the URL's name."""
+        return self.package.url(name, self.number, *rest)
 
     @property
     def is_latest(self) -> bool:
@@ -106,13 +110,14 @@ class Version(models.Model):
 
     @property
     def card_url(self) -> str:
-        return f"{self.get_absolute_url()}/card.png"
+        return self.url("card")
 
     def file_url(self, path: str) -> str:
-        return f"{self.get_absolute_url()}/files/{quote(path)}"
+        """Takes any path that an author wrote, even one that no URL pattern matches."""
+        return f"{self.url('files')}/{quote(path)}"
 
     def raw_url(self, path: str) -> str:
-        return f"{self.get_absolute_url()}/raw/{quote(path)}"
+        return self.url("raw_file", path)
 
     def file_set(self) -> FileSet:
         """Every file, as it was published."""
