@@ -1,16 +1,19 @@
 """The `sandmarket` command. Exit 0 for success, 1 for a refusal or failure, 2 for wrong usage."""
 
 import difflib
-import importlib
+import importlib.util
 import io
+import json
+import os
 import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from marketplace.cli.output import print_error, print_findings
-from marketplace.cli.verbs import VERBS
+from marketplace.cli.verbs import SITE_VERBS, VERBS
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.findings import InvalidPackage
 
@@ -47,11 +50,33 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def sandmarket(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """Find, install and publish Sandcastle workflows and Jennifer decks."""
+    verb = context.invoked_subcommand
+    if verb in SITE_VERBS and not importlib.util.find_spec("django"):
+        raise Failure(
+            f"`{verb}` needs the site's libraries. Add them with:\n{_command_to_add_site()}"
+        )
+
+
+def _command_to_add_site() -> str:
+    """For the same installer and the same source that this copy came from."""
+    from importlib.metadata import distribution  # slow to load
+
+    installed = distribution("sandmarket")
+    source = json.loads(installed.read_text("direct_url.json") or "{}").get("url", "WHEEL_URL")
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        installer = "pipx install --force"
+    elif (installed.read_text("INSTALLER") or "").strip() == "uv":
+        is_activated = os.environ.get("VIRTUAL_ENV") == sys.prefix
+        installer = "uv pip install" if is_activated else "uv tool install --force"
+    else:
+        installer = "pip install"
+    return f'{installer} "sandmarket[site] @ {source}"'
 
 
 def main() -> None:

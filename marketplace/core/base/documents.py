@@ -64,10 +64,9 @@ def _resolve(url: str, readme: str) -> str:
 def _image_urls(markdown: str) -> Iterator[str]:
     if not re.search(r"!\[|src", markdown, re.I):
         return
-    import cmarkgfm  # late, since most READMEs show no image
+    from markdown_it import MarkdownIt  # slow to load, and most READMEs show no image
 
-    with_html = cmarkgfm.Options.CMARK_OPT_UNSAFE
-    markup = cmarkgfm.markdown_to_html_with_extensions(markdown, with_html, ["table"])
+    markup = MarkdownIt("commonmark").enable("table").render(markdown)
     visible = re.sub(r"<!--.*?(-->|\Z)", "", markup, flags=re.S)
     for tag in _IMAGE_TAG.findall(visible):
         yield from _sources(tag)
