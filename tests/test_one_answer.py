@@ -205,7 +205,7 @@ def test_update_gives_the_new_version_s_answer(live_server, publish, client, tmp
     ("manifest", "cause"),
     [
         ("{,", "JSON"),
-        ('{"agents": 3}', "agents is missing or of the wrong type"),
+        ('{"agents": 3}', "agents is not valid (expected array, got int)"),
         ('{"a": ' + "[" * 600 + "]" * 600 + "}", "32"),
     ],
     ids=["syntax", "type", "depth"],

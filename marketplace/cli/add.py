@@ -6,20 +6,15 @@ from typing import Annotated
 
 import typer
 
-from marketplace.cli.installing import naming, planning
-from marketplace.cli.installing.comparing import show_new_runs
-from marketplace.cli.installing.describing import show_notes, show_release, show_steps
-from marketplace.cli.installing.planning import AcceptNewOption, DiffOption, DryRunOption, Risk
+from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, RegistryOption, YesOption, plural
-from marketplace.cli.terminal import line, note, progress
-from marketplace.core.base.licences import licence_notice
-from marketplace.install.workflows import advice, lockfile
-from marketplace.install.workflows.adding import plan_add
-from marketplace.install.workflows.plan import Plan
-from marketplace.install.workflows.project import BACKUPS, Project, opened
-from marketplace.install.workflows.releases import Release, count_install, download, resolve
-from marketplace.install.workflows.upgrades import Upgrade, upgrade_to
-from marketplace.install.workflows.wanted import Wanted
+from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
+from marketplace.cli.summary import show_new_runs, show_summary
+from marketplace.cli.terminal import heading, line, note, paragraph, progress
+from marketplace.install.workflows import lockfile
+from marketplace.install.workflows.add import Addition, prepare_add
+from marketplace.install.workflows.project import BACKUPS, open_project
+from marketplace.install.workflows.releases import count_install
 
 app = typer.Typer(add_completion=False)
 
@@ -27,7 +22,7 @@ PackageArgument = Annotated[
     str,
     typer.Argument(
         help="author/slug, author/slug@range, @scope/deck, or the address of a package's page.",
-        autocompletion=naming.complete_published,
+        autocompletion=specs.complete_published,
     ),
 ]
 OverwriteOption = Annotated[
@@ -47,82 +42,67 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Show what a workflow runs, then copy it into this project."""
-    wanted = naming.parse(package)
-    if wanted.is_deck:
+    spec = specs.parse(package)
+    if spec.is_deck:
+        # Imported here so that adding a workflow does not load the deck installer.
         from marketplace.cli.deck import add_and_install
 
-        add_and_install(wanted.handle, wanted.range, wanted.registry, registry, dry_run, as_json)
+        add_and_install(spec.handle, spec.range, spec.registry, registry, dry_run, as_json)
         return
 
-    with opened(Path.cwd(), note) as project:
-        release, plan, upgrades = _prepare(project, wanted, registry)
-        is_new = release.handle not in project.lock
-        risks = [] if overwrite else _overwriting(plan, release, is_new)
-        risks += planning.new_commands(upgrades, accept_new)
-        warnings = advice.warnings(project.root, release, plan) + _losses(plan, release, upgrades)
-        warnings += filter(None, [licence_notice(release.manifest.get("license") or "")])
-        steps = advice.next_steps(project.root, release)
-        facts = _facts(project, release, plan) | {"warnings": warnings, "nextSteps": steps}
-        with planning.reporting(as_json, plan, **facts, needs=[r.flag for r in risks]) as report:
+    with open_project(Path.cwd(), note) as project:
+        site = spec.registry or specs.registry_for(spec.handle, registry, project.lock)
+        with progress(f"Fetching {spec.handle}") as received:
+            addition = prepare_add(project, site, spec, received)
+        release, plan, upgrade = addition.release, addition.plan, addition.upgrade
+        risks = [] if overwrite else _overwriting(addition)
+        risks += plans.new_commands([upgrade] if upgrade else [], accept_new)
+        with plans.json_report(as_json, plan, **_json(addition, risks)) as report:
             if not project.is_changed_by(plan):
                 if not as_json:
-                    planning.show_done(f"{release} is already installed.")
-                    planning.show_warnings(warnings)
+                    plans.show_done(f"{release} is already installed.")
+                    plans.show_warnings(addition.warnings)
                 return
             if not as_json:
-                _show(project, release, plan, upgrades, diff)
-                planning.show_warnings(warnings)
-                line()
+                _show(addition, diff)
             if dry_run:
                 if not as_json:
-                    planning.show_dry_run(risks)
+                    plans.show_dry_run(risks)
                 return
-            planning.get_consent(f"Add {release}?", risks, yes=yes, as_json=as_json)
-            report.update(backups=project.carry_out(plan), applied=True)
+            plans.get_consent(f"Add {release}?", risks, yes=yes, as_json=as_json)
+            report.update(backups=project.apply(plan), applied=True)
     if not as_json:
-        planning.show_done(f"Added {release}.")
-        line(f"  Commit {lockfile.NAME} with its files, so that updates can keep your edits.")
-        if report["backups"]:
-            line(f"  What was overwritten is in {report['backups']}/")
-        show_steps(steps)
-        show_notes(release)
-    if is_new:
+        _show_done(addition, report["backups"])
+    if not upgrade:
         count_install(release)
 
 
-def _prepare(
-    project: Project, wanted: Wanted, option: str | None
-) -> tuple[Release, Plan, list[Upgrade]]:
-    registry = wanted.registry or naming.registry_for(wanted.handle, option, project.lock)
-    npm_range = None if wanted.range == "latest" else wanted.range
-    with progress(f"Fetching {wanted.handle}") as received:
-        release = resolve(registry, wanted.handle, npm_range)
-        files = download(registry, release.handle, release.version, release.files, received)
-        old = project.lock.get(release.handle)
-        upgrades = [upgrade_to(old, release, npm_range, files)] if old else []
-    return release, plan_add(project, release, npm_range, files), upgrades
+def _show(addition: Addition, diff: bool) -> None:
+    release = addition.release
+    line((str(release), "bold"), (f"  from {release.registry}", "dim"))
+    paragraph(release.manifest.get("description") or "")
+    show_summary(release.summary)
+    if addition.npm_packages:
+        heading("npm packages to install")
+        line("  ", ", ".join(addition.npm_packages))
+    if addition.upgrade:
+        show_new_runs(addition.upgrade)
+    plans.show_files(addition.plan, diff)
+    plans.show_warnings(addition.warnings)
+    line()
 
 
-def _show(
-    project: Project, release: Release, plan: Plan, upgrades: list[Upgrade], diff: bool
-) -> None:
-    show_release(release, project.root)
-    for upgrade in upgrades:
-        show_new_runs(upgrade)
-    planning.show_files(plan, diff)
+def _show_done(addition: Addition, backups: str | None) -> None:
+    plans.show_done(f"Added {addition.release}.")
+    line(f"  Commit {lockfile.NAME} with its files, so that updates can keep your edits.")
+    if backups:
+        line(f"  What was overwritten is in {backups}/")
+    plans.show_steps(addition.next_steps)
+    plans.show_notes(addition.release)
 
 
-def _losses(plan: Plan, release: Release, upgrades: list[Upgrade]) -> list[str]:
-    found = [
-        f"{other} wants some of the same paths, so adding this removes it. "
-        "To use both, add them in different folders or branches."
-        for other in plan.displaced
-    ]
-    moved_from = {upgrade.installed.registry for upgrade in upgrades} - {release.registry}
-    return found + [f"The installed {release.handle} came from {url}." for url in moved_from]
-
-
-def _overwriting(plan: Plan, release: Release, is_new: bool) -> list[Risk]:
+def _overwriting(addition: Addition) -> list[Risk]:
+    release, plan = addition.release, addition.plan
     paths = plan.paths("overwrite")
     if not paths and not plan.displaced:
         return []
@@ -135,13 +115,13 @@ def _overwriting(plan: Plan, release: Release, is_new: bool) -> list[Risk]:
         f"Add {release}?"
     )
     refusal = f"Adding {release} would {named}. Pass --overwrite to do so, with backups."
-    if not is_new:
+    if addition.upgrade:
         refusal += " To keep your edits, use `sandmarket update`."
     return [Risk("--overwrite", question, refusal)]
 
 
-def _facts(project: Project, release: Release, plan: Plan) -> dict[str, object]:
-    summary = release.summary
+def _json(addition: Addition, risks: list[Risk]) -> dict[str, object]:
+    release, plan, summary = addition.release, addition.plan, addition.release.summary
     return {
         "handle": release.handle,
         "version": release.version,
@@ -151,9 +131,12 @@ def _facts(project: Project, release: Release, plan: Plan) -> dict[str, object]:
         "runs": [asdict(action) for action in summary.actions],
         "agents": summary.roles,
         "env": {variable.name: variable.need for variable in summary.variables},
-        "npmPackages": advice.packages_to_install(project.root, release),
+        "npmPackages": addition.npm_packages,
         "postInstallNotes": release.manifest.get("postInstallNotes"),
-        **release.notices.to_json(),
+        **plans.status_json(release.status),
         "removes": plan.displaced,
         "backups": None,
+        "warnings": addition.warnings,
+        "nextSteps": addition.next_steps,
+        "needs": [risk.flag for risk in risks],
     }

@@ -8,17 +8,17 @@ import typer
 from marketplace.cli.output import FolderArgument, JsonOption, print_json, say
 from marketplace.cli.summary import show_summary
 from marketplace.cli.terminal import columns, heading, note
+from marketplace.core.base import wire
 from marketplace.core.base.contents import read_manifest
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.json_document import read_json
 from marketplace.core.base.secrets import redact
-from marketplace.core.base.shapes import misfit
 from marketplace.core.base.source import Folder
 from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.core.workflows.summary import Json, Summary, summarise, with_summary
 from marketplace.core.workflows.working_folder import project_root, settings_of, workflow_files
-from marketplace.install.workflows.schema import MANIFEST as MANIFEST_SHAPE
+from marketplace.install.workflows import schema
 
 app = typer.Typer(add_completion=False)
 
@@ -45,11 +45,12 @@ def _manifest(root: Path) -> Json:
         return {}
     try:
         written = read_json(MANIFEST, read_manifest(source, MANIFEST).content).value
+        wire.convert(written, schema.Manifest)
     except InvalidPackage as problem:
         note(f"Ignoring what {MANIFEST} declares. {redact(problem.findings[0].message)}")
         return {}
-    if place := misfit(written, MANIFEST_SHAPE):
-        note(f"Ignoring what {MANIFEST} declares: {place} is missing or of the wrong type.")
+    except wire.SchemaError as problem:
+        note(f"Ignoring what {MANIFEST} declares: {problem}.")
         return {}
     return {key: _redacted(value) for key, value in written.items()}
 

@@ -1,17 +1,17 @@
-"""`sandmarket list`: this project's workflows, and how each stands."""
+"""`sandmarket list`: this project's workflows, with their edits and updates."""
 
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from marketplace.cli.installing import naming
+from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, paragraph, progress
 from marketplace.core.base.failure import Failure
-from marketplace.install.workflows.notices import installed_status
-from marketplace.install.workflows.project import Project, opened
-from marketplace.install.workflows.upgrades import Standing, standing
+from marketplace.core.base.status import Status
+from marketplace.install.workflows.project import Project, open_project
+from marketplace.install.workflows.status import UpdateStatus, update_status
 
 app = typer.Typer(add_completion=False)
 
@@ -26,56 +26,56 @@ _STATUSES = {
 def list_workflows(
     offline: Annotated[bool, typer.Option("--offline", help="Ask no registry.")] = False,
     as_json: JsonOption = False,
-    registry: naming.LockedRegistryOption = None,
+    registry: specs.LockedRegistryOption = None,
 ) -> None:
     """Show which workflows are edited, outdated, deprecated, yanked or blocked."""
-    with opened(Path.cwd(), note) as project:
-        naming.mention(registry, project.lock)
-        standings = {handle: _standing(project, handle, offline) for handle in sorted(project.lock)}
-        reports = [_report(project, handle, found) for handle, found in standings.items()]
+    with open_project(Path.cwd(), note) as project:
+        specs.note_locked_registries(registry, project.lock)
+        statuses = {handle: _check(project, handle, offline) for handle in sorted(project.lock)}
+        reports = [_report(project, handle, found) for handle, found in statuses.items()]
     if as_json:
         print_json({"workflows": reports})
     elif not reports:
         line("No workflow is installed here. Find one with `sandmarket search`.")
         line(("For decks, use `sandmarket deck list`.", "dim"))
     else:
-        for report, found in zip(reports, standings.values(), strict=True):
+        for report, found in zip(reports, statuses.values(), strict=True):
             _show(report, found)
 
 
-def _standing(project: Project, handle: str, offline: bool) -> Standing:
+def _check(project: Project, handle: str, offline: bool) -> UpdateStatus:
     if not offline:
         try:
             with progress(f"Checking {handle}"):
-                return standing(handle, project.lock[handle])
+                return update_status(handle, project.lock[handle])
         except Failure as problem:
             note(str(problem))
-    return Standing("unknown")
+    return UpdateStatus("unknown", Status(handle, project.lock[handle].version))
 
 
-def _report(project: Project, handle: str, found: Standing) -> dict[str, Any]:
+def _report(project: Project, handle: str, found: UpdateStatus) -> dict[str, Any]:
     installed = project.lock[handle]
-    states = {path: project.state(path, record) for path, record in installed.files.items()}
+    states = {path: project.state(path, pin) for path, pin in installed.files.items()}
     return {
         "handle": handle,
         "version": installed.version,
         "range": installed.range,
         "registry": installed.registry,
-        "status": found.status,
-        "outdated": bool({found.wanted, found.latest} - {installed.version, None}),
+        "status": found.state,
+        "outdated": found.is_outdated,
         "wanted": found.wanted,
         "latest": found.latest,
-        **found.notices.to_json(),
+        **plans.status_json(found.status),
         **{state: [path for path in states if states[path] == state] for state in _FILE_STATES},
     }
 
 
-def _show(report: dict[str, Any], found: Standing) -> None:
-    handle, version, wanted, latest = (report[k] for k in ("handle", "version", "wanted", "latest"))
-    status = installed_status(handle, version, found)
+def _show(report: dict[str, Any], found: UpdateStatus) -> None:
+    status, wanted, latest = found.status, found.wanted, found.latest
+    handle, version = status.handle, status.version
     remarks: list[Cell] = [(state, "red") for state in status.states]
-    if found.status in _STATUSES:
-        remarks.append(_STATUSES[found.status])
+    if found.state in _STATUSES:
+        remarks.append(_STATUSES[found.state])
     if wanted not in (version, None):
         remarks.append((f"outdated: update gets {wanted}", "yellow"))
     if latest not in (version, wanted, None):

@@ -15,8 +15,7 @@ from marketplace.core.base.limits import KIB
 from marketplace.core.base.text import one_line
 from marketplace.install.client import credentials
 from marketplace.install.client.addresses import choose_registry, require_private_channel
-from marketplace.install.client.device_login import request_codes, wait_for_token
-from marketplace.install.client.identity import identify, revoke
+from marketplace.install.client.login import identify, request_codes, revoke, wait_for_token
 from marketplace.install.client.registry import Registry
 
 app = typer.Typer(add_completion=False)
@@ -62,11 +61,12 @@ def _read_token() -> str:
 
 def _approved_token(site: Registry) -> str:
     codes = request_codes(site)
-    say(f"Your code is {one_line(codes.user_code)}", bold=True, err=True)
-    say(f"Approve it at {codes.url}", err=True)
-    if _has_browser() and codes.url.startswith(f"{site.url}/"):
+    page = codes.verificationUriComplete
+    say(f"Your code is {one_line(codes.userCode)}", bold=True, err=True)
+    say(f"Approve it at {page}", err=True)
+    if _has_browser() and page.startswith(f"{site.url}/"):
         # Some browsers return only when they are closed.
-        threading.Thread(target=webbrowser.open, args=[codes.url], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
     say("Waiting (Ctrl+C cancels)...", err=True)
     return wait_for_token(site, codes)
 

@@ -6,7 +6,7 @@ from marketplace.cli.output import RegistryOption, say
 from marketplace.core.base.failure import Failure
 from marketplace.install.client import credentials
 from marketplace.install.client.addresses import choose_registry, require_private_channel
-from marketplace.install.client.identity import revoke
+from marketplace.install.client.login import revoke
 from marketplace.install.client.registry import Registry
 
 app = typer.Typer(add_completion=False)

@@ -1,8 +1,9 @@
 """`sandmarket publish`: check a folder, show what would be sent, and send it."""
 
 import shlex
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 from urllib.parse import urlencode
 
 import typer
@@ -19,12 +20,12 @@ from marketplace.cli.output import (
     require_consent,
     say,
 )
+from marketplace.core.base import wire
 from marketplace.core.base.archives import check_packed_size, pack
 from marketplace.core.base.checked import CheckedPackage
 from marketplace.core.base.failure import Failure
-from marketplace.core.base.findings import Finding, InvalidPackage, report
+from marketplace.core.base.findings import InvalidPackage, report
 from marketplace.core.base.limits import KIB, MIB
-from marketplace.core.base.shapes import misfit
 from marketplace.core.base.text import one_line
 from marketplace.core.check import check_folder
 from marketplace.install.client.registry import Refused, Registry
@@ -35,14 +36,6 @@ AuthorOption = Annotated[
     str, typer.Option(metavar="NAMESPACE", show_default=False, help="By default, your own.")
 ]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show what would be sent, and stop.")]
-
-_FINDING = {
-    "severity": str,
-    "code": str,
-    "message": str,
-    "file?": (str, None),
-    "line?": (int, None),
-}
 
 
 @app.command()
@@ -96,8 +89,8 @@ def _show_contents(checked: CheckedPackage, packed: int, *, err: bool) -> None:
 
 def _contents(checked: CheckedPackage) -> dict[str, object]:
     files = [
-        {"path": path, "sha256": f.sha256, "size": len(f.content), "executable": f.executable}
-        for path, f in sorted(checked.files.items())
+        asdict(wire.FileInfo(path, file.sha256, len(file.content), file.executable))
+        for path, file in sorted(checked.files.items())
     ]
     return {"slug": checked.slug, "version": checked.version, "files": files}
 
@@ -115,28 +108,20 @@ def _upload(
     try:
         reply = registry.post(f"/api/v1/releases{query}", headers=headers, body=archive)
     except Refused as refused:
-        if findings := _findings(refused.data):
-            raise InvalidPackage(findings) from None
-        raise
-    said = reply.json({"handle": str, "version": str, "url": str, "installUrl?": str})
-    install = shlex.join(["sandmarket", "add", one_line(said.get("installUrl", said["url"]))])
-    return {key: one_line(said[key]) for key in ("handle", "version", "url")} | {"install": install}
-
-
-def _findings(refusal: dict[str, Any]) -> list[Finding]:
-    """A registry of another version may find what this command did not."""
-    if misfit(refusal, {"findings": [_FINDING]}):
-        return []
-    return [
-        Finding(
-            "warning" if found["severity"] == "warning" else "error",
-            found["code"],
-            found["message"],
-            found.get("file"),
-            found.get("line"),
-        )
-        for found in refusal["findings"]
-    ]
+        try:  # a registry of another version may find what this command did not
+            findings = wire.convert(refused.data, wire.Findings).findings
+        except wire.SchemaError:
+            findings = []
+        raise InvalidPackage(findings) if findings else refused from None
+    published = reply.decode(wire.Published)
+    return {
+        "handle": one_line(published.handle),
+        "version": one_line(published.version),
+        "url": one_line(published.url),
+        "install": shlex.join(
+            ["sandmarket", "add", one_line(published.installUrl or published.url)]
+        ),
+    }
 
 
 def _size(count: int) -> str:

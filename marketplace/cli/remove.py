@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from marketplace.cli.installing import naming, planning
-from marketplace.cli.installing.planning import DryRunOption
+from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, YesOption
+from marketplace.cli.plans import DryRunOption
 from marketplace.cli.terminal import line, note
-from marketplace.install.workflows.adding import plan_remove
-from marketplace.install.workflows.project import opened
+from marketplace.install.workflows.add import plan_remove
+from marketplace.install.workflows.project import open_project
 
 app = typer.Typer(add_completion=False)
 
@@ -18,30 +18,30 @@ app = typer.Typer(add_completion=False)
 @app.command()
 def remove(
     workflows: Annotated[
-        list[str], typer.Argument(help="author/slug", autocompletion=naming.complete_installed)
+        list[str], typer.Argument(help="author/slug", autocompletion=specs.complete_installed)
     ],
     yes: YesOption = False,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
-    registry: naming.LockedRegistryOption = None,
+    registry: specs.LockedRegistryOption = None,
 ) -> None:
     """Delete a workflow's unedited files, and name the rest."""
-    handles = sorted({naming.parse_workflow(text, "remove").handle for text in workflows})
-    with opened(Path.cwd(), note) as project:
+    handles = sorted({specs.parse_workflow(text, "remove").handle for text in workflows})
+    with open_project(Path.cwd(), note) as project:
         plan = plan_remove(project, handles)
         names = ", ".join(f"{handle} {project.lock[handle].version}" for handle in handles)
-        with planning.reporting(as_json, plan, removes=handles) as report:
+        with plans.json_report(as_json, plan, removes=handles) as report:
             if not as_json:
                 line((names, "bold"))
-                planning.show_files(plan)
+                plans.show_files(plan)
                 line()
             if not dry_run:
-                planning.get_consent(f"Remove {names}?", [], yes=yes, as_json=as_json)
-                project.carry_out(plan)
+                plans.get_consent(f"Remove {names}?", [], yes=yes, as_json=as_json)
+                project.apply(plan)
                 report["applied"] = True
     if as_json:
         return
     if dry_run:
-        planning.show_dry_run([])
+        plans.show_dry_run([])
     else:
-        planning.show_done(f"Removed {names}.")
+        plans.show_done(f"Removed {names}.")

@@ -1,27 +1,21 @@
 """`sandmarket search`: the catalogue, from a terminal."""
 
 from enum import StrEnum
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 from urllib.parse import urlencode
 
 import typer
 
-from marketplace.cli.installing import naming
+from marketplace.cli import specs
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
 from marketplace.cli.terminal import line, paragraph, progress
 from marketplace.core.base.status import Status
+from marketplace.core.base.wire import SearchResult, SearchResults
 from marketplace.install.client.registry import Registry
+from marketplace.install.workflows.project import current_lock
 
 app = typer.Typer(add_completion=False)
-
-_RESULT = {
-    "handle": str,
-    "version": str,
-    "description": str,
-    "tags": [str],
-    "deprecation?": (str, None),
-}
-_REPLY = {"total": int, "pages?": int, "results": [_RESULT]}
 
 
 class Kind(StrEnum):
@@ -49,26 +43,27 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find workflows and decks."""
-    site = naming.registry_for(None, registry, naming.current_lock())
+    site = specs.registry_for(None, registry, current_lock(Path.cwd()))
     asked = {"q": " ".join(words or ()), "tag": tag, "kind": kind, "provider": provider}
     asked |= {"sandbox": sandbox, "sort": sort, "page": str(page)}
     query = urlencode({k: v for k, v in asked.items() if v}, doseq=True, errors="replace")
     with progress("Searching"):
-        found = Registry(site).get(f"/api/v1/search?{query}").json(_REPLY)
+        reply = Registry(site).get(f"/api/v1/search?{query}")
+    found = reply.decode(SearchResults)
     if as_json:
-        print_json(found)
+        print_json(reply.json())  # whole, with whatever a newer registry adds
         return
-    for result in found["results"]:
+    for result in found.results:
         _show(result)
-    more = f" Pass --page {page + 1} for more." if page < found.get("pages", 0) else ""
-    line((f"{plural(found['total'], 'package')} found on {site}.{more}", "dim"))
+    more = f" Pass --page {page + 1} for more." if page < found.pages else ""
+    line((f"{plural(found.total, 'package')} found on {site}.{more}", "dim"))
 
 
-def _show(result: dict[str, Any]) -> None:
-    on_host = "  runs commands on your machine" if result.get("runsOnHost") else ""
-    tags = "".join(f"  #{tag}" for tag in result["tags"])
-    line((result["handle"], "bold"), f" {result['version']}", (tags, "dim"), (on_host, "yellow"))
-    paragraph(result["description"], indent=2)
-    for warning in Status(result["handle"], deprecation=result.get("deprecation")).warnings:
+def _show(result: SearchResult) -> None:
+    on_host = "  runs commands on your machine" if result.runsOnHost else ""
+    tags = "".join(f"  #{tag}" for tag in result.tags)
+    line((result.handle, "bold"), f" {result.version}", (tags, "dim"), (on_host, "yellow"))
+    paragraph(result.description, indent=2)
+    for warning in Status(result.handle, deprecation=result.deprecation).warnings:
         paragraph(warning, "yellow", indent=2)
     line()

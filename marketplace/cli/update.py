@@ -1,26 +1,21 @@
 """`sandmarket update`: move to newer versions, and keep the local edits."""
 
-from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from marketplace.cli.installing import naming, planning
-from marketplace.cli.installing.comparing import show_upgrade
-from marketplace.cli.installing.describing import show_notes, show_steps
-from marketplace.cli.installing.planning import AcceptNewOption, DiffOption, DryRunOption
+from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, YesOption
+from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
+from marketplace.cli.summary import show_upgrade
 from marketplace.cli.terminal import line, note, progress
 from marketplace.core.base.failure import Failure
 from marketplace.install.workflows import advice
-from marketplace.install.workflows.notices import installed_warnings, release_status
-from marketplace.install.workflows.plan import Plan, not_installed
-from marketplace.install.workflows.project import Project, opened
-from marketplace.install.workflows.releases import Progress, Release
-from marketplace.install.workflows.updating import plan_update
-from marketplace.install.workflows.upgrades import Upgrade, find_upgrade
+from marketplace.install.workflows.plan import Plan
+from marketplace.install.workflows.project import Project, open_project
+from marketplace.install.workflows.update import Update, Upgrade, prepare_update
 
 app = typer.Typer(add_completion=False)
 
@@ -28,7 +23,7 @@ WorkflowsArgument = Annotated[
     list[str] | None,
     typer.Argument(
         help="author/slug, with @range or @latest to change what it follows. By default, all.",
-        autocompletion=naming.complete_installed,
+        autocompletion=specs.complete_installed,
     ),
 ]
 
@@ -41,65 +36,40 @@ def update(
     dry_run: DryRunOption = False,
     diff: DiffOption = False,
     as_json: JsonOption = False,
-    registry: naming.LockedRegistryOption = None,
+    registry: specs.LockedRegistryOption = None,
 ) -> None:
     """Merge newer versions with your edits."""
-    named = [naming.parse_workflow(text, "update") for text in workflows or ()]
-    with opened(Path.cwd(), note) as project:
-        naming.mention(registry, project.lock)
+    named = [specs.parse_workflow(text, "update") for text in workflows or ()]
+    with open_project(Path.cwd(), note) as project:
+        specs.note_locked_registries(registry, project.lock)
         with progress("Fetching updates") as received:
-            found = _find(project, {wanted.handle: wanted.range for wanted in named}, received)
-            upgrades = [each for each in found if isinstance(each, Upgrade)]
-            plan = plan_update(project, upgrades, received)
-        risks = planning.new_commands(upgrades, accept_new)
-        warnings = list(dict.fromkeys(_warnings(project, found, plan)))
+            found = prepare_update(project, {spec.handle: spec.range for spec in named}, received)
+        upgrades, plan, warnings = found.upgrades, found.plan, found.warnings
+        risks = plans.new_commands(upgrades, accept_new)
         names = ", ".join(f"{up.release.handle} to {up.release.version}" for up in upgrades)
-        facts = _facts(upgrades, plan) | {"warnings": warnings, "needs": [r.flag for r in risks]}
-        with planning.reporting(as_json, plan, **facts) as report:
+        with plans.json_report(as_json, plan, **_json(found, risks)) as report:
             if upgrades and not as_json:
                 _show(upgrades, plan, diff)
-                planning.show_warnings(warnings)
+                plans.show_warnings(warnings)
                 line()
             if upgrades and not dry_run:
-                planning.get_consent(f"Update {names}?", risks, yes=yes, as_json=as_json)
-                project.carry_out(plan)
+                plans.get_consent(f"Update {names}?", risks, yes=yes, as_json=as_json)
+                project.apply(plan)
                 report["applied"] = True
             elif not dry_run and project.is_changed_by(plan):
-                project.carry_out(plan)
+                project.apply(plan)
                 report["applied"] = True
                 note("Added rules that keep private files out of git.")
     if not as_json:
         if not upgrades:
             _show_nothing_new(project)
-            planning.show_warnings(warnings)
+            plans.show_warnings(warnings)
         elif dry_run:
-            planning.show_dry_run(risks)
+            plans.show_dry_run(risks)
         else:
             _show_done(project, names, upgrades, plan)
     if report["applied"] and (conflicts := plan.paths("conflict")):
         raise Failure(f"Conflicts are left in {', '.join(conflicts)}.")
-
-
-def _find(
-    project: Project, asked: dict[str, str | None], received: Progress
-) -> list[Upgrade | Release]:
-    if not project.lock:
-        raise Failure("No workflow is installed here. For decks, use `sandmarket deck update`.")
-    for handle in asked.keys() - project.lock.keys():
-        raise not_installed(handle, project.lock)
-    return [find_upgrade(h, project.lock[h], asked.get(h), received) for h in asked or project.lock]
-
-
-def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> Iterator[str]:
-    for each in found:
-        if isinstance(each, Release):
-            yield from release_status(each).warnings
-            continue
-        if each.base:
-            yield from release_status(each.base).warnings
-        else:
-            yield from installed_warnings(each.release.handle, each.installed)
-        yield from advice.warnings(project.root, each.release, plan)
 
 
 def _show(upgrades: list[Upgrade], plan: Plan, diff: bool) -> None:
@@ -107,11 +77,11 @@ def _show(upgrades: list[Upgrade], plan: Plan, diff: bool) -> None:
         if number:
             line()
         show_upgrade(upgrade)
-    planning.show_files(plan, diff)
+    plans.show_files(plan, diff)
 
 
 def _show_nothing_new(project: Project) -> None:
-    planning.show_done("Already up to date.")
+    plans.show_done("Already up to date.")
     for handle, installed in project.lock.items():
         if installed.range:
             hint = f"`sandmarket update {handle}@latest` lifts that"
@@ -126,31 +96,36 @@ def _show_done(project: Project, names: str, upgrades: list[Upgrade], plan: Plan
             choice = "at each <<<<<<< marker" if is_marked else "between it and its .incoming file"
             line(f"  {step.path}: choose {choice}")
     else:
-        planning.show_done(f"Updated {names}.")
+        plans.show_done(f"Updated {names}.")
     for upgrade in upgrades:
         old, new = upgrade.base, upgrade.release
-        show_steps(advice.steps_after_update(project.root, old, new))
+        plans.show_steps(advice.steps_after_update(project.root, old, new))
         if not old or old.manifest.get("postInstallNotes") != new.manifest.get("postInstallNotes"):
-            show_notes(new)
+            plans.show_notes(new)
 
 
 def _changes_json(upgrade: Upgrade) -> dict[str, object]:
     return asdict(upgrade.changes) | {"runs_something_new": upgrade.changes.widens}
 
 
-def _facts(upgrades: list[Upgrade], plan: Plan) -> dict[str, object]:
+def _json(found: Update, risks: list[Risk]) -> dict[str, object]:
     updates = [
         {
             "handle": upgrade.release.handle,
             "from": upgrade.installed.version,
             "to": upgrade.release.version,
             "range": upgrade.range,
-            **upgrade.release.notices.to_json(),
+            **plans.status_json(upgrade.release.status),
             "newCommands": upgrade.new_runs,
             "changedCode": [file.name for file in upgrade.changes.opaque],
             "changes": _changes_json(upgrade) if upgrade.base else None,
             "whatItRuns": upgrade.release.summary.to_json(),
         }
-        for upgrade in upgrades
+        for upgrade in found.upgrades
     ]
-    return {"updates": updates, "conflicts": plan.paths("conflict")}
+    return {
+        "updates": updates,
+        "conflicts": found.plan.paths("conflict"),
+        "warnings": found.warnings,
+        "needs": [risk.flag for risk in risks],
+    }

@@ -1,11 +1,13 @@
 """`sandmarket whoami`: whose token this is, and what it may change."""
 
+from dataclasses import asdict
+
 import typer
 
 from marketplace.cli.output import JsonOption, RegistryOption, print_json, say
 from marketplace.core.base.text import one_line
 from marketplace.install.client.addresses import choose_registry
-from marketplace.install.client.identity import identify
+from marketplace.install.client.login import identify
 from marketplace.install.client.registry import Registry
 
 app = typer.Typer(add_completion=False)
@@ -17,7 +19,7 @@ def whoami(registry: RegistryOption = None, as_json: JsonOption = False) -> None
     site = Registry(choose_registry(registry))
     identity = identify(site, site.authorisation())
     if as_json:
-        print_json({"registry": site.url, **identity.model_dump()})
+        print_json({"registry": site.url, **asdict(identity)})
         return
     say(one_line(identity.login), bold=True)
     facts = {

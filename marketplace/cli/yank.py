@@ -10,7 +10,7 @@ from marketplace.cli.output import JsonOption, RegistryOption, print_json, say
 from marketplace.core.base.versions import is_version
 from marketplace.core.decks.reading import load_manifest, manifest_name
 from marketplace.install.client.registry import Registry
-from marketplace.install.workflows.wanted import Wanted, parse
+from marketplace.install.workflows.spec import PackageSpec, parse
 
 app = typer.Typer(add_completion=False)
 
@@ -25,24 +25,24 @@ def yank(
     as_json: JsonOption = False,
 ) -> None:
     """Withdraw a version. Installs that pin it keep working."""
-    wanted = parse(package)
-    version = version or wanted.range
+    spec = parse(package)
+    version = version or spec.range
     if not version or not is_version(version):
         raise typer.BadParameter("Name one exact version, as in acme/review-loop@1.2.0.")
 
-    site = Registry(_registry_of(wanted, registry))
-    release = {"handle": wanted.handle, "version": version, "reason": reason}
+    site = Registry(_registry_of(spec, registry))
+    body = {"handle": spec.handle, "version": version, "reason": reason}
     path = "/api/v1/unyank" if undo else "/api/v1/yank"
-    reply = site.post(path, headers=site.authorisation(), json=release)
+    reply = site.post(path, headers=site.authorisation(), json=body)
     if as_json:
         print_json(reply.json())
     else:
-        say(f"{'Restored' if undo else 'Yanked'} {wanted.handle}@{version} at {site.url}")
+        say(f"{'Restored' if undo else 'Yanked'} {spec.handle}@{version} at {site.url}")
 
 
-def _registry_of(wanted: Wanted, option: str | None) -> str:
-    if wanted.registry:
-        return destination_of_page(option, wanted.registry)
-    has_manifest = wanted.is_deck and manifest_name(path.name for path in Path().iterdir())
+def _registry_of(spec: PackageSpec, option: str | None) -> str:
+    if spec.registry:
+        return destination_of_page(option, spec.registry)
+    has_manifest = spec.is_deck and manifest_name(path.name for path in Path().iterdir())
     registries = load_manifest(Path()).registries if has_manifest else {}
-    return destination(option, wanted.handle.lower().lstrip("@").partition("/")[0], registries)
+    return destination(option, spec.handle.lower().lstrip("@").partition("/")[0], registries)

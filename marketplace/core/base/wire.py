@@ -1,14 +1,18 @@
-"""Checking JSON from elsewhere against a type: a dataclass, a TypedDict, `dict[str, str]`.
+"""The JSON of `/api/v1`, and the one way to check JSON from elsewhere against a type.
 
-msgspec does the checking, because importing pydantic would double an install's time.
+The server builds its replies and its OpenAPI document from these dataclasses. The client checks
+replies against them with msgspec, because importing pydantic would double an install's time.
+Fields are spelt as on the wire. One with a default may be absent from an older registry's reply.
 """
 
 import json
 import re
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TypeVar
 
 import msgspec
 
+from marketplace.core.base.findings import Finding
 from marketplace.core.base.text import one_line, shortened
 
 T = TypeVar("T")
@@ -41,3 +45,163 @@ def convert(value: object, shape: type[T], at: str = "") -> T:
         cause = problem[0].lower() + problem[1:].replace("`", "")
         message = f"{place or 'it'} is not valid ({shortened(cause, 120)})"
     raise SchemaError(one_line(message.removeprefix(".")))
+
+
+class Shape:
+    # For the OpenAPI document: a field's docstring describes it, and a reply has every field.
+    __pydantic_config__: ClassVar = {
+        "use_attribute_docstrings": True,
+        "json_schema_serialization_defaults_required": True,
+    }
+
+
+# Errors
+
+
+@dataclass
+class Problem(Shape):
+    detail: str
+
+
+@dataclass
+class NotFound(Problem):
+    near: list[str]
+    """Similar handles."""
+
+
+@dataclass
+class Findings(Shape):
+    findings: list[Finding]
+    ok: bool = False
+
+
+# Packages
+
+
+@dataclass
+class FileInfo(Shape):
+    path: str
+    sha256: str
+    size: int
+    executable: bool
+
+
+@dataclass(kw_only=True)
+class VersionInfo(Shape):
+    handle: str
+    version: str
+    latest: str = ""
+    versions: list[str]
+    """Highest first. Blocked versions are left out."""
+    yanked: list[str] = field(default_factory=list)
+    """Those of `versions` that only an exact pin installs."""
+    publishedAt: str = field(default="", metadata={"json_schema_extra": {"format": "date-time"}})
+    yankReason: str | None = None
+    """Why this version was yanked, if the author said."""
+    deprecation: str | None = None
+    """Why not to use the package, if it is deprecated."""
+    successor: str | None = None
+    """The handle of the package to use instead."""
+    url: str = ""
+    """This version's page. A file's bytes are at `url/raw/path`."""
+    manifest: dict[str, Any]
+    analysis: dict[str, Any]
+    files: list[FileInfo]
+    """What an install writes."""
+
+
+@dataclass(kw_only=True)
+class SearchResult(Shape):
+    handle: str
+    kind: str = ""
+    name: str = ""
+    version: str
+    description: str
+    tags: list[str]
+    runsOnHost: bool = False
+    deprecated: bool = False
+    deprecation: str | None = None
+    """Why not to use it, if it is deprecated."""
+    installs: int = 0
+    url: str = ""
+
+
+@dataclass(kw_only=True)
+class SearchResults(Shape):
+    total: int
+    page: int = 1
+    pages: int = 1
+    results: list[SearchResult]
+    facets: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+# Publishing
+
+
+@dataclass
+class Published(Shape):
+    handle: str
+    version: str
+    url: str
+    """This version's page."""
+    installUrl: str = ""
+    """What to give `sandmarket add`."""
+    findings: list[Finding] = field(default_factory=list)
+    """Warnings."""
+
+
+@dataclass
+class YankState(Shape):
+    handle: str
+    version: str
+    yanked: bool
+
+
+# Logging in
+
+
+@dataclass
+class DeviceCodes(Shape):
+    deviceCode: str
+    userCode: str
+    verificationUri: str
+    verificationUriComplete: str
+    expiresIn: int
+    interval: int
+
+
+@dataclass
+class LoginPending(Shape):
+    status: str = "pending"
+
+
+@dataclass
+class LoginGranted(Shape):
+    token: str
+    expiresIn: int
+    refreshToken: str
+    login: str
+    subject: str
+    accountId: int
+    orgs: list[str]
+
+
+@dataclass
+class LoginRefused(Problem):
+    error: str
+    """The same as `detail`, for Jennifer's clients."""
+
+
+@dataclass
+class TokenInfo(Shape):
+    name: str
+    limit: str
+    expiresAt: str
+
+
+@dataclass
+class Identity(Shape):
+    login: str
+    accountId: int
+    namespaces: list[str]
+    token: TokenInfo

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import platformdirs
 
+from marketplace.core.base import wire
 from marketplace.core.base.failure import Failure
-from marketplace.core.base.shapes import misfit
 
 
 def token_for(registry: str) -> str | None:
@@ -42,11 +42,8 @@ def _path() -> Path:
 
 def _read() -> dict[str, str]:
     try:
-        tokens: dict[str, str] = json.loads(_path().read_bytes())
-        if not misfit(tokens, {"*": str}):
-            return tokens
+        return wire.decode(_path().read_bytes(), dict[str, str])
     except FileNotFoundError:
         return {}
-    except ValueError:
-        pass
-    raise Failure(f"{_path()} is damaged. Delete it and log in again.")
+    except wire.SchemaError:
+        raise Failure(f"{_path()} is damaged. Delete it and log in again.") from None

@@ -1,7 +1,6 @@
 """The one HTTP client of the command line. Whatever goes wrong becomes a one-line `Failure`."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -13,7 +12,6 @@ import urllib3
 from marketplace.core.base import wire
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.limits import KIB, MIB
-from marketplace.core.base.shapes import misfit
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.base.urls import is_loopback
 from marketplace.install.client import credentials
@@ -33,15 +31,8 @@ class Reply:
     headers: urllib3.HTTPHeaderDict
     body: bytes
 
-    def json(self, shape: Mapping[str, object] | None = None) -> dict[str, Any]:
-        """An object, with the keys and types of the shape; see `packages.shapes`."""
-        try:
-            data = json.loads(self.body)
-        except (ValueError, RecursionError):
-            data = None
-        if not isinstance(data, dict) or misfit(data, shape or {}):
-            raise Failure(one_line(f"{self.url} did not answer as a registry does."))
-        return data
+    def json(self) -> dict[str, Any]:
+        return self.decode(dict[str, Any])
 
     def decode(self, shape: type[T]) -> T:
         try:

@@ -10,7 +10,6 @@ from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER
 from marketplace.core.workflows.private_files import is_private
 from marketplace.core.workflows.ranges import is_range
 from marketplace.install.workflows import added_rules, npm
-from marketplace.install.workflows.notices import release_status
 from marketplace.install.workflows.plan import Plan
 from marketplace.install.workflows.releases import Release
 
@@ -19,8 +18,8 @@ _NPM_NAME = re.compile(r"(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.I | re.A)
 
 def warnings(root: Path, release: Release, plan: Plan) -> list[str]:
     return [
-        *release_status(release).warnings,
-        *_misfits(root, release, plan),
+        *release.status.warnings,
+        *_incompatibilities(root, release, plan),
         *_lost_rules(plan),
         *tracked_secrets(root),
     ]
@@ -37,8 +36,8 @@ def tracked_secrets(root: Path) -> list[str]:
 
 
 def packages_to_install(root: Path, release: Release) -> list[str]:
-    """As npm names them: `zod`, or `name@range`."""
-    return npm.lacking(root, _packages(release) | {"tsx": ""})
+    """The packages that the project lacks, as npm names them: `zod`, or `name@range`."""
+    return npm.missing(root, _packages(release) | {"tsx": ""})
 
 
 def next_steps(root: Path, release: Release) -> list[str]:
@@ -57,11 +56,11 @@ def next_steps(root: Path, release: Release) -> list[str]:
 
 
 def steps_after_update(root: Path, old: Release | None, new: Release) -> list[str]:
-    """For what the new version needs, and the old one did not."""
+    """Shell commands for what the new version needs, and the old one did not."""
     had = _packages(old) if old else {}
     wanted = {name: wants for name, wants in _packages(new).items() if had.get(name) != wants}
     variables = [name for name in _required(new) if not old or name not in _required(old)]
-    return npm.install_commands(root, npm.lacking(root, wanted)) + _setting(variables)
+    return npm.install_commands(root, npm.missing(root, wanted)) + _setting(variables)
 
 
 def _required(release: Release) -> list[str]:
@@ -72,7 +71,7 @@ def _setting(variables: list[str]) -> list[str]:
     return [f"# set {', '.join(variables)} in {FOLDER}/.env"] if variables else []
 
 
-def _misfits(root: Path, release: Release, plan: Plan) -> Iterator[str]:
+def _incompatibilities(root: Path, release: Release, plan: Plan) -> Iterator[str]:
     for name, npm_range in _packages(release).items():
         if found := npm.outside_range(root, name, npm_range):
             yield f"This project has {name} {found}, and the workflow wants {npm_range}."

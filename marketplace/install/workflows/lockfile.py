@@ -1,17 +1,21 @@
 """sandmarket.lock: which workflows a project holds, and their files as they were published."""
 
-from dataclasses import dataclass
-from typing import Any
+import re
+from collections.abc import Iterable
 
+from msgspec import Struct, structs, to_builtins
+
+from marketplace.core.base import limits, wire
+from marketplace.core.base.diff import plain
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
 from marketplace.core.base.lockfiles import Format
-from marketplace.core.base.shapes import misfit
+from marketplace.core.base.paths import collisions, path_problem
 from marketplace.core.base.text import quoted
 from marketplace.core.base.versions import is_version
+from marketplace.core.workflows.layout import listed_path_problem
 from marketplace.install.client.addresses import base_url
-from marketplace.install.workflows.records import Record, Records, records_problem
-from marketplace.install.workflows.wanted import HANDLE
+from marketplace.install.workflows.spec import HANDLE
 
 NAME = "sandmarket.lock"
 
@@ -22,68 +26,113 @@ _FORMAT = Format(
     when_conflicted="Keep each workflow's entry from the side whose files you kept, "
     "and delete the merge-conflict markers.",
 )
-_FILE = {"sha256": str, "size": int, "executable?": bool, "plainSha256?": str}
-_WORKFLOW = {
-    "registry": str,
-    "range?": (str, None),
-    "version": str,
-    "runs?": [str],
-    "files": {"*": _FILE},
-}
 
 
-@dataclass(frozen=True)
-class Installed:
+class Pin(Struct, frozen=True, rename="camel", omit_defaults=True):
+    """What identifies one published file."""
+
+    sha256: str
+    size: int
+    executable: bool = False
+    plain_sha256: str | None = None  # where the published file itself has CRLF or a BOM
+
+    def matches(self, file: File) -> bool:
+        """Whether this is the published file, however git or an editor has re-saved it."""
+        return file.sha256 == self.sha256 or plain(file).sha256 == self.text_hash
+
+    @property
+    def text_hash(self) -> str:
+        return self.plain_sha256 or self.sha256
+
+    def with_text_hash(self, file: File) -> "Pin":
+        """A registry gives only the hash of the bytes, so the other comes from the download."""
+        digest = plain(file).sha256
+        return structs.replace(self, plain_sha256=digest if digest != self.sha256 else None)
+
+
+Pins = dict[str, Pin]  # by path
+
+
+class Installed(Struct, frozen=True, kw_only=True):
     registry: str
-    range: str | None  # None follows the latest
+    range: str | None = None  # None follows the latest
     version: str
-    runs: list[str]
-    files: Records
+    runs: list[str] = []
+    files: Pins
 
 
 Lock = dict[str, Installed]  # by handle
 
 
+class _Document(Struct, rename="camel"):
+    lockfile_version: int
+    workflows: dict[str, object]  # checked one at a time, so that an error can name the handle
+
+
 def loads(file: File) -> Lock:
-    data = _FORMAT.read(file.content)
-    if place := misfit(data, {"lockfileVersion": int, "workflows": {"*": _WORKFLOW}}):
-        raise _FORMAT.damaged(f"{place} is missing or of the wrong type")
-    return {handle: _installed(handle, entry) for handle, entry in data["workflows"].items()}
+    try:
+        workflows = wire.convert(_FORMAT.read(file.content), _Document).workflows
+        return {handle: _installed(handle, entry) for handle, entry in workflows.items()}
+    except wire.SchemaError as problem:
+        raise _FORMAT.damaged(str(problem)) from None
 
 
 def dumps(lock: Lock) -> File:
     """The same lock always gives the same bytes."""
     workflows = {
-        handle: {
-            "registry": installed.registry,
-            "range": installed.range,
-            "version": installed.version,
-            "runs": installed.runs,
-            "files": {path: _file(record) for path, record in sorted(installed.files.items())},
-        }
+        handle: structs.replace(installed, files=dict(sorted(installed.files.items())))
         for handle, installed in sorted(lock.items())
     }
-    return File(_FORMAT.write({"workflows": workflows}))
+    return File(_FORMAT.write({"workflows": to_builtins(workflows)}))
 
 
-def _installed(handle: str, entry: dict[str, Any]) -> Installed:
-    files = {
-        path: Record(f["sha256"], f["size"], f.get("executable", False), f.get("plainSha256"))
-        for path, f in sorted(entry["files"].items())
-    }
-    if not HANDLE.fullmatch(handle) or not is_version(entry["version"]):
+def _installed(handle: str, entry: object) -> Installed:
+    installed = wire.convert(entry, Installed, at=f"workflows.{handle}")
+    if not HANDLE.fullmatch(handle) or not is_version(installed.version):
         raise _FORMAT.damaged(
-            f"{quoted(handle)} at {quoted(entry['version'])} is no handle and version"
+            f"{quoted(handle)} at {quoted(installed.version)} is no handle and version"
         )
-    if problem := records_problem(files):
+    if problem := pins_problem(installed.files):
         raise _FORMAT.damaged(problem)
     try:
-        registry = base_url(entry["registry"])
+        return structs.replace(installed, registry=base_url(installed.registry))
     except Failure:
-        raise _FORMAT.damaged(f"{quoted(entry['registry'])} is not a registry's address") from None
-    return Installed(registry, entry.get("range"), entry["version"], entry.get("runs", []), files)
+        raise _FORMAT.damaged(f"{quoted(installed.registry)} is not a registry's address") from None
 
 
-def _file(record: Record) -> dict[str, object]:
-    extras = {"executable": record.executable, "plainSha256": record.plain_sha256}
-    return {"sha256": record.sha256, "size": record.size} | {k: v for k, v in extras.items() if v}
+def pins_problem(pins: Pins) -> str | None:
+    """Why a lockfile's or a registry's files must not be written, worded to follow a colon."""
+    if len(pins) > limits.FILES:
+        return f"it lists more than the limit of {limits.FILES:,} files"
+    for path, pin in pins.items():
+        if problem := path_problem(path) or listed_path_problem(path):
+            return f"{quoted(path)} {_without_advice(problem)}"
+        if not re.fullmatch("[0-9a-f]{64}", pin.sha256) or pin.size < 0:
+            return f"{quoted(path)} has no valid SHA-256 and size"
+    if sum(pin.size for pin in pins.values()) > limits.UNPACKED_BYTES:
+        return f"its files are over the limit of {limits.UNPACKED_BYTES // limits.MIB} MiB"
+    return next((_without_advice(message) for _, message in collisions(pins)), None)
+
+
+def _without_advice(message: str) -> str:
+    """A path check's last sentence is advice for the author, of no use to an installer."""
+    return message.rpartition(". ")[0] or message
+
+
+def clashes(lock: Lock, handle: str, files: Pins) -> dict[str, str]:
+    """Each other workflow that cannot be installed beside these files, with a path both want."""
+    found = {}
+    for other, installed in lock.items():
+        theirs = installed.files
+        contested = [p for p in files if p in theirs and files[p].text_hash != theirs[p].text_hash]
+        contested += [path for path, _ in collisions({**theirs, **files})]
+        if other != handle and contested:
+            found[other] = contested[0]
+    return found
+
+
+def require_installed(handles: Iterable[str], lock: Lock) -> None:
+    for handle in handles:
+        if handle not in lock:
+            others = f"This project has {', '.join(sorted(lock))}." if lock else "No workflow is."
+            raise Failure(f"{handle} is not installed here. {others}")

@@ -16,8 +16,8 @@ _INSTALLERS = {
 }
 
 
-def lacking(root: Path, packages: dict[str, str]) -> list[str]:
-    """Those that are not listed, or not in their range, as npm names them: `name[@range]`."""
+def missing(root: Path, packages: dict[str, str]) -> list[str]:
+    """Packages that are unlisted or out of range, as npm names them: `name[@range]`."""
     listed = _dependencies(root)
     return [
         f"{name}@{npm_range}" if npm_range else name

@@ -4,10 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from marketplace.core.base.diff import FileDiff, plain
-from marketplace.core.base.failure import Failure
-from marketplace.core.base.files import File, FileSet
-from marketplace.install.workflows.lockfile import Installed, Lock
-from marketplace.install.workflows.releases import Release
+from marketplace.core.base.files import File
+from marketplace.install.workflows.lockfile import Lock
 
 Verb = Literal[
     "create",
@@ -44,7 +42,7 @@ class Step:
 class Plan:
     lock: Lock  # as it will be
     steps: list[Step] = field(default_factory=list)
-    displaced: list[str] = field(default_factory=list)  # workflows that have to make way
+    displaced: list[str] = field(default_factory=list)  # other workflows that it removes
 
     def paths(self, *verbs: Verb) -> list[str]:
         return [step.path for step in self.steps if step.verb in verbs]
@@ -56,13 +54,3 @@ class Plan:
         """Workflows may share a file, which then has one step."""
         by_path = {step.path: step for step in (*steps, *self.steps)}
         self.steps = [by_path[path] for path in sorted(by_path)]
-
-
-def as_installed(release: Release, npm_range: str | None, files: FileSet) -> Installed:
-    records = {path: record.having_seen(files[path]) for path, record in release.files.items()}
-    return Installed(release.registry, npm_range, release.version, release.runs, records)
-
-
-def not_installed(handle: str, lock: Lock) -> Failure:
-    others = f"This project has {', '.join(sorted(lock))}." if lock else "No workflow is."
-    return Failure(f"{handle} is not installed here. {others}")

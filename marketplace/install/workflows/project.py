@@ -11,16 +11,16 @@ from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
 from marketplace.core.base.gitignore import is_gitignore
 from marketplace.core.base.locking import Notify
-from marketplace.core.base.tree import Link
+from marketplace.core.base.tree import Link, Tree
 from marketplace.core.base.writing import Writer, writing
 from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER, is_installable
 from marketplace.install.workflows import added_rules, lockfile
-from marketplace.install.workflows.merging import has_markers
-from marketplace.install.workflows.plan import Plan
-from marketplace.install.workflows.records import Record
+from marketplace.install.workflows.lockfile import Lock, Pin
+from marketplace.install.workflows.merge import has_markers
+from marketplace.install.workflows.plan import Plan, Step
 
 BACKUPS = f"{OWN_FOLDER}/backups"
-_PROJECT = (".git", "package.json")
+_PROJECT_MARKERS = (".git", "package.json")
 State = Literal["unedited", "edited", "conflicted", "missing"]
 
 
@@ -30,15 +30,26 @@ def find_root(start: Path) -> Path:
     def has(folder: Path, *names: str) -> bool:
         return any((folder / name).exists() for name in names)
 
-    nearest = (up for up in (start, *start.parents) if has(up, FOLDER, lockfile.NAME, *_PROJECT))
+    nearest = (
+        up for up in (start, *start.parents) if has(up, FOLDER, lockfile.NAME, *_PROJECT_MARKERS)
+    )
     root = next(nearest, start)
     # A stray lockfile, say in a home folder, does not make a project of all that lies below it.
-    is_project = has(root, lockfile.NAME, OWN_FOLDER) and has(root, *_PROJECT)
+    is_project = has(root, lockfile.NAME, OWN_FOLDER) and has(root, *_PROJECT_MARKERS)
     return root if is_project or start.is_relative_to(root / FOLDER) else start
 
 
+def current_lock(start: Path) -> Lock:
+    """The lockfile, for searches and shell completion, which must neither wait nor fail."""
+    try:
+        found = Tree(find_root(start)).entry(lockfile.NAME)
+        return lockfile.loads(found) if isinstance(found, File) else {}
+    except (Failure, OSError):
+        return {}
+
+
 @contextmanager
-def opened(start: Path, notify: Notify) -> Iterator["Project"]:
+def open_project(start: Path, notify: Notify) -> Iterator["Project"]:
     root = find_root(start)
     if root != start:
         notify(f"Using the project in {root}")
@@ -64,8 +75,8 @@ class Project:
         if not file or not is_gitignore(path):
             return file, []
         # A workflow may be published with such rules, which are then its own.
-        records = (each.files[path] for each in self.lock.values() if path in each.files)
-        return (file, []) if any(r.matches(file) for r in records) else added_rules.split(file)
+        pins = (each.files[path] for each in self.lock.values() if path in each.files)
+        return (file, []) if any(pin.matches(file) for pin in pins) else added_rules.split(file)
 
     def read_whole(self, path: str) -> File | None:
         entry = self._writer.read(path)
@@ -77,20 +88,26 @@ class Project:
         mode = self._writer.mode(path)
         return bool(self.read(path) if is_gitignore(path) and stat.S_ISREG(mode) else mode)
 
-    def state(self, path: str, record: Record) -> State:
+    def state(self, path: str, pin: Pin) -> State:
         found = self._writer.read(path)
         entry = self._split(path, found)[0] if isinstance(found, File) else None
         if not entry:
             return "edited" if self.exists(path) else "missing"
-        if record.matches(entry):
+        if pin.matches(entry):
             return "unedited"
         return "conflicted" if has_markers(entry) else "edited"
+
+    def removal(self, path: str, pin: Pin) -> Step:
+        """The step for a file that no workflow wants any more. An edited one is never deleted."""
+        if self.state(path, pin) != "unedited":
+            return Step("keep", path, None, None, "you edited it, so it stays")
+        return Step("delete", path, self.read(path), None)
 
     def is_changed_by(self, plan: Plan) -> bool:
         return plan.lock != self.lock or any(step.writes for step in plan.steps)
 
-    def carry_out(self, plan: Plan) -> str | None:
-        """All of the plan or none of it. Returns the folder of backups, if it needed one."""
+    def apply(self, plan: Plan) -> str | None:
+        """Write all of the plan or none of it. Returns the folder of backups, if it needed one."""
         steps = [step for step in plan.steps if step.writes]
         changes: dict[str, File | None] = {s.moved_from: None for s in steps if s.moved_from}
         changes |= {step.path: step.after for step in steps}

@@ -1,4 +1,4 @@
-"""Asking a registry for a workflow, and believing only what can be checked."""
+"""Fetching a workflow's versions and files from a registry, and checking what it sends."""
 
 import threading
 from collections.abc import Callable
@@ -8,40 +8,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
 
-from marketplace.core.base import versions
+from marketplace.core.base import versions, wire
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.limits import KIB
-from marketplace.core.base.shapes import misfit
-from marketplace.core.base.text import one_line, quoted
+from marketplace.core.base.status import Status
+from marketplace.core.base.text import quoted
 from marketplace.core.workflows.changes import access_of
 from marketplace.core.workflows.ranges import satisfying
 from marketplace.core.workflows.summary import Json, Summary, summarise
 from marketplace.install.client.registry import CONNECTIONS, Refused, Registry
-from marketplace.install.workflows.records import Record, Records, records_problem
-from marketplace.install.workflows.schema import RELEASE
+from marketplace.install.workflows import schema
+from marketplace.install.workflows.lockfile import Installed, Pin, Pins, pins_problem
 
 Progress = Callable[[int], object]  # told of the bytes received
 
 
 @dataclass(frozen=True)
-class Notices:
-    """What the author has said since publishing."""
-
-    yank_reason: str | None = None  # of one version
-    deprecation: str | None = None  # of the whole workflow
-    successor: str | None = None
-
-    def to_json(self) -> dict[str, str | None]:
-        return {
-            "yankReason": self.yank_reason,
-            "deprecation": self.deprecation,
-            "successor": self.successor,
-        }
-
-
-@dataclass(frozen=True)
 class Release:
+    """One version of a workflow, as a registry describes it."""
+
     registry: str
     handle: str
     version: str
@@ -49,24 +35,28 @@ class Release:
     yanked: list[str]
     manifest: Json
     analysis: Json
-    files: Records
-    notices: Notices
+    files: Pins
+    status: Status
 
     def __str__(self) -> str:
         return f"{self.handle} {self.version}"
-
-    @property
-    def is_yanked(self) -> bool:
-        return self.version in self.yanked
 
     @cached_property
     def summary(self) -> Summary:
         return summarise(self.manifest, self.analysis)
 
-    @property
-    def runs(self) -> list[str]:
-        """Kept in the lockfile, so that an update can tell what is new once this is blocked."""
-        return access_of(self.summary)
+    def download(self, progress: Progress) -> FileSet:
+        return download(self.registry, self.handle, self.version, self.files, progress)
+
+    def as_installed(self, npm_range: str | None, files: FileSet) -> Installed:
+        """Its lockfile entry. `runs` lets an update tell what is new once this is blocked."""
+        return Installed(
+            registry=self.registry,
+            range=npm_range,
+            version=self.version,
+            runs=access_of(self.summary),
+            files={path: pin.with_text_hash(files[path]) for path, pin in self.files.items()},
+        )
 
     def best(self, npm_range: str | None) -> str | None:
         """The version of this workflow that a range gets today. Only a pin gets a yanked one."""
@@ -95,21 +85,32 @@ def fetch_release(registry: str, handle: str, version: str | None = None) -> Rel
     path = f"/api/v1/workflows/{handle}" + (f"/{version}" if version else "")
     data = Registry(registry).get(path).json()
     distrusted = f"Refusing what {registry} sent for {handle}"
-    if place := misfit(data, RELEASE):
-        raise Failure(one_line(f"{distrusted}: {place} is missing or of the wrong type."))
-    files = {f["path"]: Record(f["sha256"], f["size"], f["executable"]) for f in data["files"]}
-    if problem := _problem(data, handle, version, files):
+    try:
+        info = wire.convert(data, wire.VersionInfo)
+        wire.convert(info.manifest, schema.Manifest, at="manifest")
+        wire.convert(info.analysis, schema.Analysis, at="analysis")
+    except wire.SchemaError as invalid:
+        raise Failure(f"{distrusted}: {invalid}.") from None
+    files = {file.path: Pin(file.sha256, file.size, file.executable) for file in info.files}
+    if problem := _problem(info, handle, version, files):
         raise Failure(f"{distrusted}: {problem}.")
     return Release(
         registry=registry,
         handle=handle,
-        version=data["version"],
-        versions=data["versions"],
-        yanked=data.get("yanked", []),
-        manifest=data["manifest"],
-        analysis=data["analysis"],
+        version=info.version,
+        versions=info.versions,
+        yanked=info.yanked,
+        manifest=info.manifest,
+        analysis=info.analysis,
         files=files,
-        notices=Notices(data.get("yankReason"), data.get("deprecation"), data.get("successor")),
+        status=Status(
+            handle,
+            info.version,
+            yanked=info.version in info.yanked,
+            yank_reason=info.yankReason,
+            deprecation=info.deprecation,
+            successor=info.successor,
+        ),
     )
 
 
@@ -123,18 +124,16 @@ def fetch_if_there(registry: str, handle: str, version: str | None) -> Release |
         raise
 
 
-def download(
-    registry: str, handle: str, version: str, records: Records, progress: Progress
-) -> FileSet:
-    """Each file's bytes, checked against its record."""
+def download(registry: str, handle: str, version: str, pins: Pins, progress: Progress) -> FileSet:
+    """Each file's bytes, checked against its pin."""
 
     def fetch(path: str) -> File:
-        record = records[path]
+        pin = pins[path]
         url = f"/w/{handle}/{version}/raw/{quote(path)}"
         # The slack leaves room for an error page in place of a small file.
-        reply = Registry(registry).get(url, limit=record.size + 64 * KIB, on_progress=progress)
-        file = File(reply.body, record.executable)
-        if (file.sha256, len(file.content)) != (record.sha256, record.size):
+        reply = Registry(registry).get(url, limit=pin.size + 64 * KIB, on_progress=progress)
+        file = File(reply.body, pin.executable)
+        if (file.sha256, len(file.content)) != (pin.sha256, pin.size):
             raise Failure(
                 f"{path} of {handle} {version} does not match its SHA-256 and size. "
                 "Nothing was changed."
@@ -142,7 +141,7 @@ def download(
         return file
 
     with ThreadPoolExecutor(CONNECTIONS) as pool:
-        return dict(zip(records, pool.map(fetch, records), strict=True))
+        return dict(zip(pins, pool.map(fetch, pins), strict=True))
 
 
 def count_install(release: Release) -> None:
@@ -157,16 +156,16 @@ def count_install(release: Release) -> None:
     thread.join(0.5)
 
 
-def _problem(data: Json, handle: str, version: str | None, files: Records) -> str | None:
-    if data["handle"] != handle:
-        return f"it describes {quoted(data['handle'])}"
-    if not all(map(versions.is_version, [data["version"], *data["versions"]])):
+def _problem(info: wire.VersionInfo, handle: str, version: str | None, files: Pins) -> str | None:
+    if info.handle != handle:
+        return f"it describes {quoted(info.handle)}"
+    if not all(map(versions.is_version, [info.version, *info.versions])):
         return "it has a version that is not a semantic version"
-    if version and not _same(data["version"], version):
-        return f"it is version {data['version']}, not {version}"
-    if not files or len(files) != len(data["files"]):
+    if version and not _same(info.version, version):
+        return f"it is version {info.version}, not {version}"
+    if not files or len(files) != len(info.files):
         return "it lists a file twice, or none at all"
-    return records_problem(files)
+    return pins_problem(files)
 
 
 def _same(one: str, other: str) -> bool:

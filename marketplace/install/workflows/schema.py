@@ -1,46 +1,122 @@
-"""The parts of a version's JSON that the installer reads, as shapes; see `packages.shapes`."""
+"""The parts of a workflow's manifest and analysis that the installer reads.
 
-_TEXT = (str, None)
-_AT = {"file?": _TEXT, "line?": (int, None), "endLine?": int}
-_AGENT = dict.fromkeys(["role?", "provider?", "model?", "promptFile?"], _TEXT)
-_RUNS_AT = {**_AT, "runsIn?": [str]}
-_AGENTS = [{**_AGENT, **_RUNS_AT, "parallel?": (bool, None)}]
-_HOOKS = {"hostHooks?": [str], "sandboxHooks?": [str]}
-MANIFEST = {
-    **dict.fromkeys(["name?", "description?", "license?", "postInstallNotes?"], _TEXT),
-    "sandcastle?": {"packageName?": str, "versionRange?": str, "entrypoint?": str},
-    "sandboxProviders?": [str],
-    "agents?": _AGENTS,
-    "env?": [{"name": str, "required?": bool, "description?": _TEXT}],
-    "disclosures?": {**_HOOKS, "networkAccess?": _TEXT, "usesShellExpansion?": bool},
-    "topology?": (
-        None,
-        {
-            "nodes?": [{"id": str, "label": str, "role?": _TEXT, "kind?": _TEXT, "fanOut?": bool}],
-            "edges?": [{"from": str, "to": str, "label?": _TEXT, "loop?": bool}],
-        },
-    ),
-}
-_ANALYSIS = {
-    **_HOOKS,
-    **{key: [str] for key in ("env?", "sandboxProviders?", "npmPackages?")},
-    **{key: [{"command": str, **_RUNS_AT}] for key in ("shellBlocks?", "sandboxCommands?")},
-    "agents?": _AGENTS,
-    "hooks?": [{"side": str, "command": str, **_RUNS_AT}],
-    "variables?": [{"name": str, "use": str, **_AT}],
-    "imageSteps?": [{"command": str, "downloads?": [str], "runsDownload?": bool, **_AT}],
-    "sandboxImages?": [{"name": str}],
-    "plainCommands?": [_AT],
-    "hostAccess?": [{"kind": str, "detail": str, **_AT}],
-    "unresolved?": [{"what": str, **_AT}],
-}
-RELEASE = {
-    "handle": str,
-    "version": str,
-    "versions": [str],
-    "yanked?": [str],
-    **dict.fromkeys(["yankReason?", "deprecation?", "successor?"], _TEXT),
-    "manifest": MANIFEST,
-    "analysis": _ANALYSIS,
-    "files": [{"path": str, "sha256": str, "size": int, "executable": bool}],
-}
+These types only check. Callers keep the JSON itself, so keys from a newer registry survive.
+"""
+
+from typing import Required, TypedDict
+
+
+class _Located(TypedDict, total=False):
+    file: str | None
+    line: int | None
+    endLine: int
+    runsIn: list[str]
+
+
+class _Agent(_Located, total=False):
+    role: str | None
+    provider: str | None
+    model: str | None
+    promptFile: str | None
+    parallel: bool | None
+
+
+class _Command(_Located):
+    command: str
+
+
+class _Hook(_Command):
+    side: str
+
+
+class _ImageStep(_Command, total=False):
+    downloads: list[str]
+    runsDownload: bool
+
+
+class _Image(TypedDict):
+    name: str
+
+
+class _VariableUse(_Located):
+    name: str
+    use: str
+
+
+class _HostAccess(_Located):
+    kind: str
+    detail: str
+
+
+class _Unresolved(_Located):
+    what: str
+
+
+class Analysis(TypedDict, total=False):
+    agents: list[_Agent]
+    env: list[str]
+    hooks: list[_Hook]
+    hostAccess: list[_HostAccess]
+    hostHooks: list[str]
+    imageSteps: list[_ImageStep]
+    npmPackages: list[str]
+    plainCommands: list[_Located]
+    sandboxCommands: list[_Command]
+    sandboxHooks: list[str]
+    sandboxImages: list[_Image]
+    sandboxProviders: list[str]
+    shellBlocks: list[_Command]
+    unresolved: list[_Unresolved]
+    variables: list[_VariableUse]
+
+
+class _Runtime(TypedDict, total=False):
+    packageName: str
+    versionRange: str
+    entrypoint: str
+
+
+class _Variable(TypedDict, total=False):
+    name: Required[str]
+    required: bool
+    description: str | None
+
+
+class _Disclosures(TypedDict, total=False):
+    hostHooks: list[str]
+    sandboxHooks: list[str]
+    networkAccess: str | None
+    usesShellExpansion: bool
+
+
+class _Node(TypedDict, total=False):
+    id: Required[str]
+    label: Required[str]
+    role: str | None
+    kind: str | None
+    fanOut: bool
+
+
+_Edge = TypedDict(
+    "_Edge",
+    {"from": Required[str], "to": Required[str], "label": str | None, "loop": bool},
+    total=False,
+)
+
+
+class _Topology(TypedDict, total=False):
+    nodes: list[_Node]
+    edges: list[_Edge]
+
+
+class Manifest(TypedDict, total=False):
+    name: str | None
+    description: str | None
+    license: str | None
+    postInstallNotes: str | None
+    sandcastle: _Runtime
+    sandboxProviders: list[str]
+    agents: list[_Agent]
+    env: list[_Variable]
+    disclosures: _Disclosures
+    topology: _Topology | None

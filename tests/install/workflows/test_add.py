@@ -5,7 +5,7 @@ import pytest
 
 from marketplace.core.base.files import File
 from marketplace.core.check import check_folder
-from marketplace.install.workflows.wanted import Wanted, parse
+from marketplace.install.workflows.spec import PackageSpec, parse
 from tests.builders import workflow_files, write_folder
 from tests.install.workflows.folder import TEXT, Folder
 
@@ -13,14 +13,20 @@ from tests.install.workflows.folder import TEXT, Folder
 @pytest.mark.parametrize(
     ("text", "wanted"),
     [
-        ("Acme/Demo", Wanted("acme/demo")),
-        ("acme/demo@>=1.2 <2", Wanted("acme/demo", ">=1.2 <2")),
-        ("https://Site.test:443/w/acme/demo/?a#b", Wanted("acme/demo", None, "https://site.test")),
-        ("http://s.test/w/acme/demo@^1", Wanted("acme/demo", "^1", "http://s.test")),
-        ("http://s.test/w/a/b/1.1.0%2Bb1/files/w/x/y", Wanted("a/b", "1.1.0+b1", "http://s.test")),
-        ("http://s.test/in/w/a/b/versions", Wanted("a/b", None, "http://s.test/in")),
-        ("@acme/deck@^0.2", Wanted("@acme/deck", "^0.2")),
-        ("http://s.test/d/acme/deck/1.0.0", Wanted("@acme/deck", "1.0.0", "http://s.test")),
+        ("Acme/Demo", PackageSpec("acme/demo")),
+        ("acme/demo@>=1.2 <2", PackageSpec("acme/demo", ">=1.2 <2")),
+        (
+            "https://Site.test:443/w/acme/demo/?a#b",
+            PackageSpec("acme/demo", None, "https://site.test"),
+        ),
+        ("http://s.test/w/acme/demo@^1", PackageSpec("acme/demo", "^1", "http://s.test")),
+        (
+            "http://s.test/w/a/b/1.1.0%2Bb1/files/w/x/y",
+            PackageSpec("a/b", "1.1.0+b1", "http://s.test"),
+        ),
+        ("http://s.test/in/w/a/b/versions", PackageSpec("a/b", None, "http://s.test/in")),
+        ("@acme/deck@^0.2", PackageSpec("@acme/deck", "^0.2")),
+        ("http://s.test/d/acme/deck/1.0.0", PackageSpec("@acme/deck", "1.0.0", "http://s.test")),
     ],
 )
 def test_what_can_be_named(text, wanted):

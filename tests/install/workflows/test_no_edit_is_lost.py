@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marketplace.core.base.files import File
-from marketplace.install.workflows.merging import merge
+from marketplace.install.workflows.merge import merge
 from tests.install.workflows.folder import Folder
 from tests.install.workflows.stand_in import StandIn
 

@@ -1,6 +1,5 @@
-"""Showing a plan, getting consent for it, and carrying it out."""
+"""What `add`, `install`, `update` and `remove` share: showing a plan, and getting consent."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,12 +7,14 @@ from typing import Annotated, Any
 
 import typer
 
-from marketplace.cli.output import plural, print_json, require_consent
+from marketplace.cli.output import has_terminal, plural, print_json, require_consent
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
 from marketplace.core.base.diff import FileDiff
 from marketplace.core.base.failure import Failure
+from marketplace.core.base.status import Status
 from marketplace.install.workflows.plan import Plan, Step
-from marketplace.install.workflows.upgrades import Upgrade
+from marketplace.install.workflows.releases import Release
+from marketplace.install.workflows.update import Upgrade
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the plan and change nothing.")]
 DiffOption = Annotated[bool, typer.Option("--diff", help="Show every file's diff in full.")]
@@ -51,7 +52,7 @@ def new_commands(upgrades: list[Upgrade], accepted: bool) -> list[Risk]:
 
 def get_consent(question: str, risks: list[Risk], *, yes: bool, as_json: bool) -> None:
     """In a terminal each risk is a question. Under `--yes` or `--json`, nothing is asked."""
-    can_ask = not yes and not as_json and sys.stdin is not None and sys.stdin.isatty()
+    can_ask = not yes and not as_json and has_terminal()
     if risks and not can_ask:
         raise Failure(" ".join(["Nothing was changed.", *(risk.refusal for risk in risks)]))
     if as_json and not yes:
@@ -61,14 +62,22 @@ def get_consent(question: str, risks: list[Risk], *, yes: bool, as_json: bool) -
 
 
 @contextmanager
-def reporting(as_json: bool, plan: Plan, **facts: Any) -> Iterator[dict[str, Any]]:
-    """With `--json`, print the report at the end, whether or not the plan was carried out."""
+def json_report(as_json: bool, plan: Plan, **facts: Any) -> Iterator[dict[str, Any]]:
+    """With `--json`, print the report at the end, whether or not the plan was applied."""
     report = {"applied": False, **facts}
     try:
         yield report
     finally:
         if as_json:
             print_json(report | {"files": [_step_json(step) for step in plan.steps]})
+
+
+def status_json(status: Status) -> dict[str, str | None]:
+    return {
+        "yankReason": status.yank_reason,
+        "deprecation": status.deprecation,
+        "successor": status.successor,
+    }
 
 
 def show_files(plan: Plan, full_diffs: bool = False) -> None:
@@ -80,8 +89,8 @@ def show_files(plan: Plan, full_diffs: bool = False) -> None:
         line((f"  {plural(unchanged, 'file')} unchanged", "dim"))
     for step in shown:
         # Between two different workflows, a diff tells little.
-        is_telling = step.before and step.after and not plan.displaced
-        if step.writes and (full_diffs or is_telling):
+        is_useful = step.before and step.after and not plan.displaced
+        if step.writes and (full_diffs or is_useful):
             _show_diff(step.diff, full_diffs)
 
 
@@ -98,6 +107,20 @@ def show_dry_run(risks: list[Risk]) -> None:
 
 def show_done(message: str) -> None:
     line(("✓ ", "green"), (message, "bold"))
+
+
+def show_steps(steps: list[str]) -> None:
+    if steps:
+        heading("Next")
+        for step in steps:
+            line("  ", (step, "dim" if step.startswith("#") else "cyan"))
+
+
+def show_notes(release: Release) -> None:
+    if notes := release.manifest.get("postInstallNotes"):
+        heading("Notes from the author")
+        for text in notes.replace("\r\n", "\n").strip("\n").split("\n"):
+            line(("  │ ", "dim"), text.expandtabs(4))
 
 
 def _row(step: Step) -> list[Cell]:

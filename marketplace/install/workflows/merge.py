@@ -9,7 +9,7 @@ from marketplace.core.base.diff import plain, split_lines
 from marketplace.core.base.files import File
 
 Lines = list[bytes]
-_Stretch = tuple[Lines, Lines]  # ours and theirs: equal where they agree, or else a conflict
+_Region = tuple[Lines, Lines]  # ours and theirs: equal where they agree, or else a conflict
 
 
 def merge(base: File | None, ours: File, theirs: File, label: str) -> tuple[bytes, int]:
@@ -19,11 +19,11 @@ def merge(base: File | None, ours: File, theirs: File, label: str) -> tuple[byte
     """
     mine, yours = (split_lines(plain(file).content) for file in (ours, theirs))
     if base is None:
-        stretches = _two_way(mine, yours)
+        regions = _two_way(mine, yours)
     else:
-        stretches = _three_way(split_lines(plain(base).content), mine, yours)
+        regions = _three_way(split_lines(plain(base).content), mine, yours)
     lines, conflicts = [], 0
-    for left, right in stretches:
+    for left, right in regions:
         if left == right:
             lines += left
         else:
@@ -40,7 +40,7 @@ def has_markers(file: File) -> bool:
     return re.search(rb"(?m)^(?:\xef\xbb\xbf)?<{7} yours\r?$", file.content) is not None
 
 
-def _three_way(base: Lines, ours: Lines, theirs: Lines) -> Iterator[_Stretch]:
+def _three_way(base: Lines, ours: Lines, theirs: Lines) -> Iterator[_Region]:
     """Between lines that both sides kept, take the side that changed."""
     in_ours, in_theirs = _kept(base, ours), _kept(base, theirs)
     kept = [(at, i, in_theirs[at]) for at, i in in_ours.items() if at in in_theirs]
@@ -56,7 +56,7 @@ def _three_way(base: Lines, ours: Lines, theirs: Lines) -> Iterator[_Stretch]:
         b, o, t = next_b + 1, next_o + 1, next_t + 1
 
 
-def _two_way(ours: Lines, theirs: Lines) -> Iterator[_Stretch]:
+def _two_way(ours: Lines, theirs: Lines) -> Iterator[_Region]:
     o = t = 0
     for i, j, size in matches(ours, theirs):
         yield ours[o:i], theirs[t:j]

@@ -30,12 +30,12 @@ from marketplace.install.workflows.project import Project
 _NOTE = "with rules that keep private files out of git"
 
 
-def keeping_ignored(project: Project, plan: Plan) -> Plan:
+def with_ignore_rules(project: Project, plan: Plan) -> Plan:
     """The plan, with rules added to each .gitignore that would fall short."""
     _refuse_other_spellings(plan)
     planned = {step.path: step for step in plan.steps if is_gitignore(step.path)}
     changed = {path: step.after for path, step in planned.items() if step.writes}
-    hidden, existing = _survey(project.root)
+    hidden, existing = _scan_folder(project.root)
     before = {path: project.read_whole(path) for path in {GITIGNORE, *existing, *planned}}
     after = dict(before)
 
@@ -78,12 +78,12 @@ def _refuse_other_spellings(plan: Plan) -> None:
 
 
 def _may_have_private_files(project: Project, plan: Plan) -> bool:
-    """Here, later on, or in a teammate's clone."""
+    """Whether private files exist here, or may appear later or in a teammate's clone."""
     root = project.root
     return bool(plan.lock or private_paths(root) or tracked_paths(root, GITIGNORE))
 
 
-def _survey(root: Path) -> tuple[set[str], list[str]]:
+def _scan_folder(root: Path) -> tuple[set[str], list[str]]:
     """What git ignores in the folder now, a folder ending in "/", and the .gitignore files."""
     hidden, gitignores, folders = set(), [], [FOLDER]
     while folders:
@@ -109,7 +109,7 @@ def _survey(root: Path) -> tuple[set[str], list[str]]:
 def _exposed(
     hidden: list[str], before: dict[str, File | None], after: dict[str, File | None]
 ) -> list[str]:
-    """Those that lose their rule, or gain an exception to a rule from outside the folder."""
+    """Ignored paths that lose their rule, or gain an exception to one from outside the folder."""
     if before == after:
         return []
     old, new = verdicts(before, hidden), verdicts(after, hidden)
@@ -117,9 +117,10 @@ def _exposed(
 
 
 def _step(path: str, planned: Step | None, before: File | None, after: File | None) -> Step | None:
+    """The step for one .gitignore, which stands in for the one that was planned."""
     if before == after:
-        is_moot = planned and planned.writes
-        return Step("unchanged", path, before, after) if is_moot else planned
+        cancels_out = planned and planned.writes
+        return Step("unchanged", path, before, after) if cancels_out else planned
     verb: Verb = "delete" if not after else "update" if before else "create"
     if planned and planned.verb in ("overwrite", "merge", "conflict"):
         verb = planned.verb

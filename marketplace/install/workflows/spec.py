@@ -1,4 +1,4 @@
-"""What someone asks for: a handle, with a range or without, or the address of a page."""
+"""How a package is named on a command line: a handle, `handle@range`, or a page's address."""
 
 import re
 from dataclasses import dataclass
@@ -21,28 +21,28 @@ _PAGE = re.compile(
 
 
 @dataclass(frozen=True)
-class Wanted:
+class PackageSpec:
     handle: str
     range: str | None = None  # "latest" where that was spelt out
-    registry: str | None = None  # that of the page
+    registry: str | None = None  # set where a page's address was given
 
     @property
     def is_deck(self) -> bool:
         return self.handle.startswith("@")
 
 
-def parse(text: str) -> Wanted:
+def parse(text: str) -> PackageSpec:
     text = text.strip()
     if deck := _DECK.fullmatch(text):
-        return Wanted(deck["name"], deck["range"])
+        return PackageSpec(deck["name"], deck["range"])
     if named := _NAMED.fullmatch(text):
-        return Wanted(named["handle"].lower(), _checked(named["range"]))
+        return PackageSpec(named["handle"].lower(), _checked(named["range"]))
     if len(text) <= limits.URL_CHARACTERS and (page := _PAGE.fullmatch(re.split("[?#]", text)[0])):
         handle, site = page["handle"].lower(), base_url(page["site"])
         asked = unquote(page["version"] or page["range"] or "") or None
         if page["kind"].lower() == "d":
-            return Wanted(f"@{handle}", asked, site)
-        return Wanted(handle, _checked(asked), site)
+            return PackageSpec(f"@{handle}", asked, site)
+        return PackageSpec(handle, _checked(asked), site)
     raise Failure(
         f"{quoted(text)} names no package. Give author/slug, author/slug@range, "
         "@scope/deck, or the address of a package's page."

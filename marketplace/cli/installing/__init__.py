@@ -1,1 +1,0 @@
-"""What the verbs that install workflows share."""

@@ -1,0 +1,63 @@
+"""How an installed workflow compares with its registry: outdated, yanked, blocked or gone."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.status import UNCHECKED, Status
+from marketplace.core.base.versions import precedence
+from marketplace.install.client.registry import Refused
+from marketplace.install.workflows.lockfile import Installed
+from marketplace.install.workflows.releases import Release, fetch_if_there, fetch_release
+
+
+@dataclass(frozen=True)
+class UpdateStatus:
+    state: Literal["ok", "yanked", "blocked", "gone", "unknown"]  # unknown: no registry answered
+    status: Status
+    wanted: str | None = None  # what `update` would move to
+    latest: str | None = None
+
+    @property
+    def is_outdated(self) -> bool:
+        return bool({self.wanted, self.latest} - {self.status.version, None})
+
+
+def update_status(handle: str, installed: Installed) -> UpdateStatus:
+    try:
+        current = fetch_release(installed.registry, handle, installed.version)
+    except Refused as refusal:
+        if refusal.status not in (404, 410):
+            raise
+        return _withdrawn(handle, installed, blocked=refusal.status == 410)
+    wanted, latest = (
+        best if best and is_better(best, current) else current.version
+        for best in (current.best(installed.range), current.best(None))
+    )
+    return UpdateStatus("yanked" if current.status.yanked else "ok", current.status, wanted, latest)
+
+
+def status_warnings(handle: str, installed: Installed) -> list[str]:
+    """Asks the registry. One that cannot answer is itself only a warning."""
+    try:
+        return update_status(handle, installed).status.warnings
+    except Failure as failure:
+        return [f"{UNCHECKED} {failure}"]
+
+
+def is_better(version: str, current: Release) -> bool:
+    """A higher version is better, and so is any other where the current one was yanked."""
+    return precedence(version) > precedence(current.version) or current.status.yanked
+
+
+def _withdrawn(handle: str, installed: Installed, blocked: bool) -> UpdateStatus:
+    """The registry no longer gives the installed version, so its latest speaks for the package."""
+    state: Literal["blocked", "gone"] = "blocked" if blocked else "gone"
+    status = Status(handle, installed.version, blocked=blocked)
+    latest = fetch_if_there(installed.registry, handle, None)
+    if latest is None:
+        return UpdateStatus(state, status)
+    status = replace(
+        status, deprecation=latest.status.deprecation, successor=latest.status.successor
+    )
+    return UpdateStatus(state, status, latest.best(installed.range), latest.best(None))
