@@ -10,7 +10,7 @@ from benchmarks.harness.generate import Generator
 from marketplace.site.catalog.models import Package
 from marketplace.site.pages.accounts.dashboard import ROWS
 from marketplace.site.pages.crawlers import PART_SIZE
-from marketplace.site.pages.package.overview import VERSIONS_PER_PAGE
+from marketplace.site.pages.package.versions import VERSIONS_PER_PAGE
 from marketplace.site.search import engine
 from marketplace.site.search.query import Query
 

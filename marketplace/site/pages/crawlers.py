@@ -1,45 +1,78 @@
-"""What search engines read. A large catalogue's sitemap is an index of parts."""
+"""What search engines and feed readers fetch: the sitemap, robots.txt and the Atom feed."""
 
-from collections.abc import Iterable
-from html import escape
+from datetime import datetime
 
-from django.db.models import Max, TextField
-from django.db.models.functions import Cast, Left
-from django.http import Http404, HttpRequest, HttpResponse
+from django.contrib.sitemaps import Sitemap
+from django.contrib.sitemaps import views as sitemap_views
+from django.db.models import Max
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.feedgenerator import Atom1Feed
+from django.utils.html import escape
 
-from marketplace.site.catalog.models import Package
+from marketplace.core.base.text import escape_controls
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import path_of
+from marketplace.site.catalog.status import status_of
+from marketplace.site.catalog.visibility import PUBLIC
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute
-from marketplace.site.pages.manual.pages import contents
+from marketplace.site.pages.manual import contents
 
-# A part is a range of ids, so that the last one costs what the first does.
+# Each part of the sitemap is a range of package ids, so the last costs no more than the first.
 PART_SIZE = 1_000
-XML = "application/xml; charset=utf-8"
-NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+FEED_ENTRIES = 50
+
+SitemapItem = tuple[str, datetime | None]  # a path, and when its page last changed
+
+
+class SitemapPart(Sitemap):  # type: ignore[type-arg]
+    """The listed packages of one part. The first part also has the site's own pages."""
+
+    def __init__(self, request: HttpRequest, part: int) -> None:
+        self.part = part
+        self.protocol, _, self.domain = absolute(request, "").partition("://")
+
+    def get_domain(self, site: object = None) -> str:
+        return self.domain
+
+    def items(self) -> list[SitemapItem]:
+        own_pages = [
+            *map(reverse, ("home", "browse", "tags", "docs")),
+            *(p.url for p in contents()),
+        ]
+        first = self.part * PART_SIZE
+        packages = Package.objects.listed().filter(pk__gte=first, pk__lt=first + PART_SIZE)
+        rows = packages.order_by("pk").values_list("kind", "handle", "updated_at")
+        return [
+            *((path, None) for path in own_pages if self.part == 0),
+            *((path_of(kind, handle), updated_at) for kind, handle, updated_at in rows),
+        ]
+
+    def location(self, item: SitemapItem) -> str:
+        return item[0]
+
+    def lastmod(self, item: SitemapItem) -> datetime | None:
+        return item[1]
 
 
 @public
-def robots(request: HttpRequest) -> HttpResponse:
-    rules = f"User-agent: *\nDisallow: /api/\nSitemap: {absolute(request, '/sitemap.xml')}\n"
-    return HttpResponse(rules, content_type="text/plain")
-
-
-@public
-def sitemap(request: HttpRequest) -> HttpResponse:
+def sitemap(request: HttpRequest) -> HttpResponseBase:
+    """A small catalogue's whole sitemap, or a large one's index of parts."""
     parts = _parts()
     if len(parts) == 1:
-        return _urls(request, 0)
-    site = escape(absolute(request, ""))
-    entries = (f"<sitemap><loc>{site}/sitemap-{part}.xml</loc></sitemap>" for part in parts)
-    return _document("sitemapindex", entries)
+        return sitemap_views.sitemap(request, {"all": SitemapPart(request, 0)})
+    # Django's own index view would name the request's host, not SITE_URL.
+    index = [{"location": absolute(request, reverse("sitemap_part", args=[n]))} for n in parts]
+    return render(request, "sitemap_index.xml", {"sitemaps": index}, "application/xml")
 
 
 @public
-def sitemap_part(request: HttpRequest, part: int) -> HttpResponse:
+def sitemap_part(request: HttpRequest, part: int) -> HttpResponseBase:
     if part not in _parts():
         raise Http404
-    return _urls(request, part)
+    return sitemap_views.sitemap(request, {"part": SitemapPart(request, part)})
 
 
 def _parts() -> range:
@@ -47,23 +80,35 @@ def _parts() -> range:
     return range(last_id // PART_SIZE + 1)
 
 
-def _urls(request: HttpRequest, part: int) -> HttpResponse:
-    first = part * PART_SIZE
-    in_part = Package.objects.listed().filter(pk__gte=first, pk__lt=first + PART_SIZE)
-    # The day is the start of the time as text, which spares parsing and formatting each.
-    day = Left(Cast("updated_at", TextField()), len("2000-01-01"))
-    packages = in_part.order_by("pk").values_list("kind", "handle", day)
-    pages = [] if part else ["/", "/browse", "/tags", "/docs", *(page.url for page in contents())]
-    site = escape(absolute(request, ""))
-    urls = [f"<url><loc>{site}{escape(path)}</loc></url>" for path in pages]
-    urls += [
-        f"<url><loc>{site}{escape(path_of(kind, handle))}</loc><lastmod>{changed}</lastmod></url>"
-        for kind, handle, changed in packages
-    ]
-    return _document("urlset", urls)
+@public
+def robots(request: HttpRequest) -> HttpResponse:
+    rules = f"User-agent: *\nDisallow: /api/\nSitemap: {absolute(request, reverse('sitemap'))}\n"
+    return HttpResponse(rules, content_type="text/plain")
 
 
-def _document(root: str, entries: Iterable[str]) -> HttpResponse:
-    """Without a template, which takes ten times as long over a thousand entries."""
-    head = ['<?xml version="1.0" encoding="UTF-8"?>', f'<{root} xmlns="{NAMESPACE}">']
-    return HttpResponse("\n".join([*head, *entries, f"</{root}>\n"]), content_type=XML)
+@public
+def feed(request: HttpRequest) -> HttpResponse:
+    atom = Atom1Feed(
+        title="Sandmarket: new releases",
+        link=absolute(request, reverse("home")),
+        description="",
+        feed_url=absolute(request, reverse("feed")),
+    )
+    releases = Version.objects.visible_to(PUBLIC).filter(package__is_listed=True, yanked=False)
+    for version in (
+        releases.brief().select_related("package").order_by("-created_at")[:FEED_ENTRIES]
+    ):
+        url = absolute(request, version.get_absolute_url())
+        status = status_of(version)
+        summary = " ".join([*status.warnings, version.description])
+        atom.add_item(
+            title=escape_controls(status.marked(f"{version.name} {version.number}")),
+            link=url,
+            unique_id=url,
+            description=escape(escape_controls(summary)),  # Django marks a summary as HTML
+            author_name=version.package.author,
+            pubdate=version.created_at,
+            updateddate=version.created_at,
+            categories=version.tags,
+        )
+    return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)

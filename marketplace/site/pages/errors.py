@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import is_valid_path
 
-from marketplace.site.catalog.lookup import Gone
+from marketplace.site.common.refusals import Gone
 from marketplace.site.search.engine import near_misses
 
 

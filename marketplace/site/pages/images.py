@@ -3,6 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
+from django.urls import reverse
 
 from marketplace.core.base.tags import fold_tag
 from marketplace.core.drawing.badge import badge
@@ -46,7 +47,9 @@ def package_badge(request: HttpRequest, kind: str, author: str, slug: str) -> Ht
 
 @public
 def home_card(request: HttpRequest) -> HttpResponse:
-    return _listing_card(search(Query()), "Agent workflows you can read first", TAGLINE, "/browse")
+    return _listing_card(
+        search(Query()), "Agent workflows you can read first", TAGLINE, reverse("browse")
+    )
 
 
 @public
@@ -55,13 +58,16 @@ def tag_card(request: HttpRequest, tag: str) -> HttpResponse:
     results = search(Query(tags=(tag,)))
     if not results.total:
         raise Http404
-    return _listing_card(results, f"Tagged {tag}", f"{_count(results)} to install.", "/tags")
+    return _listing_card(
+        results, f"Tagged {tag}", f"{_count(results)} to install.", reverse("tags")
+    )
 
 
 @public
 def author_card(request: HttpRequest, author: str) -> HttpResponse:
-    results = search(Query(author=get_object_or_404(Namespace, name=author).name))
-    return _listing_card(results, author, f"{_count(results)} to install.", f"/u/{author}")
+    path = get_object_or_404(Namespace, name=author).get_absolute_url()
+    results = search(Query(author=author))
+    return _listing_card(results, author, f"{_count(results)} to install.", path)
 
 
 def _count(results: Results) -> str:

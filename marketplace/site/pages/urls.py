@@ -3,14 +3,13 @@ from django.contrib import admin
 from django.urls import include, path
 
 from marketplace.site.common.converters import PACKAGE, VERSION
-from marketplace.site.pages import crawlers, feed, images
-from marketplace.site.pages.accounts import dashboard, device, teams, tokens
+from marketplace.site.pages import crawlers, images, manual
+from marketplace.site.pages.accounts import dashboard
 from marketplace.site.pages.browse import views as browse
 from marketplace.site.pages.exports import views as exports
 from marketplace.site.pages.exports import wheel
-from marketplace.site.pages.manual import views as manual
-from marketplace.site.pages.package import compare, files, maintenance, overview, stars
-from marketplace.site.pages.publishing import drafts, upload
+from marketplace.site.pages.package import files, maintenance, overview, versions
+from marketplace.site.pages.publishing import views as publishing
 
 # The admin's own sign-in form would be a way around the rate limits on ours.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
@@ -24,15 +23,15 @@ urlpatterns = [
     path("u/<name:author>", browse.author_page, name="author"),
     # One package
     path(PACKAGE, overview.package_page, name="package"),
-    path(f"{PACKAGE}/versions", overview.versions_page, name="versions"),
-    path(f"{PACKAGE}/compare", compare.choose_versions, name="choose_versions"),
+    path(f"{PACKAGE}/versions", versions.versions_page, name="versions"),
+    path(f"{PACKAGE}/compare", versions.choose_versions, name="choose_versions"),
     path(
         f"{PACKAGE}/compare/<version:before>...<version:after>",
-        compare.compare_page,
+        versions.compare_page,
         name="compare",
     ),
     path(f"{PACKAGE}/settings", maintenance.package_settings, name="package_settings"),
-    path(f"{PACKAGE}/star", stars.star, name="star"),
+    path(f"{PACKAGE}/star", overview.star, name="star"),
     path(VERSION, overview.package_page, name="version"),
     path(f"{VERSION}/files", files.first_file, name="files"),
     path(f"{VERSION}/files/<text:path>", files.file_page, name="file"),
@@ -51,24 +50,26 @@ urlpatterns = [
     path("schema/v1.json", manual.schema, {"kind": "workflow"}, name="workflow_schema"),
     path("schema/deck-v1.json", manual.schema, {"kind": "deck"}, name="deck_schema"),
     # Accounts
-    path("accounts/", include("marketplace.site.pages.accounts.sign_in_urls")),
-    path("device", device.device, name="device"),
+    path("accounts/", include("marketplace.site.pages.accounts.sign_in")),
+    path("device", dashboard.device, name="device"),
     path("dashboard", dashboard.dashboard, name="dashboard"),
-    path("dashboard/tokens/new", tokens.new_token, name="new_token"),
-    path("dashboard/tokens/<int:number>/revoke", tokens.revoke_token, name="revoke_token"),
-    path("dashboard/teams/new", teams.new_team, name="new_team"),
-    path("dashboard/owners/<name:name>", teams.owners, name="owners"),
+    path("dashboard/tokens/new", dashboard.new_token, name="new_token"),
+    path("dashboard/tokens/<int:number>/revoke", dashboard.revoke_token, name="revoke_token"),
+    path("dashboard/teams/new", dashboard.new_team, name="new_team"),
+    path("dashboard/owners/<name:name>", dashboard.owners, name="owners"),
     path(
-        "dashboard/owners/<name:name>/<int:number>/remove", teams.remove_owner, name="remove_owner"
+        "dashboard/owners/<name:name>/<int:number>/remove",
+        dashboard.remove_owner,
+        name="remove_owner",
     ),
     path("admin/", admin.site.urls),
     # Publishing
-    path("publish", upload.publish_page, name="publish"),
-    path("publish/<uuid:draft_id>", drafts.draft_page, name="draft"),
-    path("publish/<uuid:draft_id>/card.png", drafts.draft_card, name="draft_card"),
-    path("publish/<uuid:draft_id>/raw/<text:path>", drafts.draft_file, name="draft_file"),
+    path("publish", publishing.publish_page, name="publish"),
+    path("publish/<uuid:draft_id>", publishing.draft_page, name="draft"),
+    path("publish/<uuid:draft_id>/card.png", publishing.draft_card, name="draft_card"),
+    path("publish/<uuid:draft_id>/raw/<text:path>", publishing.draft_file, name="draft_file"),
     # For other programs
-    path("feed.atom", feed.feed, name="feed"),
+    path("feed.atom", crawlers.feed, name="feed"),
     path("robots.txt", crawlers.robots, name="robots"),
     path("sitemap.xml", crawlers.sitemap, name="sitemap"),
     path("sitemap-<int:part>.xml", crawlers.sitemap_part, name="sitemap_part"),

@@ -11,7 +11,7 @@ from marketplace.site.accounts.rights import Actor
 from marketplace.site.catalog.dependencies import redraw_outdated
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.moderation import actions
-from marketplace.site.pages.manual import pages
+from marketplace.site.pages import manual
 from tests.deck_builders import deck_manifest
 
 EXAMPLES = sorted((resources.EXAMPLES / "decks").iterdir())
@@ -138,4 +138,4 @@ def test_the_schema_and_reference_are_made_from_the_model(client, db):
     assert all(validator.is_valid(check_folder(folder).manifest) for folder in EXAMPLES)
     for wrong in ({"decks": {"http": "*"}}, {"version": 1}, {"package": {"capabilities": ["fs"]}}):
         assert not validator.is_valid(wrong)
-    assert "<code>bin-dir</code>" in pages.html("deck-manifest")
+    assert "<code>bin-dir</code>" in manual.html("deck-manifest")

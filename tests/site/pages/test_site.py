@@ -1,10 +1,16 @@
 """What holds for the whole site."""
 
+import re
+
 import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
+from django.urls import URLPattern
+
+from marketplace import resources
+from marketplace.site.pages.urls import urlpatterns
 
 PAGES = [
     "/",
@@ -18,6 +24,17 @@ PAGES = [
     "/w/acme/demo/versions",
     "/w/acme/demo/1.0.0/files/workflow.json",
 ]
+
+
+def test_every_page_has_a_name():
+    assert [url for url in urlpatterns if isinstance(url, URLPattern) and not url.name] == []
+
+
+def test_no_template_builds_a_path_by_hand():
+    by_hand = re.compile(r'(?:href|src|action)="/[^"]*|get_absolute_url }}/[^"]*')
+    templates = [t for t in resources.TEMPLATES.rglob("*.html") if t.parent.name != "browse"]
+    assert templates
+    assert [path for template in templates for path in by_hand.findall(template.read_text())] == []
 
 
 def test_no_migration_is_missing(db):

@@ -3,7 +3,7 @@ from django.http import HttpRequest
 
 
 def offers(request: HttpRequest) -> dict[str, dict[str, bool]]:
-    """What the operator has turned on, so that no page promises anything else."""
+    """Tell templates which ways to sign in and up the operator has turned on."""
     return {
         "offers": {
             "mail": bool(settings.EMAIL_URL),

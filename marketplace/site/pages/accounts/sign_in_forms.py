@@ -21,8 +21,8 @@ LABELS = {"New Password": "New password", "New Password (again)": "New password,
 LABELS |= {"Current Password": "Current password", "Password (again)": "Password, again"}
 
 
-class Plain:
-    """Labels alone say what a field is for, and the page has the links."""
+class PlainLabels:
+    """Replaces allauth's placeholders and help texts with our labels and hints."""
 
     fields: dict[str, Any]
 
@@ -41,20 +41,20 @@ class Plain:
             self.fields["username"].widget.attrs["maxlength"] = NAMESPACE_CHARACTERS
 
 
-class SignIn(Plain, account.LoginForm):  # type: ignore[misc]
+class SignIn(PlainLabels, account.LoginForm):  # type: ignore[misc]
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         if self.fields["login"].label != "Username":
             self.fields["login"].label = "Username or email"
 
 
-class SignUp(Plain, account.SignupForm):  # type: ignore[misc]
+class SignUp(PlainLabels, account.SignupForm):  # type: ignore[misc]
     def validate_unique_email(self, value: str) -> Any:
         """Anyone can type a stranger's address, so only a verified one counts as taken."""
         return super().validate_unique_email(value) if _is_verified(value) else value
 
 
-class GitHubSignUp(Plain, social.SignupForm):  # type: ignore[misc]
+class GitHubSignUp(PlainLabels, social.SignupForm):  # type: ignore[misc]
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.initial.pop("username", None)  # their GitHub login, which is usually why we ask
@@ -63,21 +63,21 @@ class GitHubSignUp(Plain, social.SignupForm):  # type: ignore[misc]
         return super().validate_unique_email(value) if _is_verified(value) else value
 
 
-class ChangePassword(Plain, account.ChangePasswordForm):  # type: ignore[misc]
+class ChangePassword(PlainLabels, account.ChangePasswordForm):  # type: ignore[misc]
     pass
 
 
-class SetPassword(Plain, account.SetPasswordForm):  # type: ignore[misc]
+class SetPassword(PlainLabels, account.SetPasswordForm):  # type: ignore[misc]
     pass
 
 
-class ResetPassword(Plain, account.ResetPasswordKeyForm):  # type: ignore[misc]
+class ResetPassword(PlainLabels, account.ResetPasswordKeyForm):  # type: ignore[misc]
     def save(self) -> None:
         super().save()
         finish_reset(self.user)
 
 
-class RequestReset(Plain, account.ResetPasswordForm):  # type: ignore[misc]
+class RequestReset(PlainLabels, account.ResetPasswordForm):  # type: ignore[misc]
     users: list[User]
 
     def clean_email(self) -> str:
@@ -87,17 +87,17 @@ class RequestReset(Plain, account.ResetPasswordForm):  # type: ignore[misc]
         return email
 
 
-class Reauthenticate(Plain, account.ReauthenticateForm):  # type: ignore[misc]
+class Reauthenticate(PlainLabels, account.ReauthenticateForm):  # type: ignore[misc]
     pass
 
 
-class ChangeAddress(Plain, account.AddEmailForm):  # type: ignore[misc]
+class ChangeAddress(PlainLabels, account.AddEmailForm):  # type: ignore[misc]
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["email"].label = "New address"
 
     def save(self, request: HttpRequest) -> Any:
-        """The old address hears now, while the change can still be stopped, and again after."""
+        """Warn the old address now, while the change can be stopped. allauth mails it after."""
         change = {"to_email": self.cleaned_data["email"]}
         get_adapter().send_notification_mail("account/email/email_changing", self.user, change)
         return super().save(request)

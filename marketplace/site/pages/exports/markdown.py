@@ -21,7 +21,7 @@ from marketplace.site.common.links import absolute, install_command
 
 def package_markdown(request: HttpRequest, version: Version) -> str:
     package, status = version.package, status_of(version)
-    deck = deck_facts(version) if package.kind == "deck" else None
+    deck = deck_facts(version) if package.kind_info.has_dependencies else None
     licence = f"Licence: {text(version.license)}"
     facts = [
         f"Handle: {code(package.handle)}",

@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from marketplace.site.catalog.kinds import WORKFLOW
 from marketplace.site.catalog.lookup import find_version
 from marketplace.site.catalog.models import Package
 from marketplace.site.catalog.status import status_of
@@ -12,7 +13,7 @@ from marketplace.site.common.links import absolute
 from marketplace.site.common.rates import RateLimited, client_address, spend
 from marketplace.site.pages.exports import shadcn, wheel
 from marketplace.site.pages.exports.markdown import bullets, package_markdown, text
-from marketplace.site.pages.manual.pages import contents
+from marketplace.site.pages.manual import contents
 from marketplace.site.pages.templatetags.site import TAGLINE
 from marketplace.site.popularity.counting import count_install
 from marketplace.site.search.engine import search
@@ -26,7 +27,7 @@ MARKDOWN = "text/markdown; charset=utf-8"
 def shadcn_item(
     request: HttpRequest, author: str, slug: str, number: str | None = None
 ) -> HttpResponse:
-    version = find_version("workflow", author, slug, number)
+    version = find_version(WORKFLOW.name, author, slug, number)
     page_url = absolute(request, version.get_absolute_url())
     if reason := version.shadcn_obstacle:
         detail = f"shadcn cannot install {version}: {reason}. Use: sandmarket add {page_url}"
@@ -60,7 +61,7 @@ def llms_txt(request: HttpRequest) -> HttpResponse:
         bullets(f"[{page.title}]({site}{page.url}): {page.summary}" for page in contents()),
         "## Most installed",
         bullets(
-            f"[{status_of(p).marked(p.handle)}]({site}{p.get_absolute_url()}.md): "
+            f"[{status_of(p).marked(p.handle)}]({site}{p.url('markdown')}): "
             + text(p.current.description)
             for p in popular
         ),

@@ -1,9 +1,16 @@
-"""One file of a version: shown, and as its bytes."""
+"""A version's files: their tree, and each one highlighted or as its bytes."""
 
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from pathlib import PurePosixPath
+from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import filesizeformat
 from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
@@ -11,12 +18,17 @@ from marketplace.core.base.diff import is_binary
 from marketplace.core.base.limits import MIB
 from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.lookup import find_file, find_version
+from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.runs import marked_lines
 from marketplace.site.common.caching import public
 from marketplace.site.common.downloads import download
 from marketplace.site.common.highlight import highlighted_lines, language_of
 from marketplace.site.common.policy import sandboxed
-from marketplace.site.pages.package.file_tree import file_tree, listed_files
+
+# A file's path and size, and whether an install writes it.
+ListedFile = tuple[str, int, bool]
+
+_size_in_words = lru_cache(maxsize=4096)(filesizeformat)  # most of the cost of a row
 
 SHOWN_BYTES = MIB
 SHOWN_LINES = 20_000
@@ -33,20 +45,56 @@ IMAGE_TYPES = {
 }
 
 
+@dataclass(frozen=True)
+class TreeRow:
+    folder: str
+    name: str
+    url: str
+    size: str
+    installed: bool
+    is_open: bool
+
+
+def listed_files(version: Version) -> list[ListedFile]:
+    return list(version.files.values_list("path", "size", "installed"))
+
+
+def url_prefix(url_of: Callable[[str], str]) -> str:
+    """What precedes a file's path in its URL. It spares a `reverse` for each of many files."""
+    return url_of("_").removesuffix("_")
+
+
+def file_tree(
+    version: Version, files: Iterable[ListedFile], open_path: str = ""
+) -> list[tuple[str, list[TreeRow]]]:
+    """Each folder with its files; the root comes last."""
+
+    prefix = url_prefix(version.file_url)
+
+    def row(path: str, size: int, installed: bool) -> TreeRow:
+        folder, _, name = path.rpartition("/")
+        url = prefix + quote(path)
+        return TreeRow(folder, name, url, _size_in_words(size), installed, path == open_path)
+
+    rows = [row(*file) for file in files]
+    rows.sort(key=lambda it: (not it.folder, it.folder, it.name.casefold()))
+    return [(folder, list(inside)) for folder, inside in groupby(rows, attrgetter("folder"))]
+
+
 @public
 def first_file(
     request: HttpRequest, kind: str, author: str, slug: str, number: str
 ) -> HttpResponse:
-    version = find_version(kind, author, slug, number)
-    _folder, entries = file_tree(version, listed_files(version))[0]
-    return redirect(entries[0].url)
+    version = find_version(kind, author, slug, number, request.user)
+    _folder, rows = file_tree(version, listed_files(version))[0]
+    return redirect(rows[0].url)
 
 
 @public
 def file_page(
     request: HttpRequest, kind: str, author: str, slug: str, number: str, path: str
 ) -> HttpResponse:
-    version = find_version(kind, author, slug, number)
+    version = find_version(kind, author, slug, number, request.user)
     stored = find_file(version, path)
     file = stored.load() if stored.size <= SHOWN_BYTES else None
     context = {
@@ -55,7 +103,7 @@ def file_page(
         "file": stored,
         "raw_url": version.raw_url(path),
         "tree": file_tree(version, listed_files(version), path),
-        "is_image": _image_type(path) is not None,
+        "is_image": image_type(path) is not None,
         "is_binary": file and is_binary(file),
     }
     if file and stored.size and not is_binary(file) and file.content.count(b"\n") <= SHOWN_LINES:
@@ -77,7 +125,7 @@ def raw_file(
     def respond() -> HttpResponse:
         file = stored.load()
         other_type = "application/octet-stream" if is_binary(file) else "text/plain; charset=utf-8"
-        return HttpResponse(file.content, content_type=_image_type(path) or other_type)
+        return HttpResponse(file.content, content_type=image_type(path) or other_type)
 
     return download(path, stored.blob_id, stored.size, respond)
 
@@ -88,5 +136,5 @@ def _numbered(number: int, line: str, mark: str | None) -> str:
     return f'<span {attributes} id="L{number}">{anchor}<span>{line}\n</span></span>'
 
 
-def _image_type(path: str) -> str | None:
+def image_type(path: str) -> str | None:
     return IMAGE_TYPES.get(PurePosixPath(path).suffix.lower())

@@ -7,11 +7,12 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from marketplace.site.catalog.models import Package, Version
+from marketplace.site.catalog.visibility import PUBLIC
 from marketplace.site.moderation.models import DETAILS_CHARACTERS, REASON_CHARACTERS, Report
 
 
 class VersionSelect(forms.Select):
-    """Django renders a template for each option, and a package may have thousands of versions."""
+    """Skips Django's template for each option: a package may have thousands of versions."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         numbers = self.choices.queryset.values_list("number", flat=True)  # type: ignore[attr-defined]
@@ -36,7 +37,7 @@ class YankForm(forms.Form):
 
     def __init__(self, package: Package, data: Any = None) -> None:
         super().__init__(data, auto_id="yank-%s", label_suffix="")
-        live = package.versions.filter(yanked=False, blocked=False).brief().newest_first()
+        live = package.versions.visible_to(PUBLIC).filter(yanked=False).brief().newest_first()
         self.fields["version"].queryset = live  # type: ignore[attr-defined]
 
 
@@ -53,7 +54,7 @@ class DeprecateForm(forms.Form):
     def clean_successor(self) -> Package | None:
         if not (handle := self.cleaned_data["successor"].lower()):
             return None
-        others = Package.objects.filter(blocked=False).exclude(pk=self.package.pk)
+        others = Package.objects.visible_to(PUBLIC).exclude(pk=self.package.pk)
         if successor := others.filter(handle=handle).first():
             return successor
         raise forms.ValidationError("No other package has that handle.")

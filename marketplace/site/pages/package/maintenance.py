@@ -19,7 +19,7 @@ from marketplace.site.pages.package.forms import DeprecateForm, ReportForm, Yank
 HISTORY_SHOWN = 20
 # Reports and their handling stay between the reporter and the moderators.
 PRIVATE_ACTIONS = ("report", "dismiss report")
-DONE = {
+CONFIRMATIONS = {
     "yank": "The version is yanked. Installs that pin it keep working.",
     "unyank": "The version is restored.",
     "deprecate": "The package is deprecated.",
@@ -32,7 +32,7 @@ DONE = {
 @login_required
 @require_http_methods(["GET", "HEAD", "POST"])
 def package_settings(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
-    package = find_package(kind, author, slug)
+    package = find_package(kind, author, slug, request.user)
     actor = Actor.of(request)
     actions.require_maintainer(actor, package)
 
@@ -45,8 +45,8 @@ def package_settings(request: HttpRequest, kind: str, author: str, slug: str) ->
         elif action == "deprecate":
             actions.deprecate(actor, package, **deprecate.cleaned_data)
         else:
-            _press_button(actor, package, request.POST)
-        messages.success(request, DONE[action or ""])
+            _apply_action(actor, package, request.POST)
+        messages.success(request, CONFIRMATIONS[action or ""])
         return redirect(request.path)
 
     history = package.history.exclude(action__in=PRIVATE_ACTIONS).select_related("user")
@@ -54,16 +54,19 @@ def package_settings(request: HttpRequest, kind: str, author: str, slug: str) ->
         "package": package,
         "yank": yank,
         "deprecate": deprecate,
-        "yanked": package.versions.filter(yanked=True, blocked=False).brief().newest_first(),
+        "yanked": package.versions.visible_to(actor.user)
+        .filter(yanked=True)
+        .brief()
+        .newest_first(),
         "history": history[:HISTORY_SHOWN],
     }
     return render(request, "pages/package/settings.html", context)
 
 
-def _press_button(actor: Actor, package: Package, data: QueryDict) -> None:
+def _apply_action(actor: Actor, package: Package, data: QueryDict) -> None:
     match data.get("action"):
         case "unyank":
-            actions.unyank(actor, version_of(package, data.get("version", "")))
+            actions.unyank(actor, version_of(package, data.get("version", ""), actor.user))
         case "undeprecate":
             actions.undeprecate(actor, package)
         case "unlist" | "relist" as action:
@@ -75,7 +78,7 @@ def _press_button(actor: Actor, package: Package, data: QueryDict) -> None:
 @require_http_methods(["GET", "HEAD", "POST"])
 def report(request: HttpRequest, kind: str, author: str, slug: str, number: str) -> HttpResponse:
     """No account is needed: sign-ups may be closed."""
-    version = find_version(kind, author, slug, number)
+    version = find_version(kind, author, slug, number, request.user)
     form = ReportForm(request.POST if request.method == "POST" else None, label_suffix="")
     if form.is_valid():
         spend("report", client_address(request), limits.REPORTS_PER_HOUR, HOUR)

@@ -1,10 +1,14 @@
-"""A package's page, which is also each version's, and its list of versions."""
+"""A package's page, which is also each version's page."""
 
+from dataclasses import dataclass
+from datetime import date, timedelta
 from typing import Any
 
-from django.core.paginator import Paginator
+from django.contrib.auth.decorators import login_required
+from django.db.models import Count, Window
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.utils.safestring import mark_safe
 
 from marketplace.core.base.checked import CheckedPackage
@@ -13,39 +17,65 @@ from marketplace.core.base.licences import licence_notice
 from marketplace.core.drawing.describe import describe
 from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.core.drawing.svg import inline_diagram
+from marketplace.site.accounts.models import User
+from marketplace.site.accounts.rights import Actor
 from marketplace.site.artwork.store import layout_for
+from marketplace.site.catalog.decks import dependants_of
 from marketplace.site.catalog.lookup import find_package, find_version
-from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import source_url
 from marketplace.site.catalog.runs import runs_context
+from marketplace.site.catalog.visibility import Viewer
 from marketplace.site.common.caching import public
-from marketplace.site.pages.choices import pager
-from marketplace.site.pages.package.file_tree import Listed, file_tree, listed_files
+from marketplace.site.pages.package.files import ListedFile, file_tree, listed_files
+from marketplace.site.pages.package.versions import version_rows
+from marketplace.site.popularity.counting import set_starred
+from marketplace.site.popularity.models import DailyInstalls, Star
 
 VERSIONS_SHOWN = 8
-VERSIONS_PER_PAGE = 50
+DEPENDANTS_SHOWN = 12
+CHART_DAYS = 30
+CHART_HEIGHT = 40
+BAR_PITCH = 10
+
+
+@dataclass(frozen=True)
+class Bar:
+    day: date
+    count: int
+    x: int
+    height: int
+
+    @property
+    def y(self) -> int:
+        return CHART_HEIGHT - self.height
 
 
 @public
 def package_page(
     request: HttpRequest, kind: str, author: str, slug: str, number: str | None = None
 ) -> HttpResponse:
-    version = find_version(kind, author, slug, number)
+    version = find_version(kind, author, slug, number, request.user)
     version.refresh_from_db(fields=["readme_html", "graph"])
-    package = version.package
+    package, user = version.package, request.user
     recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
-    context = _context(version, listed_files(version), layout_for(version), draft=False) | {
-        "canonical": (package if version.is_latest else version).get_absolute_url(),
-        "versions": recent[:VERSIONS_SHOWN],
-        "has_more_versions": len(recent) > VERSIONS_SHOWN,
-    }
+    context = _context(version, listed_files(version), layout_for(version), draft=False)
     if number:
         context |= {"handle": str(version), "install_url": version.get_absolute_url()}
+    context |= {
+        "canonical": (package if version.is_latest else version).get_absolute_url(),
+        "version_rows": version_rows(package, recent[:VERSIONS_SHOWN]),
+        "has_more_versions": len(recent) > VERSIONS_SHOWN,
+        "chart": _install_chart(package) if package.installs else None,
+        "stars": _stars(package, user),
+        "is_owner": user.is_authenticated and package.namespace.owners.contains(user),
+        "dependants": _dependants(package) if package.kind_info.has_dependencies else None,
+    }
     return render(request, "pages/package/package.html", context)
 
 
 def draft_context(version: Version, checked: CheckedPackage) -> dict[str, Any]:
-    """For the same page, of a version that is not stored yet."""
+    """The package page's context for a version that is not stored yet."""
     files = [
         (path, len(file.content), path in checked.installed_paths)
         for path, file in checked.files.items()
@@ -53,7 +83,9 @@ def draft_context(version: Version, checked: CheckedPackage) -> dict[str, Any]:
     return _context(version, files, lay_out(checked.graph), draft=True)
 
 
-def _context(version: Version, files: list[Listed], layout: Layout, draft: bool) -> dict[str, Any]:
+def _context(
+    version: Version, files: list[ListedFile], layout: Layout, draft: bool
+) -> dict[str, Any]:
     graph = Graph.from_json(version.graph)
     runs = runs_context(version, graph, None if draft else {path for path, *_ in files})
     return runs | {
@@ -72,10 +104,36 @@ def _context(version: Version, files: list[Listed], layout: Layout, draft: bool)
     }
 
 
-@public
-def versions_page(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
-    package = find_package(kind, author, slug)
-    paginator = Paginator(package.versions.brief().newest_first(), VERSIONS_PER_PAGE)
-    page = paginator.get_page(request.GET.get("page"))
-    context = {"package": package, "page": page, "pages": pager(page.number, paginator.num_pages)}
-    return render(request, "pages/package/versions.html", context)
+@login_required
+def star(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
+    package = find_package(kind, author, slug, request.user)
+    if request.method == "POST":
+        set_starred(Actor.of(request).user, package, request.POST.get("starred") == "yes")
+    return redirect(package)
+
+
+def _dependants(package: Package) -> dict[str, Any]:
+    counted = dependants_of(package).values_list("handle", Window(Count("*")))
+    rows = list(counted[:DEPENDANTS_SHOWN])
+    return {"names": [handle for handle, _ in rows], "count": rows[0][1] if rows else 0}
+
+
+def _install_chart(package: Package) -> dict[str, object]:
+    today = timezone.now().date()
+    days = [today - timedelta(days=ago) for ago in reversed(range(CHART_DAYS))]
+    rows = DailyInstalls.objects.filter(package=package, day__gte=days[0])
+    counts = dict(rows.values_list("day", "count"))
+    most = max([1, *counts.values()])
+    bars = []
+    for n, day in enumerate(days):
+        count = counts.get(day, 0)
+        bars.append(Bar(day, count, n * BAR_PITCH, max(2, CHART_HEIGHT * count // most)))
+    return {"bars": bars, "recent": sum(counts.values())}
+
+
+def _stars(package: Package, user: Viewer) -> dict[str, object]:
+    """Counted afresh for a signed-in user, so that their own star shows at once."""
+    if not isinstance(user, User):
+        return {"count": package.stars}
+    stars = Star.objects.filter(package=package)
+    return {"count": stars.count(), "mine": stars.filter(user=user).exists()}

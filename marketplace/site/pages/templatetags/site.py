@@ -1,18 +1,21 @@
-"""Tags and filters that every template has."""
+"""Tags and filters that every template has. They only format: views run the queries."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
-from urllib.parse import quote
 
 from django import template
 from django.template import Context
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from marketplace import resources
 from marketplace.core.base import text
-from marketplace.site.catalog.models import Version
+from marketplace.core.decks.manifest import is_vendored
+from marketplace.site.catalog.kinds import DECK
+from marketplace.site.catalog.models import Package, Version
+from marketplace.site.catalog.models.package import path_of
 from marketplace.site.common import links
 
 register = template.Library()
@@ -28,7 +31,7 @@ def meta(
     context: Context,
     title: str,
     description: str = TAGLINE,
-    image: str = "/cards/home.png",
+    image: str = "",
     canonical: str = "",
     index: bool = True,
 ) -> dict[str, Any]:
@@ -37,6 +40,7 @@ def meta(
     # The 400 and 500 pages have no request that can be trusted.
     if request := context.get("request"):
         path = canonical or request.get_full_path().partition("?")[0]
+        image = image or reverse("home_card")
         tags |= {"url": links.absolute(request, path), "image": links.absolute(request, image)}
     return tags
 
@@ -68,10 +72,38 @@ def escape_controls(value: object) -> str:
 
 
 @register.filter
+def url(subject: Package | Version, name: str) -> str:
+    """The named URL of a package or a version, as in `version|url:"report"`."""
+    return subject.url(name)
+
+
+@register.filter
+@lru_cache(maxsize=4096)  # a page of results links some hundred tags
 def tag_url(tag: str) -> str:
-    return f"/tags/{quote(tag)}"
+    return reverse("tag", args=[tag])
 
 
 @register.filter
 def file_url(version: Version, path: str) -> str:
     return version.file_url(path)
+
+
+@register.filter
+def import_line(name: str) -> str:
+    return f'import "{name}/";'
+
+
+@register.filter
+def deck_url(name: str) -> str:
+    return path_of(DECK.name, name)
+
+
+@register.filter
+def vendored(path: str) -> bool:
+    return is_vendored(path)
+
+
+@register.filter
+def table(manifest: dict[str, Any], key: str) -> list[tuple[str, str]]:
+    """A manifest table's sorted rows. Dot lookup fails on "dev-decks", or on a key "items"."""
+    return sorted(manifest[key].items())

@@ -4,7 +4,7 @@ import jsonschema
 
 from marketplace import resources
 from marketplace.cli.reference import reference_markdown
-from marketplace.site.pages.manual.pages import contents
+from marketplace.site.pages.manual import contents
 from tests.builders import manifest
 
 

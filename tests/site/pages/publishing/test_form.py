@@ -12,6 +12,7 @@ from marketplace.core.base.archives import pack
 from marketplace.site.catalog.models import Version
 from marketplace.site.publishing.models import Draft
 from tests.builders import workflow_files
+from tests.deck_builders import deck_files
 
 FILES = workflow_files({"README.md": "![logo](logo.svg)", "logo.svg": "<svg/>"})
 
@@ -53,8 +54,8 @@ def test_an_archive_is_previewed_and_then_published(upload, visit, client):
     assert client.post(url).status_code == 404
 
 
-def test_a_deck_is_previewed_under_its_own_scope(upload, visit, client, deck):
-    url = upload(deck, author="owner").url
+def test_a_deck_is_previewed_under_its_own_scope(upload, visit, client):
+    url = upload(deck_files("@acme/greet"), author="owner").url
     assert "@acme/greet@1.0.0" in visit(url).select_one(".draft").text
     assert client.post(url).url == "/d/acme/greet/1.0.0"
 
@@ -124,3 +125,11 @@ def test_drafts_are_few_and_end(upload, client):
     assert client.post(urls[-1]).status_code == 404
     upload()
     assert (Draft.objects.count(), Version.objects.count()) == (1, 0)
+
+
+def test_a_drafts_readme_links_lead_to_the_drafts_files(upload, visit, client):
+    files = {"README.md": "[notes](.sandcastle/notes.md)", ".sandcastle/notes.md": "Drafted"}
+    url = upload(workflow_files(files=files)).url
+    link = visit(url).select_one("#Readme a")["href"]
+    assert link.startswith(url)
+    assert client.get(link).text == "Drafted"

@@ -4,7 +4,7 @@ from django.urls import get_resolver
 
 from marketplace.site.accounts.models import Namespace, User, namespace_name
 from marketplace.site.accounts.namespaces import RESERVED
-from marketplace.site.pages.accounts import sign_in_urls
+from marketplace.site.pages.accounts.sign_in import SIGN_UPS_PER_HOUR
 from tests.fixtures.accounts import PASSWORD
 
 pytestmark = pytest.mark.django_db
@@ -106,7 +106,7 @@ def test_right_passwords_do_not_count_as_guesses(owner):
 
 
 def test_sign_ups_from_one_address_are_limited(client):
-    for _ in range(sign_in_urls.SIGN_UPS_PER_HOUR):
+    for _ in range(SIGN_UPS_PER_HOUR):
         client.post("/accounts/signup/")
     assert sign_up(client, "ada").status_code == 429
     assert sign_up(Client(REMOTE_ADDR="192.0.2.2"), "ada").status_code == 302

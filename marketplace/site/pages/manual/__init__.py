@@ -1,1 +1,0 @@
-"""The manual, served from the Markdown in `docs/`."""

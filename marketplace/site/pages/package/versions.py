@@ -1,0 +1,158 @@
+"""A package's list of versions, and the comparison of two: what they run, then their files."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.safestring import mark_safe
+
+from marketplace.core.base.diff import FileDiff, diff_files
+from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.limits import DIFFED_BYTES, MIB
+from marketplace.core.drawing.svg import inline_diagram
+from marketplace.site.artwork.store import layout_for
+from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
+from marketplace.site.catalog.lookup import find_package, version_of
+from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
+from marketplace.site.common.caching import public
+from marketplace.site.pages.choices import pager
+
+VERSIONS_PER_PAGE = 50
+VERSIONS_OFFERED = 200  # in the comparison form
+
+# Beyond either limit, the remaining files are named and linked, but their lines are not shown.
+SHOWN_LINES = 5_000
+READ_BYTES = 4 * MIB
+
+
+@dataclass(frozen=True)
+class Update:
+    old_number: str
+    url: str
+    comparison: Comparison
+
+
+@dataclass(frozen=True)
+class VersionRow:
+    version: Version
+    update: Update | None  # from the version that most people come from
+    wider: Update | None  # from another that people may be on, if only that one widens access
+
+
+def version_rows(package: Package, versions: Iterable[Version]) -> list[VersionRow]:
+    """These versions, highest first, each compared with those that people update from."""
+    shown = list(versions)
+    sources = baselines(package, shown)
+    ids = {version.pk for version in shown}.union(*sources.values())
+    loaded = package.versions.only("number", *COMPARED_FIELDS).in_bulk(ids)
+
+    def update(old: Version, new: Version) -> Update:
+        url = package.url("compare", old.number, new.number)
+        return Update(old.number, url, compare(old, new))
+
+    def row(version: Version) -> VersionRow:
+        updates = (update(loaded[pk], loaded[version.pk]) for pk in sources.get(version.pk, ()))
+        first = next(updates, None)
+        if first and first.comparison.may_widen:
+            return VersionRow(version, first, None)
+        return VersionRow(
+            version, first, next((u for u in updates if u.comparison.may_widen), None)
+        )
+
+    return [row(version) for version in shown]
+
+
+@public
+def versions_page(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
+    package = find_package(kind, author, slug, request.user)
+    paginator = Paginator(package.versions.brief().newest_first(), VERSIONS_PER_PAGE)
+    page = paginator.get_page(request.GET.get("page"))
+    context = {
+        "package": package,
+        "count": paginator.count,
+        "version_rows": version_rows(package, page),
+        "pages": pager(page.number, paginator.num_pages),
+    }
+    return render(request, "pages/package/versions.html", context)
+
+
+@public
+def compare_page(
+    request: HttpRequest, kind: str, author: str, slug: str, before: str, after: str
+) -> HttpResponse:
+    package = find_package(kind, author, slug, request.user)
+    old, new = (version_of(package, number, request.user) for number in (before, after))
+    numbers = (
+        package.versions.visible_to(request.user).newest_first().values_list("number", flat=True)
+    )
+    context = {
+        "package": package,
+        "old": old,
+        "new": new,
+        "numbers": dict.fromkeys([*numbers[:VERSIONS_OFFERED], old.number, new.number]),
+        "comparison": compare(old, new),
+        "diffs": list(_file_diffs(old, new)),
+    }
+    if old.graph != new.graph:
+        context["diagrams"] = [
+            (v, mark_safe(inline_diagram(layout_for(v), {}))) for v in (old, new)
+        ]
+    return render(request, "pages/package/compare.html", context)
+
+
+@public
+def choose_versions(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
+    """Redirect the comparison form to the page of the two versions that it names."""
+    package = find_package(kind, author, slug, request.user)
+    old, new = (version_of(package, request.GET.get(side), request.user) for side in ("old", "new"))
+    return redirect(package.url("compare", old.number, new.number))
+
+
+class _UnloadedFile(File):
+    """Holds a file's checksum in place of its content: enough to tell that it changed or moved."""
+
+
+def _file_diffs(old: Version, new: Version) -> Iterator[tuple[FileDiff, bool]]:
+    """Each diff, and whether there is room to show its lines."""
+    before, after = list(old.files.all()), list(new.files.all())
+    same = set(map(_identity, before)) & set(map(_identity, after))
+    before, after = ([f for f in side if _identity(f) not in same] for side in (before, after))
+    blobs = Blob.objects.in_bulk(list(_smallest([*before, *after])))
+    lines_left = SHOWN_LINES
+    for diff in diff_files(_file_set(before, blobs), _file_set(after, blobs)):
+        sides = [file for file in (diff.old, diff.new) if file]
+        if diff.binary or any(isinstance(file, _UnloadedFile) for file in sides):
+            yield diff, False
+            continue
+        lines = sum(len(hunk.lines) for hunk in diff.hunks)
+        fits = lines <= lines_left
+        lines_left -= lines if fits else 0
+        yield diff, fits
+
+
+def _identity(file: StoredFile) -> tuple[str, str, bool]:
+    return file.path, file.blob_id, file.executable
+
+
+def _smallest(files: list[StoredFile]) -> Iterator[str]:
+    """The checksums of the smallest files, up to READ_BYTES. A shared blob counts each time."""
+    sizes: Counter[str] = Counter()
+    for file in files:
+        if file.size <= DIFFED_BYTES:
+            sizes[file.blob_id] += file.size
+    bytes_left = READ_BYTES
+    for checksum, size in reversed(sizes.most_common()):
+        if (bytes_left := bytes_left - size) >= 0:
+            yield checksum
+
+
+def _file_set(files: list[StoredFile], blobs: dict[str, Blob]) -> FileSet:
+    return {
+        file.path: File(bytes(blobs[file.blob_id].content), file.executable)
+        if file.blob_id in blobs
+        else _UnloadedFile(file.blob_id.encode(), file.executable)
+        for file in files
+    }
