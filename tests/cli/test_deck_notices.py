@@ -6,8 +6,9 @@ from dataclasses import asdict
 import pytest
 
 from marketplace.core.base.licences import licence_notice
-from marketplace.install.decks import standing
+from marketplace.core.decks.protocol import STATUS_HEADER
 from marketplace.install.decks.cache import Cache
+from marketplace.install.decks.status import KnownStatus
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.moderation import actions
 
@@ -66,7 +67,7 @@ def test_a_deck_with_all_rights_reserved_is_explained_when_it_arrives(deck_proje
 
 
 def test_an_old_answer_gives_its_date(deck_project, deck_registry, withdrawn):
-    old = standing.Standing("Old", heard="2020-02-03")
+    old = KnownStatus("Old", heard="2020-02-03")
     Cache().keep_note(f"standing @a/tool {deck_registry.url}", asdict(old))
     assert warnings(deck_project, "install") == ["@a/tool is deprecated: Old. (As of 2020-02-03.)"]
 
@@ -79,7 +80,7 @@ def test_check_passes_where_a_registry_cannot_say(deck_project, deck_registry, w
     assert gone == f"{deck_registry.url} no longer lists @a/tool 1.0.0."
 
 
-def test_a_registrys_words_are_inert(deck_project, withdrawn):
+def test_a_registrys_control_characters_are_escaped(deck_project, withdrawn):
     withdrawn |= {"deprecation": "\x1b[2Jold\nerror: ours", "successor": "\x1b]0;x\x07\n" * 999}
     (line,) = [line for line in deck_project.run("check").err.splitlines() if "old" in line]
     assert "\x1b" not in line and "\x07" not in line and "error: ours" in line and len(line) < 999
@@ -88,12 +89,12 @@ def test_a_registrys_words_are_inert(deck_project, withdrawn):
 @pytest.mark.parametrize("header", ["{", "[]", '{"versions": [], "deprecation": 1}', "[" * 9999])
 def test_malformed_advice_stops_no_install(deck_project, deck_registry, withdrawn, header):
     archive = deck_registry.replies["/files/@a/tool/1.0.0"]
-    deck_registry.replies["/files/@a/tool/1.0.0"] = (200, {standing.HEADER: header}, archive)
+    deck_registry.replies["/files/@a/tool/1.0.0"] = (200, {STATUS_HEADER: header}, archive)
     deck_project.empty_the_cache()
     assert warnings(deck_project, "install") == []
 
 
-def test_a_fresh_checkout_hears_from_the_sites_downloads(
+def test_a_fresh_checkout_gets_notices_from_the_sites_downloads(
     live_server, publish_deck, deck_project, owner, client, monkeypatch
 ):
     monkeypatch.setenv("SANDMARKET_REGISTRY", live_server.url)
@@ -109,7 +110,7 @@ def test_a_fresh_checkout_hears_from_the_sites_downloads(
     assert deprecated.startswith("@acme/tool is deprecated: Old 🌵")
     assert deprecated.endswith("… Its successor is @acme/next.")
     download = client.get("/jennifer/v1/files/acme/tool/1.0.0.tar.gz")
-    assert len(download[standing.HEADER]) < 1000
+    assert len(download[STATUS_HEADER]) < 1000
 
     deck_project.empty_the_cache()
     listed = warnings(deck_project, "update", "@acme/tool")

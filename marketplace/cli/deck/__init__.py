@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import typer
 
-from marketplace.cli.deck import apps, edit, init, install, pack, show
+from marketplace.cli.deck import apps, edit, install, pack, show
 from marketplace.cli.deck.install import add_and_install
 from marketplace.cli.output import RegistryOption
 
@@ -18,7 +18,7 @@ def _panel(title: str, *verbs: Callable[..., None]) -> None:
         app.command(verb.__name__.rstrip("_"), rich_help_panel=title)(verb)
 
 
-_panel("The manifest", init.init, edit.add, edit.remove, edit.conflict, edit.engine)
+_panel("The manifest", edit.init, edit.add, edit.remove, edit.conflict, edit.engine)
 _panel("The manifest", edit.source, edit.registry)
 _panel("Installing", install.install, install.update, show.list_, show.check, show.query)
 _panel("Publishing", pack.pack)

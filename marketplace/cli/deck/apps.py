@@ -7,26 +7,25 @@ from typing import Annotated, Any
 
 import typer
 
-from marketplace.cli.deck import notices, reporting
+from marketplace.cli.deck import reporting
 from marketplace.cli.deck.options import EngineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_error, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, progress
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.text import quoted
-from marketplace.install.decks.apps.building import build
-from marketplace.install.decks.apps.finding import Request, find_app
-from marketplace.install.decks.apps.store import (
+from marketplace.install.decks.app_store import (
     Installed,
-    Place,
+    Location,
     installed_apps,
-    ledger_entry,
+    installed_entry,
+    location_for,
     open_store,
-    place_for,
     request_for,
     source_of,
 )
-from marketplace.install.decks.planning import Options
+from marketplace.install.decks.apps import Request, build, find_app
+from marketplace.install.decks.resolve import Options
 from marketplace.install.decks.scopes import default_registry
 
 app = typer.Typer(no_args_is_help=True, help="Install programs written in Jennifer as commands.")
@@ -55,7 +54,7 @@ def install(
     """Install an app with its own decks, and link its command."""
     if version and commit:
         raise typer.BadParameter("Give --version or --commit, not both.")
-    options, place = Options(registry, choose_engine(engine), notify=note), place_for(scope)
+    options, place = Options(registry, choose_engine(engine), notify=note), location_for(scope)
     done = _install(place, Request(source, version, commit, name), options)
     reporting.warn_about_engine(options.engine, done["capabilities"])
     if as_json:
@@ -72,7 +71,7 @@ def install(
 @app.command("list")
 def list_(scope: ScopeOption = "user", as_json: JsonOption = False) -> None:
     """Show the installed apps."""
-    apps = installed_apps(place_for(scope))
+    apps = installed_apps(location_for(scope))
     if as_json:
         print_json({"apps": {name: _shown(entry) for name, entry in apps.items()}})
         return
@@ -92,7 +91,7 @@ def update(
     as_json: JsonOption = False,
 ) -> None:
     """Move apps to the highest versions that they were installed to follow."""
-    options, place = Options(registry, choose_engine(engine), notify=note), place_for(scope)
+    options, place = Options(registry, choose_engine(engine), notify=note), location_for(scope)
     apps = installed_apps(place)
     wanted = _installed_among(names or list(apps), place)
     results = (_update(name, apps[name], place, options, as_json) for name in wanted)
@@ -111,32 +110,32 @@ def uninstall(
     names: Annotated[list[str], typer.Argument(metavar="APP...")], scope: ScopeOption = "user"
 ) -> None:
     """Remove apps and their commands."""
-    place = place_for(scope)
+    place = location_for(scope)
     for name in _installed_among(names, place):
         with open_store(place, note) as store:
             store.uninstall(name)
         line((f"- {name}", "red"))
 
 
-def _install(place: Place, request: Request, options: Options) -> dict[str, Any]:
+def _install(place: Location, request: Request, options: Options) -> dict[str, Any]:
     with progress("Installing the app"):
         found = find_app(request, options)
         tree, decks = build(found, options)
     registry = default_registry(options.registry) if decks else found.record.registry
-    entry = ledger_entry(found, request, registry)
+    entry = installed_entry(found, request, registry)
     with open_store(place, note) as store:
         store.install(found, tree, entry)
     capabilities = reporting.capabilities_of(decks)
     for capability in found.manifest.capabilities:
         capabilities.setdefault(capability, []).insert(0, found.name)
     command = str(place.commands / found.name)
-    warnings = notices.warn_about([found.record, *(deck.record for deck in decks)])
+    warnings = reporting.warn_about([found.record, *(deck.record for deck in decks)])
     facts = {"command": command, "capabilities": capabilities, "warnings": warnings}
     return {"name": found.name, **_shown(entry), **facts}
 
 
 def _update(
-    name: str, old: Installed, place: Place, options: Options, quiet: bool
+    name: str, old: Installed, place: Location, options: Options, quiet: bool
 ) -> dict[str, Any] | None:
     """None if it fails: one app that cannot be reached does not hold the others back."""
     options = replace(options, registry=old.get("registry") or options.registry)
@@ -154,7 +153,7 @@ def _update(
     return new
 
 
-def _installed_among(names: list[str], place: Place) -> list[str]:
+def _installed_among(names: list[str], place: Location) -> list[str]:
     apps = installed_apps(place)
     for name in names:
         if name not in apps:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from marketplace.cli.deck import notices, reporting
+from marketplace.cli.deck import reporting
 from marketplace.cli.deck.options import DevOption, EngineOption, OfflineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_json
 from marketplace.cli.terminal import columns, heading, line, note, progress
@@ -14,12 +14,11 @@ from marketplace.core.base.failure import Failure
 from marketplace.core.base.text import quoted
 from marketplace.core.decks import names
 from marketplace.core.decks.resolver import Unresolvable
-from marketplace.install.decks import adding, lockfile
-from marketplace.install.decks.landing import land
-from marketplace.install.decks.lockfile import Lock
-from marketplace.install.decks.planning import Options, Planner
-from marketplace.install.decks.project import Project, open_project
-from marketplace.install.decks.staleness import reachable
+from marketplace.install.decks import lockfile
+from marketplace.install.decks.apply import apply_install
+from marketplace.install.decks.lockfile import Lock, reachable
+from marketplace.install.decks.project import Project, add_deck, open_project
+from marketplace.install.decks.resolve import Options, Planner
 
 FrozenOption = Annotated[
     bool, typer.Option("--frozen", help="Fail rather than change the lockfile.")
@@ -83,8 +82,8 @@ def add_and_install(
     options = Options(registry_option, choose_engine(None), notify=note)
     with open_project(Path.cwd(), note) as project, progress(f"Adding {name}"):
         mapped = {} if project.content is None else project.manifest().registries
-        chosen = adding.add(project, name, constraint, page_registry, options)
-        outcome = land(project, chosen, options, dry_run)
+        chosen = add_deck(project, name, constraint, page_registry, options)
+        outcome = apply_install(project, chosen, options, dry_run)
     name, manifest = names.fold(name), project.manifest()
     pulled_in = reachable(chosen, [name])
     capabilities = reporting.capabilities_of(
@@ -92,8 +91,8 @@ def add_and_install(
     )
     statement = f'import "{name}/";'
     reporting.warn_about_engine(options.engine, capabilities)
-    warnings = notices.warn_about(pulled_in.values())
-    warnings += notices.warn_about_licences(outcome.before, outcome.after)
+    warnings = reporting.warn_about(pulled_in.values())
+    warnings += reporting.warn_about_licences(outcome.before, outcome.after)
     if as_json:
         added = {"handle": name, "version": chosen[name].version, "import": statement}
         rest = {"constraint": manifest.decks[name], "capabilities": capabilities, "dryRun": dry_run}
@@ -119,13 +118,13 @@ def _run(choose: Callable[[Project], Lock], options: Options, as_json: bool) -> 
             # A blocked version is not listed, so the resolver cannot name it as the cause.
             lock = project.lock or {}
             if not options.offline:
-                notices.ask_registries(lock)
-            notices.warn_about(lock.values())
+                reporting.ask_registries(lock)
+            reporting.warn_about(lock.values())
             raise
-        outcome = land(project, chosen, options)
+        outcome = apply_install(project, chosen, options)
     reporting.warn_about_engine(options.engine, reporting.capabilities_of(outcome.decks))
-    warnings = notices.warn_about(outcome.after.values())
-    warnings += notices.warn_about_licences(outcome.before, outcome.after)
+    warnings = reporting.warn_about(outcome.after.values())
+    warnings += reporting.warn_about_licences(outcome.before, outcome.after)
     if as_json:
         print_json(reporting.as_json(outcome, options.engine, warnings))
     else:

@@ -6,7 +6,7 @@ import typer
 
 from marketplace.core.base.versions import is_version
 from marketplace.core.decks.engines import Engine
-from marketplace.install.decks.interpreter import installed_engine
+from marketplace.install.decks.resolve import installed_engine
 
 DeckArgument = Annotated[str, typer.Argument(metavar="DECK", help="Such as @acme/tool.")]
 ConstraintArgument = Annotated[

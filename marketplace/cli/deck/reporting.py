@@ -1,16 +1,25 @@
-"""What an install did, for people and for programs."""
+"""What an install did, and warnings about blocked, yanked, deprecated or unlicensed decks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from marketplace.cli.output import plural
 from marketplace.cli.terminal import Cell, columns, heading, line, note
+from marketplace.core.base.failure import Failure
+from marketplace.core.base.licences import licence_notice
+from marketplace.core.base.status import UNCHECKED
 from marketplace.core.decks import engines
 from marketplace.core.decks.engines import Engine
+from marketplace.core.decks.protocol import GIT
+from marketplace.install.client.addresses import base_url
 from marketplace.install.decks import lockfile
-from marketplace.install.decks.landing import Outcome
-from marketplace.install.decks.records import GIT, Record
-from marketplace.install.decks.vendoring import Vendored
+from marketplace.install.decks.apply import Outcome, Vendored
+from marketplace.install.decks.cache import Cache
+from marketplace.install.decks.lockfile import DeckVersion, Lock
+from marketplace.install.decks.registry import Index
+from marketplace.install.decks.status import known_status, refresh, status_of
 
 ENGINE_SKIPPED = "The engine check was skipped: no Jennifer interpreter was found."
 
@@ -91,7 +100,7 @@ def show_outcome(outcome: Outcome) -> None:
         line((f"Pass --dev for {plural(left_out, 'more deck')}, locked for development.", "dim"))
 
 
-def _changes(outcome: Outcome) -> Iterator[tuple[str, str, Record | None, Record | None]]:
+def _changes(outcome: Outcome) -> Iterator[tuple[str, str, DeckVersion | None, DeckVersion | None]]:
     for name in sorted(outcome.before | outcome.after):
         old, new = outcome.before.get(name), outcome.after.get(name)
         if old is None or new is None:
@@ -102,14 +111,14 @@ def _changes(outcome: Outcome) -> Iterator[tuple[str, str, Record | None, Record
             yield "installed", name, None, new
 
 
-def _versions(old: Record | None, new: Record | None) -> str:
+def _versions(old: DeckVersion | None, new: DeckVersion | None) -> str:
     described = [_version(record) for record in (old, new) if record]
     if old and new and old.registry != new.registry:
         described[-1] += f" from {new.registry or 'git'}"
     return " → ".join(dict.fromkeys(described))
 
 
-def _version(record: Record) -> str:
+def _version(record: DeckVersion) -> str:
     return f"{record.version} (git {record.commit[:8]})" if record.kind == GIT else record.version
 
 
@@ -121,3 +130,60 @@ def _commands(outcome: Outcome) -> dict[str, str]:
 def _some(names: Sequence[str]) -> str:
     more = len(names) - _NAMES_SHOWN
     return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def warn_about(records: Iterable[DeckVersion]) -> list[str]:
+    """Print and return what registries have already said. It makes no request."""
+    listed = sorted((record for record in records if record.registry), key=str)
+    return [text for r in listed for text in warn_about_deck(r.name, r.version, r.registry)]
+
+
+def warn_about_deck(name: str, version: str | None, registry: str) -> list[str]:
+    known = known_status(Cache(), registry, name)
+    said = known.status(name, version or "").warnings
+    age = "" if known.heard == date.today().isoformat() else f" (As of {known.heard}.)"
+    return _warn(text + age for text in said)
+
+
+def warn_about_licences(before: Lock, after: Lock) -> list[str]:
+    """Of the decks that are new to a project, those that nobody has licensed for its use."""
+    added = (after[name] for name in sorted(after.keys() - before.keys()))
+    return _warn(f"{r.name}: {text}" for r in added if (text := licence_notice(r.license)))
+
+
+def is_blocked(record: DeckVersion) -> bool:
+    return status_of(Cache(), record).blocked
+
+
+def ask_registries(lock: Lock) -> list[str]:
+    """Bring what is known of the locked decks up to date. Prints and returns what went wrong."""
+    return _warn(dict.fromkeys(_problems_in_asking(lock)))
+
+
+def _problems_in_asking(lock: Lock) -> Iterator[str]:
+    registries = {name: record.registry for name, record in lock.items() if record.registry}
+
+    def registry_of(name: str) -> str:
+        return base_url(registries[name]) if name in registries else ""
+
+    with Index({}, registry_of, offline=False) as index:
+        with suppress(Failure):
+            index.versions(list(registries))  # all at once; each answer is kept
+        for name in sorted(registries):
+            try:
+                offered = {record.version for record in index.versions([name])[name]}
+            except Failure as failure:
+                if not is_blocked(lock[name]):
+                    yield f"{UNCHECKED} {failure}"
+                continue
+            if lock[name].version not in offered:
+                yield from refresh(Cache(), [lock[name]])  # a listing leaves out blocked versions
+                if not is_blocked(lock[name]):
+                    yield f"{registries[name]} no longer lists {lock[name]}."
+
+
+def _warn(warnings: Iterable[str]) -> list[str]:
+    listed = list(warnings)
+    for warning in listed:
+        note(f"warning: {warning}")
+    return listed

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from marketplace.cli.deck import notices
+from marketplace.cli.deck import reporting
 from marketplace.cli.deck.options import (
     ConstraintArgument,
     DeckArgument,
@@ -12,21 +12,17 @@ from marketplace.cli.deck.options import (
     OfflineOption,
     choose_engine,
 )
-from marketplace.cli.deck.reporting import ENGINE_SKIPPED
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
 from marketplace.cli.terminal import Cell, columns, heading, line, note, paragraph, progress
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.decks import engines
 from marketplace.core.decks.editing import table_of
 from marketplace.core.decks.manifest import Manifest
+from marketplace.core.decks.protocol import GIT
 from marketplace.install.decks import lockfile
-from marketplace.install.decks.interpreter import misfits
-from marketplace.install.decks.lockfile import Lock
-from marketplace.install.decks.planning import Options
+from marketplace.install.decks.lockfile import Lock, stale_reasons
 from marketplace.install.decks.project import open_project
-from marketplace.install.decks.querying import best_version
-from marketplace.install.decks.records import GIT
-from marketplace.install.decks.staleness import unmet
+from marketplace.install.decks.resolve import Options, best_version, engine_problems
 
 _SETTINGS = ("engines", "conflicts", "sources", "registries")
 
@@ -35,7 +31,7 @@ def list_(as_json: JsonOption = False) -> None:
     """Show the manifest, and the version that each deck is locked at."""
     with open_project(Path.cwd(), note) as project:
         manifest, lock = project.manifest(check_entries=False), project.lock or {}
-    warnings = notices.warn_about(lock.values())
+    warnings = reporting.warn_about(lock.values())
     if as_json:
         locked = {name: lockfile.as_json(record) for name, record in sorted(lock.items())}
         print_json(manifest.to_json() | {"locked": locked, "warnings": warnings})
@@ -62,16 +58,18 @@ def check(
     running = choose_engine(engine)
     with open_project(Path.cwd(), note) as project:
         manifest, lock = project.manifest(), project.lock or {}
-    problems = misfits(running, "your project", manifest.engines, lock.values()) if running else []
-    stale = next(unmet(manifest, lock, dev=False), None)
+    problems = (
+        engine_problems(running, "your project", manifest.engines, lock.values()) if running else []
+    )
+    stale = next(stale_reasons(manifest, lock, dev=False), None)
     if running is None:
-        note(f"{ENGINE_SKIPPED} Name one with --engine NAME@VERSION.")
+        note(f"{reporting.ENGINE_SKIPPED} Name one with --engine NAME@VERSION.")
     if stale:
         note(f"Run `sandmarket deck install`: {stale}.")
     with progress("Asking the registries"):
-        warnings = [] if offline else notices.ask_registries(lock)
-    warnings += notices.warn_about(lock.values())
-    blocked = sorted(str(record) for record in lock.values() if notices.is_blocked(record))
+        warnings = [] if offline else reporting.ask_registries(lock)
+    warnings += reporting.warn_about(lock.values())
+    blocked = sorted(str(record) for record in lock.values() if reporting.is_blocked(record))
     is_ok = not (problems or blocked)
     if as_json:
         verdict = {"ok": is_ok, "engine": running and str(running), "problems": problems}
@@ -97,7 +95,7 @@ def query(
     with open_project(Path.cwd(), note) as project:
         manifest = Manifest() if project.content is None else project.manifest()
     record = best_version(deck, constraint or "*", manifest, Options(registry, offline=offline))
-    warnings = notices.warn_about([record])
+    warnings = reporting.warn_about([record])
     if as_json:
         rest = {"conflicts": record.conflicts, "description": record.description}
         print_json({"name": record.name, **lockfile.as_json(record), **rest, "warnings": warnings})

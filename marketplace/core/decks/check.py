@@ -1,31 +1,34 @@
-"""From a source to a checked deck, or to everything that is wrong with it."""
+"""Selecting and checking a deck's files: a `CheckedPackage`, or all that is wrong with it."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 
-from marketplace.core.base import documents, secrets
+from marketplace.core.base import documents, limits, secrets
 from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.contents import read_files, read_manifest
+from marketplace.core.base.contents import check_size, not_a_regular_file, read_files, read_manifest
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, InvalidPackage, error, has_errors, warning
-from marketplace.core.base.json_document import Document
+from marketplace.core.base.json_document import Document, too_large
 from marketplace.core.base.licence_files import check_licence
-from marketplace.core.base.paths import path_problem
-from marketplace.core.base.source import Source
+from marketplace.core.base.paths import check_paths, path_problem
+from marketplace.core.base.secrets import holds_logins
+from marketplace.core.base.source import Entry, Source, Upload
 from marketplace.core.base.text import quoted
 from marketplace.core.base.verdict import refusal, warnings_or_raise
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.formats import read_document
-from marketplace.core.decks.gate import check_manifest, tags_of
 from marketplace.core.decks.graph import dependency_graph
-from marketplace.core.decks.manifest import MANIFEST_NAMES, Manifest, is_vendored
+from marketplace.core.decks.manifest import MANIFEST_NAMES, Manifest, is_vendored, makes_an_app
 from marketplace.core.decks.pragmas import Need, libraries_used, read_pragmas
+from marketplace.core.decks.publish_checks import check_manifest, tags_of
 from marketplace.core.decks.reading import interpret, locate, manifest_name
 from marketplace.core.decks.resolver import Candidate
-from marketplace.core.decks.selection import select_files
 
 _NOT_IN_TINY = ("term", "serial", "spi", "i2c", "gpio")
+_FOLDERS = ("src", "template")
+_GENERATED = ("vendor", "dist", "node_modules")  # left out of an app
+_JUNK = (".git", ".DS_Store")
 
 
 class InvalidDeck(InvalidPackage):
@@ -142,3 +145,66 @@ def _check_scripts(document: Document, manifest: Manifest, files: FileSet) -> It
             "Move it under src/ if projects that depend on the deck should get it too."
         )
         yield document.warning("command-not-vendored", message, here)
+
+
+def select_files(
+    source: Source, manifest_file: str, manifest: Manifest
+) -> tuple[set[str], str, list[Finding]]:
+    """The paths to publish, the README among them, and what is wrong with them."""
+    found = dict(_walk(source, lambda path: _belongs(path, manifest)))
+    private = set(filter(holds_logins, found))
+    links = {path for path, entry in found.items() if entry.kind == "special"}
+    readmes = _tracked(source, documents.readmes(source, ""))
+    readme = readmes[0] if readmes else ""
+    images = documents.image_paths(source, readme) if readme else set()
+    paths = (found.keys() - private - links) | {
+        manifest_file,
+        *readmes,
+        *_tracked(source, [*documents.licences(source, ""), *filter(source.is_file, images)]),
+    }
+    sizes = {path: entry.size for path in paths if (entry := source.find(path))}
+    findings = check_size(sizes.values()) or check_paths(paths)
+    findings += [not_a_regular_file(path) for path in links if _is_code(path, manifest)]
+    if sizes.get(readme, 0) > limits.README_BYTES:
+        findings.append(too_large(readme, limits.README_BYTES))
+    findings += (_private_file(source, path) for path in private)
+    return paths, readme, findings
+
+
+def _is_code(path: str, manifest: Manifest) -> bool:
+    return path == manifest.bin or path.partition("/")[0] in _FOLDERS
+
+
+def _belongs(path: str, manifest: Manifest) -> bool:
+    top = path.partition("/")[0]
+    if posixpath.basename(path) in _JUNK:
+        return False
+    if top in _FOLDERS or f"{manifest.bin}/".startswith(f"{path}/"):
+        return True
+    return makes_an_app(manifest.bin) and top not in _GENERATED and "/." not in f"/{path}"
+
+
+def _walk(source: Source, belongs: Callable[[str], bool]) -> Iterator[tuple[str, Entry]]:
+    """Level by level, so that an ignored folder is never entered. Stops once past a limit."""
+    folders, count = [""], 0
+    while folders and count <= limits.FILES:
+        level = {p: e for f in folders for p, e in source.entries(f).items() if belongs(p)}
+        folders = []
+        for path in _tracked(source, list(level)):
+            if level[path].kind == "folder" and len(path) <= limits.PATH_CHARACTERS:
+                folders.append(path)
+            else:
+                count += 1
+                yield path, level[path]
+
+
+def _tracked(source: Source, paths: list[str]) -> list[str]:
+    ignored = source.ignored(paths)
+    return [path for path in paths if path not in ignored]
+
+
+def _private_file(source: Source, path: str) -> Finding:
+    cause = f"{quoted(path)} may hold secrets"
+    if isinstance(source, Upload):
+        return error("private-file", f"{cause}. Pack the deck again without it.", path)
+    return warning("private-file", f"{cause}, so it is not published. Have git ignore it.", path)

@@ -16,7 +16,7 @@ _NUMBERS = re.compile(r"([0-9]+)(?:\.([0-9]+))?(?:\.([0-9]+))?")
 @dataclass(frozen=True, slots=True)
 class Engine:
     name: str
-    version: str = ""  # one that is unknown, or not SemVer, is held to the list alone
+    version: str = ""  # one that is unknown, or not SemVer, need only be listed
 
     def __str__(self) -> str:
         return f"{self.name} {self.version}".strip()
@@ -38,7 +38,7 @@ def admits(engine_range: str, version: str) -> bool:
 
 
 def boundaries(tables: Iterable[Mapping[str, str]]) -> set[Engine]:
-    """Engines that stand for all others: one at each version where a range may start or end."""
+    """One engine at each version where a range may start or end: enough to test all ranges."""
     found = {Engine(name, "0.0.0") for name in KNOWN}
     for name, text in (entry for table in tables for entry in table.items()):
         for numbers in _NUMBERS.findall(text):

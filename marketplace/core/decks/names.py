@@ -5,6 +5,7 @@ sentence, or returns None.
 """
 
 import re
+from collections.abc import Iterable
 
 MAX_CHARACTERS = 64  # of each half
 
@@ -17,6 +18,12 @@ _RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9]")
 def fold(name: str) -> str:
     """Other scripts are left alone, to be refused: the Kelvin sign would lower to a "k"."""
     return name.strip(" \t").lower() if name.isascii() else name
+
+
+def spelling_in(keys: Iterable[str], key: str) -> str:
+    """The key as a table already spells it, or else folded."""
+    folded = fold(key)
+    return next((other for other in keys if fold(other) == folded), folded)
 
 
 def name_problem(name: str) -> str | None:

@@ -1,16 +1,22 @@
-"""From a file to a `Manifest`. Enough for a project; publishing asks more, in `gate.py`."""
+"""From a file to a `Manifest` that an install can use. `publish_checks.py` asks for more."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from marketplace.core.base.contents import read_manifest
 from marketplace.core.base.findings import Finding, error
+from marketplace.core.base.git.addresses import source_problem
 from marketplace.core.base.json_document import Document, Location, dotted, shown
+from marketplace.core.base.paths import path_problem
 from marketplace.core.base.source import Folder
 from marketplace.core.base.text import quoted
+from marketplace.core.base.urls import url_problem
 from marketplace.core.base.verdict import refusal, warnings_or_raise
-from marketplace.core.decks import entries, names
+from marketplace.core.decks import engines, names
+from marketplace.core.decks.constraints import constraint_problem
 from marketplace.core.decks.formats import read_document
 from marketplace.core.decks.manifest import FIELDS, MANIFEST_NAMES, Manifest
 
@@ -18,6 +24,57 @@ _EXPECTED: dict[type, str] = {
     str: "one string, in quotes",
     list: "a list of strings",
     dict: "a table of keys",
+}
+
+
+@dataclass(frozen=True)
+class Validator:
+    """A check of one string in a manifest, and the code of the finding that it gives."""
+
+    code: str
+    problem: Callable[[str], str | None]
+
+
+def engine_name_problem(name: str) -> str | None:
+    if re.fullmatch(r"[A-Za-z][A-Za-z0-9._-]{0,63}", name):
+        return None
+    return f'is not the name of an engine. Use "{engines.FULL}" or "{engines.TINY}"'
+
+
+def registry_scope_problem(key: str) -> str | None:
+    folded = names.fold(key)
+    if scoped := re.fullmatch(r"@([^/]*)/\*", folded):
+        return names.scope_problem(scoped[1])
+    if folded == "*":
+        return None
+    return 'is not a scope. All of a scope\'s decks come from one registry: write "@scope/*" or "*"'
+
+
+def registry_url_problem(url: str) -> str | None:
+    if "?" in url or "#" in url:
+        return "has a query or a fragment. Write the registry's base URL alone"
+    return url_problem(url)
+
+
+_DECK = Validator("invalid-deck-name", names.dependency_problem)
+_CONSTRAINT = Validator("invalid-constraint", constraint_problem)
+
+PATH = Validator("unsafe-path", path_problem)
+
+# For each table, the rule for its keys and the rule for its values.
+TABLES = {
+    "engines": (
+        Validator("invalid-engine", engine_name_problem),
+        Validator("invalid-engine-range", engines.range_problem),
+    ),
+    "decks": (_DECK, _CONSTRAINT),
+    "dev-decks": (_DECK, _CONSTRAINT),
+    "conflicts": (_DECK, _CONSTRAINT),
+    "sources": (_DECK, Validator("invalid-source", source_problem)),
+    "registries": (
+        Validator("invalid-scope", registry_scope_problem),
+        Validator("invalid-url", registry_url_problem),
+    ),
 }
 
 
@@ -67,7 +124,9 @@ def locate(document: Document, key: str) -> Location:
     return (key,) if at_top else ("package", key)
 
 
-def breach(document: Document, rule: entries.Rule, location: Location, text: str) -> list[Finding]:
+def check_value(
+    document: Document, rule: Validator, location: Location, text: str
+) -> list[Finding]:
     problem = None if location in document.unusable else rule.problem(text)
     message = f"{dotted(location)}: {quoted(text)} {problem}."
     return [document.error(rule.code, message, location)] if problem else []
@@ -90,7 +149,7 @@ class _Reader:
                 return tuple(item for item in items if item is not None)
         text = self.typed(location, str)
         if text and key in ("bin", "bin-dir"):
-            self._check(entries.PATH, location, text)
+            self._check(PATH, location, text)
         return text
 
     def typed(self, location: Location, kind: type, optional: bool = True) -> Any:
@@ -117,12 +176,12 @@ class _Reader:
                 self.findings.append(self.document.error("duplicate-key", message, here))
             if (value := self.typed(here, str, optional=False)) is None:
                 continue
-            if table in entries.TABLES:
-                for rule, text in zip(entries.TABLES[table], (key, value), strict=True):
+            if table in TABLES:
+                for rule, text in zip(TABLES[table], (key, value), strict=True):
                     self._check(rule, here, text)
             read[key if table in ("urls", "engines") else folded] = value
         return read
 
-    def _check(self, rule: entries.Rule, location: Location, text: str) -> None:
+    def _check(self, rule: Validator, location: Location, text: str) -> None:
         if self.check_entries:
-            self.findings += breach(self.document, rule, location, text)
+            self.findings += check_value(self.document, rule, location, text)

@@ -2,8 +2,8 @@
 
 from marketplace.core.base import versions
 from marketplace.core.base.reference import Schema, field_tables
-from marketplace.core.decks.gate import CHARACTERS, ENTRIES
 from marketplace.core.decks.manifest import CAPABILITIES, FIELDS
+from marketplace.core.decks.publish_checks import CHARACTERS, ENTRIES
 
 INTRODUCTION = """\
 # Deck manifest

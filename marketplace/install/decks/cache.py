@@ -40,9 +40,9 @@ class Cache:
         content = json.dumps(value).encode()
         _write(self._path("notes", subject), checksum_of(content).encode() + b"\n" + content)
 
-    def _path(self, shelf: str, key: str) -> Path:
+    def _path(self, section: str, key: str) -> Path:
         """A key is hashed, so that none can lead out of the cache."""
-        return self.folder / shelf / hashlib.sha256(ascii(key).encode()).hexdigest()
+        return self.folder / section / hashlib.sha256(ascii(key).encode()).hexdigest()
 
 
 def _read(path: Path) -> bytes:

@@ -55,7 +55,7 @@ def test_other_ways_of_saving_it_read_the_same(content):
         (changed("@acme/report", version="1.4"), "not SemVer"),
         (changed("@acme/report", kind="zip"), "unknown kind"),
         (changed("@acme/report", url="file:///srv/report.tar.gz"), "not an http"),
-        (changed("@acme/report", requires={"@a/b": 1}), "map of strings"),
+        (changed("@acme/report", requires={"@a/b": 1}), "requires.* is not valid"),
         (changed("@acme/table", commit="v2.1.3"), "commit id"),
         (changed("@acme/table", url="ext::helper"), "helper program"),
         (changed("@acme/table", url="/srv/table", registry="https://a.example"), "ssh or git URL"),

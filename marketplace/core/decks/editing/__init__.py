@@ -9,10 +9,9 @@ from marketplace.core.base.failure import Failure
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.json_document import decode
 from marketplace.core.base.text import quoted
-from marketplace.core.decks import entries
-from marketplace.core.decks.editing.spelling import spelling_in
 from marketplace.core.decks.manifest import FIELDS, Manifest
-from marketplace.core.decks.reading import parse_manifest
+from marketplace.core.decks.names import spelling_in
+from marketplace.core.decks.reading import TABLES, parse_manifest
 
 
 def set_entry(file: str, content: bytes, table: str, key: str, value: str | None) -> bytes:
@@ -28,7 +27,7 @@ def set_entry(file: str, content: bytes, table: str, key: str, value: str | None
     if file.endswith(".toml"):
         from marketplace.core.decks.editing.toml import edit
     else:
-        from marketplace.core.decks.editing.splicing import edit
+        from marketplace.core.decks.editing.json_yaml import edit
     edited = _saved_like(content, text, edit(file, text, table, key, value))
     if not _reads_as(file, edited, expected):
         raise Failure(
@@ -39,7 +38,7 @@ def set_entry(file: str, content: bytes, table: str, key: str, value: str | None
 
 
 def require_valid(table: str, key: str, value: str) -> None:
-    for rule, text in zip(entries.TABLES[table], (key, value), strict=True):
+    for rule, text in zip(TABLES[table], (key, value), strict=True):
         if problem := rule.problem(text):
             raise Failure(f"{quoted(text)} {problem}.")
 

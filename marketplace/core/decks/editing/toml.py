@@ -3,7 +3,7 @@
 import tomlkit
 from tomlkit.items import Table
 
-from marketplace.core.decks.editing.spelling import spelling_in
+from marketplace.core.decks.names import spelling_in
 
 
 def edit(file: str, text: str, table: str, key: str, value: str | None) -> str:
@@ -14,12 +14,14 @@ def edit(file: str, text: str, table: str, key: str, value: str | None) -> str:
         return text + gap + tomlkit.dumps({table: {spelling_in((), key): value}})
     held = document[table]
     key = spelling_in(held, key)
+    # Each dotted key is a part of the table, and tomlkit would add a new key to the first part.
+    last = [part for name, part in document.body if name and name.key == table][-1]
     if value is None:
         del held[key]
-    elif key in held or not isinstance(held, Table):
+    elif key in held or not isinstance(last, Table):
         held[key] = value
     else:
-        _append(held, key, value)
+        _append(last, key, value)
     return tomlkit.dumps(document)
 
 

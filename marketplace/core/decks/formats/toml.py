@@ -19,8 +19,9 @@ _TOKEN = re.compile(
 
 
 def read_toml(file: str, text: str) -> Document:
-    # Surveyed first: the parser's time grows with the square of a key's depth.
-    lines = _Survey(file).run(text)
+    # The lines are found first, which also limits depth:
+    # the parser's time grows with the square of a key's depth.
+    lines = _LineFinder(file).run(text)
     try:
         document = Document(file, tomllib.loads(text), lines)
     except ValueError as problem:
@@ -50,7 +51,7 @@ def _syntax_error(file: str, text: str, problem: str) -> Finding:
     return error("invalid-toml", f"This is not valid TOML: {cause}.", file, line)
 
 
-class _Survey:
+class _LineFinder:
     def __init__(self, file: str) -> None:
         self.file, self.line = file, 1
         self.lines: dict[Location, int] = {(): 1}

@@ -46,7 +46,7 @@ def resolve(
         walk = Walk(problem, {})
         contested: set[str] = set()
         while walk.clashes:
-            # Imported late: most installs never backtrack.
+            # Imported late: resolvelib is slow to load, and most installs never backtrack.
             from marketplace.core.decks.resolver.search import search
 
             widened = contested.union(*walk.clashes.values())
@@ -61,7 +61,7 @@ def resolve(
 
 def _fatal_clash(walk: Walk, contested: set[str]) -> str:
     """Of a walk's clashes, one that no choice of versions mends."""
-    from marketplace.core.decks.resolver.search import search
+    from marketplace.core.decks.resolver.search import search  # late, as in `resolve`
 
     *others, last = walk.clashes
     fatal = (n for n in others if search(walk.problem, contested | walk.clashes[n]) is None)

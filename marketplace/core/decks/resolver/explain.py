@@ -6,7 +6,7 @@ from marketplace.core.base.text import one_line, quoted, shortened
 from marketplace.core.base.versions import is_prerelease
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.constraints import constraint_problem, core, satisfies
-from marketplace.core.decks.resolver.problem import Rule, Unresolvable
+from marketplace.core.decks.resolver.problem import Requirement, Unresolvable
 from marketplace.core.decks.resolver.walk import Walk
 
 _SHOWN = 8  # rules on a deck, links of a chain, or versions
@@ -49,7 +49,7 @@ def _clash(walk: Walk, name: str) -> Iterator[str]:
 
 def _chains(walk: Walk, name: str) -> Iterator[str]:
     """One line for each distinct rule on the deck."""
-    distinct: dict[tuple[str, bool], Rule] = {}
+    distinct: dict[tuple[str, bool], Requirement] = {}
     for rule in walk.rules[name]:
         distinct.setdefault((rule.constraint, rule.forbids), rule)
     # The rules that rule out the best version come first: they are the reason for the clash.

@@ -52,8 +52,8 @@ class OutOfSteps(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
-    """A requirement on a deck, or a conflict with some of its versions."""
+class Requirement:
+    """A rule on a deck: the versions that are needed, or with `forbids`, those that conflict."""
 
     name: str
     constraint: str
@@ -82,7 +82,9 @@ class Problem:
         self.preferred = {names.fold(name): version for name, version in preferred.items()}
         self.published: dict[str, list[Candidate]] = {}  # highest first
         self.usable: dict[str, list[Candidate]] = {}  # best first
-        self._rules: dict[Candidate | None, list[Rule]] = {None: _rules(None, roots, conflicts)}
+        self._rules: dict[Candidate | None, list[Requirement]] = {
+            None: _rules(None, roots, conflicts)
+        }
 
     def spend(self, steps: int) -> None:
         self.steps_left -= steps
@@ -104,13 +106,13 @@ class Problem:
             usable = filter(self._is_usable, sound)
             self.usable[name] = sorted(usable, key=self._is_preferred, reverse=True)
 
-    def rules_of(self, parent: Candidate | None) -> list[Rule]:
+    def rules_of(self, parent: Candidate | None) -> list[Requirement]:
         if parent is not None and parent not in self._rules:
             self._rules[parent] = _rules(parent, parent.requires, parent.conflicts)
         self.spend(1 + len(self._rules[parent]))
         return self._rules[parent]
 
-    def fits(self, candidate: Candidate, rules: Sequence[Rule]) -> bool:
+    def fits(self, candidate: Candidate, rules: Sequence[Requirement]) -> bool:
         self.spend(1 + len(rules))
         return all(rule.allows(candidate) for rule in rules)
 
@@ -125,9 +127,9 @@ class Problem:
 
 def _rules(
     parent: Candidate | None, requires: Mapping[str, str], conflicts: Mapping[str, str]
-) -> list[Rule]:
+) -> list[Requirement]:
     return [
-        Rule(names.fold(name), constraint, parent, forbids)
+        Requirement(names.fold(name), constraint, parent, forbids)
         for table, forbids in ((requires, False), (conflicts, True))
         for name, constraint in table.items()
     ]

@@ -1,49 +1,61 @@
 """Backtracking with resolvelib, over some of the decks. Rules on any other deck are set aside."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 from resolvelib import AbstractProvider, BaseReporter, ResolutionImpossible, ResolutionTooDeep
 from resolvelib.resolvers import Resolution
 
-from marketplace.core.decks.resolver.problem import Candidate, OutOfSteps, Problem, Rule
+from marketplace.core.decks.resolver.problem import Candidate, Problem, Requirement
 
 _ABSENT = ""  # the "version" of a deck that is only conflicted with, and so left out
-_QUICK_ROUNDS_PER_DECK = 20
+_ROUNDS_PER_DECK = 20
 _STEPS_PER_LOOKUP = 5  # resolvelib's own work around each of its questions
+
+# The version to try next, those chosen so far, each deck's remaining options, and the needed decks.
+_Branch = tuple[Candidate | None, dict[str, Candidate], dict[str, list[Candidate]], set[str]]
 
 
 def search(problem: Problem, decks: set[str]) -> dict[str, Candidate] | None:
     """Versions of these decks that keep every rule among them, or None if there are none."""
     provider = _Provider(problem, decks)
-    # resolvelib leaps back to the likely cause of a dead end. That is quick, but can leap past
-    # the only solution, so a "no" is confirmed one step at a time.
-    with suppress(ResolutionImpossible, ResolutionTooDeep):
-        return _run(provider, Resolution, _QUICK_ROUNDS_PER_DECK * len(decks))
+    # resolvelib backjumps to the likely cause of a dead end. That is quick, but can jump past
+    # the only solution, so a "no" is confirmed by plain backtracking.
     try:
-        return _run(provider, _Stepwise, problem.steps_left)
-    except ResolutionImpossible:
-        return None
-    except ResolutionTooDeep:
-        raise OutOfSteps from None
-
-
-class _Stepwise(Resolution[Rule, Candidate, str]):
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        self._optimistic_backjumping_ratio = 0.0
-
-
-def _run(
-    provider: "_Provider", method: type[Resolution[Rule, Candidate, str]], rounds: int
-) -> dict[str, Candidate]:
-    state = method(provider, BaseReporter()).resolve(provider.rules[None], rounds)
+        rounds = _ROUNDS_PER_DECK * len(decks)
+        state = Resolution(provider, BaseReporter()).resolve(provider.rules[None], rounds)
+    except (ResolutionImpossible, ResolutionTooDeep):
+        return _backtrack(provider)
     return {name: pin for name, pin in state.mapping.items() if pin.version != _ABSENT}
 
 
-class _Provider(AbstractProvider[Rule, Candidate, str]):
+def _backtrack(provider: "_Provider") -> dict[str, Candidate] | None:
+    """A complete depth-first search, in which each choice narrows the other decks' options."""
+    problem = provider.problem
+    dead_ends: Counter[str] = Counter()
+    stack: list[_Branch] = [(None, {}, provider.options, set())]
+    while stack:
+        candidate, chosen, options, needed = stack.pop()
+        problem.spend(1 + len(needed) + len(options) // 10)
+        rules, options = provider.rules[candidate], dict(options)
+        if candidate:
+            chosen, options[candidate.name] = chosen | {candidate.name: candidate}, [candidate]
+        for rule in rules:
+            options[rule.name] = [c for c in options[rule.name] if problem.fits(c, [rule])]
+        needed = needed | {rule.name for rule in rules if not rule.forbids}
+        if exhausted := [name for name in needed if not options[name]]:
+            dead_ends.update([*exhausted, candidate.name] if candidate else [])
+        elif undecided := needed - chosen.keys():
+            # Forced choices go first, then the decks that have been in the most dead ends.
+            *_, name = min((len(options[n]) > 1, -dead_ends[n], n) for n in undecided)
+            stack += [(option, chosen, options, needed) for option in reversed(options[name])]
+        else:
+            return chosen
+    return None
+
+
+class _Provider(AbstractProvider[Requirement, Candidate, str]):
     def __init__(self, problem: Problem, decks: set[str]) -> None:
         self.problem = problem
         parents = [None, *(candidate for name in decks for candidate in problem.usable[name])]
@@ -52,7 +64,7 @@ class _Provider(AbstractProvider[Rule, Candidate, str]):
 
     def _distinct_options(self, decks: set[str]) -> dict[str, list[Candidate]]:
         """Of versions that no rule here tells apart, only the best is worth trying."""
-        tests: defaultdict[str, dict[str, Rule]] = defaultdict(dict)
+        tests: defaultdict[str, dict[str, Requirement]] = defaultdict(dict)
         for rules in self.rules.values():
             for rule in rules:
                 tests[rule.name][rule.constraint] = rule
@@ -67,7 +79,7 @@ class _Provider(AbstractProvider[Rule, Candidate, str]):
             options[name] = list(alike.values())
         return options
 
-    def identify(self, requirement_or_candidate: Rule | Candidate) -> str:
+    def identify(self, requirement_or_candidate: Requirement | Candidate) -> str:
         return requirement_or_candidate.name
 
     def get_preference(
@@ -90,7 +102,7 @@ class _Provider(AbstractProvider[Rule, Candidate, str]):
     def find_matches(
         self,
         identifier: str,
-        requirements: Mapping[str, Iterator[Rule]],
+        requirements: Mapping[str, Iterator[Requirement]],
         incompatibilities: Mapping[str, Iterator[Candidate]],
     ) -> list[Candidate]:
         rules, failed = list(requirements[identifier]), list(incompatibilities[identifier])
@@ -100,15 +112,18 @@ class _Provider(AbstractProvider[Rule, Candidate, str]):
         untried = (option for option in self.options[identifier] if option not in failed)
         return [option for option in untried if self.problem.fits(option, rules)]
 
-    def is_satisfied_by(self, requirement: Rule, candidate: Candidate) -> bool:
+    def is_satisfied_by(self, requirement: Requirement, candidate: Candidate) -> bool:
         self.problem.spend(1)
         if candidate.version == _ABSENT:
             return requirement.forbids
         return requirement.allows(candidate)
 
-    def get_dependencies(self, candidate: Candidate) -> Iterable[Rule]:
+    def get_dependencies(self, candidate: Candidate) -> Iterable[Requirement]:
         if candidate.version == _ABSENT:
             return []
         # A version requires itself. Otherwise resolvelib swaps it for another in place, and
         # what the first one ruled out stays ruled out.
-        return [Rule(candidate.name, f"={candidate.version}", candidate), *self.rules[candidate]]
+        return [
+            Requirement(candidate.name, f"={candidate.version}", candidate),
+            *self.rules[candidate],
+        ]

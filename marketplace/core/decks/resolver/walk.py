@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from marketplace.core.decks.resolver.problem import Candidate, Problem, Rule
+from marketplace.core.decks.resolver.problem import Candidate, Problem, Requirement
 
 
 class Walk:
@@ -12,8 +12,8 @@ class Walk:
     def __init__(self, problem: Problem, decided: Mapping[str, Candidate]) -> None:
         self.problem, self.decided = problem, decided
         self.chosen: dict[str, Candidate] = {}
-        self.rules: defaultdict[str, list[Rule]] = defaultdict(list)  # on each deck
-        self.reached_by: dict[str, Rule] = {}
+        self.rules: defaultdict[str, list[Requirement]] = defaultdict(list)  # on each deck
+        self.reached_by: dict[str, Requirement] = {}
         # For each deck that breaks a rule or has no fit, the decks that a search must cover.
         self.clashes: dict[str, set[str]] = {}
         level = self._apply(None)
@@ -21,7 +21,7 @@ class Walk:
             problem.load(level)
             level = [found for name in sorted(level) for found in self._choose(name)]
 
-    def chain(self, rule: Rule) -> Iterator[Rule]:
+    def chain(self, rule: Requirement) -> Iterator[Requirement]:
         """The rule, the one that brought in its deck, and so on up to the root."""
         yield rule
         while rule.parent:
@@ -54,7 +54,7 @@ class Walk:
                 found.append(rule.name)
         return found
 
-    def _clash(self, name: str, rules: Iterable[Rule]) -> None:
+    def _clash(self, name: str, rules: Iterable[Requirement]) -> None:
         behind = self.clashes.setdefault(name, {name})
         for rule in (self.reached_by[name], *rules):
             parents = [link.parent.name for link in self.chain(rule) if link.parent]

@@ -18,13 +18,14 @@ from marketplace.core.base.files import File
 from marketplace.core.base.locking import Notify
 from marketplace.core.base.paths import parents
 from marketplace.core.base.text import quoted
-from marketplace.core.base.tree import Entry, Tree, fingerprint
+from marketplace.core.base.tree import Entry, Link, Tree, fingerprint
 from marketplace.core.base.writing import Changes, Writer
 from marketplace.install.decks.cache import Cache
+from marketplace.install.decks.commands import can_link
 
 
-class Placement:
-    """`folders` hold the wanted files. `owned` and `links` are the folders and links installed."""
+class TreeSync:
+    """`folders` hold the `wanted` files. `owned` folders and `commands` were installed earlier."""
 
     def __init__(
         self,
@@ -33,22 +34,22 @@ class Placement:
         wanted: Mapping[str, Entry],
         folders: Collection[str],
         owned: Collection[str],
-        links: Collection[str] = (),
+        commands: Collection[str] = (),
     ) -> None:
-        self._writer, self._wanted, self._links = writer, wanted, set(links)
+        self._writer, self._wanted, self._commands = writer, wanted, set(commands)
         self._subject = f"receipt {label} {writer.root.resolve()}"
         self._receipt: dict[str, str] = Cache().note(self._subject) or {}
         self._folders, self._owned = set(folders), set(owned)
         # The folders to empty, less those where the receipt says which files to take.
         receipted = {parent for path in self._receipt for parent in parents(path)}
         self._swept = self._folders | (self._owned - receipted)
-        self._displaced: dict[str, File] = {}
+        self._displaced: dict[str, Entry] = {}
         self.changes: dict[str, Entry | None] = dict(wanted)
         for path, found in self._present():
             self._compare(path, found)
 
     def apply(self, documents: Changes, notify: Notify) -> None:
-        """`documents` land in the same change, and are flushed to disk."""
+        """`documents` are written in the same change, and are flushed to disk."""
         if self._displaced:
             first, *others = sorted(self._displaced)
             what = f"{first} and {len(others):,} more" if others else first
@@ -61,7 +62,7 @@ class Placement:
         tree = self._writer
         inside = {path for folder in self._swept for path in _walk(tree, folder)}
         loose = {path for path in self._wanted if self._folders.isdisjoint(parents(path))}
-        for path in sorted(inside | loose | self._links | set(self._receipt)):
+        for path in sorted(inside | loose | self._commands | set(self._receipt)):
             if found := self._read(path):
                 yield path, found
 
@@ -77,8 +78,12 @@ class Placement:
         wanted, within = self._wanted.get(path), {path, *parents(path)}
         if found == wanted:
             del self.changes[path]
-        elif _matches(found, {self._receipt.get(path), fingerprint(wanted)}) or path in self._links:
+        elif _matches(found, {self._receipt.get(path), fingerprint(wanted)}):
             self.changes[path] = wanted
+        elif path in self._commands:
+            self.changes[path] = wanted
+            if self._receipt and isinstance(found, Link):
+                self._displaced[path] = found
         elif wanted or not within.isdisjoint(self._swept):
             if within.isdisjoint(self._owned):
                 raise Failure(
@@ -86,17 +91,26 @@ class Placement:
                     "Move it away. Nothing was changed."
                 )
             self.changes[path] = wanted
-            if isinstance(found, File):
-                self._displaced[path] = found
+            self._displaced[path] = found
 
     def _keep_displaced(self) -> Path:
-        shelf = platformdirs.user_state_path("sandmarket") / "replaced"
-        shelf.mkdir(parents=True, exist_ok=True)
-        folder = Path(tempfile.mkdtemp(prefix="", dir=shelf))
-        for path, file in self._displaced.items():
+        backups = platformdirs.user_state_path("sandmarket") / "replaced"
+        backups.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="", dir=backups))
+        for path, entry in self._displaced.items():
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(file.content)
+            if isinstance(entry, Link) and not can_link(folder):
+                entry = File(os.fsencode(entry.target))  # as git checks out a link there
+            create(folder / path, entry)
         return folder
+
+
+def create(path: Path, entry: Entry) -> None:
+    if isinstance(entry, Link):
+        path.symlink_to(entry.target)
+    else:
+        path.touch(0o777 if entry.executable else 0o666, exist_ok=False)
+        path.write_bytes(entry.content)
 
 
 def _matches(found: Entry, known: set[str | None]) -> bool:

@@ -1,31 +1,34 @@
-"""From what someone asks for to the files of one version of an app."""
+"""Apps, which are whole programs: finding a version, and building its tree with its decks."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from marketplace.core.base import versions
 from marketplace.core.base.failure import Failure
-from marketplace.core.base.files import FileSet
+from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.git.addresses import require_plain, without_credentials
-from marketplace.core.base.paths import check_paths, path_problem
+from marketplace.core.base.paths import check_paths, parents, path_problem
 from marketplace.core.base.text import quoted
+from marketplace.core.base.tree import Entry
 from marketplace.core.base.verdict import warnings_or_raise
 from marketplace.core.decks import names
 from marketplace.core.decks.constraints import constraint_problem, satisfies
 from marketplace.core.decks.manifest import Manifest
+from marketplace.core.decks.protocol import GIT
+from marketplace.install.decks import lockfile
+from marketplace.install.decks.apply import Vendored, fetch_all, files_of, folder_of
 from marketplace.install.decks.cache import Cache
-from marketplace.install.decks.downloads import download
-from marketplace.install.decks.interpreter import require_command_name
-from marketplace.install.decks.planning import Options
-from marketplace.install.decks.querying import best_version
-from marketplace.install.decks.records import GIT, Record
-from marketplace.install.decks.repositories import (
+from marketplace.install.decks.commands import require_command_name
+from marketplace.install.decks.fetch import (
+    download,
     error_context,
     manifest_in,
     open_repository,
     version_tags,
 )
+from marketplace.install.decks.lockfile import DeckVersion, reachable
+from marketplace.install.decks.resolve import Options, Planner, best_version
 
 NAME = re.compile(r"(?!installed\.json$)[A-Za-z0-9_][A-Za-z0-9._-]{0,254}", re.I | re.ASCII)
 
@@ -41,7 +44,7 @@ class Request:
 @dataclass(frozen=True)
 class App:
     name: str
-    record: Record  # its name is empty unless it is a registry's deck
+    record: DeckVersion  # its name is empty unless it is a registry's deck
     manifest: Manifest
     files: FileSet
     entry: str
@@ -77,13 +80,13 @@ def is_local(url: str) -> bool:
     return url.lower().startswith("file:") or not re.match(r"[^/]{2,}:", url)
 
 
-def _listed(request: Request, options: Options) -> Record:
+def _listed(request: Request, options: Options) -> DeckVersion:
     if request.commit:
         raise Failure("--commit goes with a repository. For a registry's deck, use --version.")
     return best_version(names.fold(request.source), request.constraint or "*", Manifest(), options)
 
 
-def _tagged(request: Request) -> Record:
+def _tagged(request: Request) -> DeckVersion:
     url, constraint = request.source, request.constraint
     require_plain(url)
     if problem := constraint_problem(constraint or "*"):
@@ -94,13 +97,13 @@ def _tagged(request: Request) -> Record:
         tags = {} if request.commit else version_tags(remote.refs())
         if not tags and not constraint:
             commit = remote.resolve(request.commit)
-            return Record("", "", url, GIT, ref=request.commit or "HEAD", commit=commit)
+            return DeckVersion("", "", url, GIT, ref=request.commit or "HEAD", commit=commit)
         version = versions.latest(v for v in tags if satisfies(v, constraint or "*"))
         if version is None:
             newest = f"Its latest is {versions.latest(tags)}" if tags else "It has no version tags"
             raise Failure(f"No tag of the repository matches {constraint or '*'}. {newest}.")
         tag = tags[version]
-        return Record("", version, url, GIT, ref=tag, commit=remote.refs().tags[tag])
+        return DeckVersion("", version, url, GIT, ref=tag, commit=remote.refs().tags[tag])
 
 
 def _require_runnable(entry: str, files: FileSet) -> None:
@@ -111,3 +114,35 @@ def _require_runnable(entry: str, files: FileSet) -> None:
     if not shebang.startswith(b"#!") or (runs_jennifer and b"run" not in shebang.split()):
         expected = "#!/usr/bin/env -S jennifer run"
         raise Failure(f'{quoted(entry)} needs a first line such as "{expected}".')
+
+
+def build(app: App, options: Options) -> tuple[dict[str, Entry], list[Vendored]]:
+    """The app's whole tree, with the decks that it needs vendored inside, and those decks."""
+    with error_context(app.name):
+        decks = fetch_all(_choose(app, options).values(), options)
+        taken = {folder_of(deck.record.name) for deck in decks}
+        tree: dict[str, Entry] = {
+            path: file for path, file in app.files.items() if taken.isdisjoint(parents(path))
+        }
+        tree |= {app.entry: File(app.files[app.entry].content, executable=True), **files_of(decks)}
+        warnings_or_raise(check_paths(tree))
+    return tree, decks
+
+
+def _choose(app: App, options: Options) -> lockfile.Lock:
+    """The app's own lockfile counts, for the decks that suit the registries and engine here."""
+    options = replace(options, subject="the app")
+    manifest = replace(app.manifest, dev_decks={})
+    if not is_local(app.record.url):
+        for name, url in manifest.sources.items():
+            if is_local(url):
+                raise Failure(f"Its [sources] would take {name} from a path on this machine.")
+    shipped = app.files.get(lockfile.NAME)
+    lock = reachable(lockfile.parse(shipped.content), manifest.decks) if shipped else {}
+    has_moved = Planner(manifest, lock, options).has_moved
+    kept = {
+        name: record
+        for name, record in lock.items()
+        if not has_moved(record) and (not options.engine or options.engine.runs(record.engines))
+    }
+    return Planner(manifest, kept, options).install(explain=False)

@@ -40,10 +40,10 @@ def archive_of(*names, link=None):
         ({"kind": "git", "commit": "0" * 40, "url": "file:///srv/bad"}, "ssh or git URL"),
         ({"kind": "git", "commit": "main"}, "commit id"),
         ({"version": "2.0.0"}, 'says that it is "2.0.0"'),
-        ({"requires": ["@a/good"]}, "map of strings"),
+        ({"requires": ["@a/good"]}, "requires is not valid"),
         ({"requires": {"@a/../b": "*"}}, "invalid deck name"),
         ({"requires": {"@a/good": "\x1b[2J"}}, "\\x1b[2J"),
-        ({"yanked": "no"}, "boolean"),
+        ({"yanked": "no"}, "yanked is not valid"),
     ],
 )
 def test_a_bad_record_installs_nothing(project, deck_registry, record, cause):
@@ -56,7 +56,7 @@ def test_a_bad_record_installs_nothing(project, deck_registry, record, cause):
     [
         (DECK, b"<html>", "did not answer as a registry"),
         (DECK, {"name": "@a/good", "versions": {}}, "another deck"),
-        (DECK, {"name": "@a/bad", "versions": []}, "no map of versions"),
+        (DECK, {"name": "@a/bad", "versions": []}, "versions is not valid"),
         (DECK, (500, {}, b'{"error": "\\u001b[2Jdown"}'), "\\x1b[2Jdown"),
         (FILE, (302, {"Location": "/files/@a/good/1.0.0"}, b""), "has moved"),
         (FILE, (404, {}, b""), "@a/bad 1.0.0"),

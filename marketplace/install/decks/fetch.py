@@ -1,9 +1,11 @@
-"""Decks and apps in git: SemVer tags are their versions, and a commit pins each."""
+"""Fetching decks and apps: archives by checksum, and git repositories by tag and commit."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from marketplace.core.base import limits, versions
+from marketplace.core.base.archives import Allowance, pack, unpack, without_wrapper
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import InvalidPackage
@@ -12,15 +14,74 @@ from marketplace.core.base.git.remote import Remote
 from marketplace.core.base.git.values import Bounds, Refs
 from marketplace.core.base.text import quoted
 from marketplace.core.decks.manifest import Manifest
+from marketplace.core.decks.protocol import GIT
 from marketplace.core.decks.reading import manifest_name, parse_manifest
-from marketplace.install.decks.records import GIT, Record
+from marketplace.install.client.registry import Refused, fetch
+from marketplace.install.decks.cache import Cache, checksum_of
+from marketplace.install.decks.lockfile import DeckVersion
+from marketplace.install.decks.status import (
+    is_site_download,
+    note_blocked,
+    note_download,
+    require_unblocked,
+)
 
+_ALLOWANCE = Allowance(
+    limits.DECK_ARCHIVE_BYTES, limits.DECK_UNPACKED_BYTES, limits.DECK_FILES, skip_links=True
+)
 _BOUNDS = Bounds(
     seconds=limits.DECK_GIT_SECONDS,
     fetched_bytes=limits.DECK_UNPACKED_BYTES,
     files=limits.DECK_FILES,
     file_bytes=limits.DECK_UNPACKED_BYTES,
 )
+
+
+def download(record: DeckVersion, cache: Cache, *, offline: bool, whole: bool = False) -> FileSet:
+    """A version's files, through the cache. From git, only the manifest and src/ unless `whole`."""
+    archive = cache.archive(_checksum(record, cache, whole))
+    if archive is None and offline:
+        raise Failure("It is not in the cache. Run the command once without --offline.")
+    if archive is None and record.kind == GIT:
+        archive = pack(commit_files(record.url, record.commit, whole=whole))
+        cache.keep_note(_subject(record, whole), cache.keep_archive(archive))
+    elif archive is None:
+        archive = _verified(record, cache)
+        cache.keep_archive(archive)
+    files = unpack(io.BytesIO(archive), _ALLOWANCE, unwrap=False)
+    # An archive may hold nothing but src/, which is then no wrapper.
+    is_at_root = record.kind == GIT or Manifest(record.name).entrypoint in files
+    return files if is_at_root else without_wrapper(files)
+
+
+def is_cached(record: DeckVersion, cache: Cache) -> bool:
+    return cache.has_archive(_checksum(record, cache, whole=False))
+
+
+def _verified(record: DeckVersion, cache: Cache) -> bytes:
+    plain = {"Accept-Encoding": "identity"}  # the checksum is of the compressed bytes
+    try:
+        reply = fetch("GET", record.url, headers=plain, limit=limits.DECK_ARCHIVE_BYTES)
+    except Refused as refusal:
+        if refusal.status == 410 and is_site_download(record):
+            note_blocked(cache, record.registry, record.name, record.version)
+            require_unblocked(cache, [record])
+        raise
+    if (found := checksum_of(reply.body)) != record.checksum:
+        raise Failure(
+            f"The download does not match its checksum, so it was not unpacked.\n"
+            f"  from      {record.url}\n  expected  {record.checksum}\n  received  {found}"
+        )
+    note_download(cache, record, reply.headers)
+    return reply.body
+
+
+def _checksum(record: DeckVersion, cache: Cache, whole: bool) -> str:
+    return str(cache.note(_subject(record, whole))) if record.kind == GIT else record.checksum
+
+
+def _subject(record: DeckVersion, whole: bool) -> str:
+    return f"{'whole' if whole else 'modules'} {record.commit} {record.url}"
 
 
 def open_repository(url: str) -> Remote:
@@ -38,7 +99,7 @@ def version_tags(refs: Refs) -> dict[str, str]:
     return {tag.removeprefix("v"): tag for tag in tags.values()}
 
 
-def tagged_versions(name: str, url: str) -> list[Record]:
+def tagged_versions(name: str, url: str) -> list[DeckVersion]:
     with error_context(f"{name} from {without_credentials(url)}"), open_repository(url) as remote:
         refs = remote.refs()
         tags = version_tags(refs)
@@ -63,7 +124,7 @@ def manifest_in(files: FileSet, *, check_entries: bool = False) -> Manifest | No
 
 @contextmanager
 def error_context(subject: str) -> Iterator[None]:
-    """Say whose fault it is: a bare "deck.toml:3" would pass for the project's own."""
+    """Prefix errors with the deck's name, or "deck.toml:3" would seem to be the project's."""
     try:
         yield
     except InvalidPackage as refusal:
@@ -74,7 +135,7 @@ def error_context(subject: str) -> Iterator[None]:
         raise Failure(f"{subject}: {failure}") from None
 
 
-def _tagged(remote: Remote, name: str, tag: str, commit: str) -> Record | None:
+def _tagged(remote: Remote, name: str, tag: str, commit: str) -> DeckVersion | None:
     with error_context(f"tag {tag}"):
         manifest = manifest_in(_manifest_file(remote, commit))
         if manifest is None or manifest.name != name:
@@ -82,7 +143,7 @@ def _tagged(remote: Remote, name: str, tag: str, commit: str) -> Record | None:
         version = tag.removeprefix("v")
         if manifest.version.partition("+")[0] != version.partition("+")[0]:
             raise Failure(f"Its manifest gives another version, {quoted(manifest.version)}.")
-    return Record(
+    return DeckVersion(
         name,
         version,
         remote.url,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,54 +13,59 @@ from marketplace.core.base.files import File
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.locking import Notify
 from marketplace.core.base.paths import collision_key
-from marketplace.core.base.shapes import misfit
-from marketplace.core.base.tree import Entry, Tree
+from marketplace.core.base.tree import Entry, Link, Tree
+from marketplace.core.base.wire import SchemaError, decode
 from marketplace.core.base.writing import Writer, writing
-from marketplace.install.decks.apps.finding import NAME, App, Request, require_name
-from marketplace.install.decks.placing import Placement
+from marketplace.install.decks.apps import NAME, App, Request, require_name
+from marketplace.install.decks.commands import can_link, launchers, launches
+from marketplace.install.decks.fetch import error_context
 from marketplace.install.decks.project import WORKSPACE
-from marketplace.install.decks.repositories import error_context
+from marketplace.install.decks.sync import TreeSync, create
 
-LEDGER = "installed.json"
+INSTALLED_FILE = "installed.json"
 
-Installed = dict[str, str]  # one app's entry in the ledger
+Installed = dict[str, str]  # one app's entry in installed.json
+
+
+@dataclass
+class _InstalledFile:
+    apps: dict[str, Installed]
 
 
 @dataclass(frozen=True)
-class Place:
+class Location:
     apps: Path
     commands: Path
     is_project: bool = False
 
 
-def place_for(scope: str) -> Place:
+def location_for(scope: str) -> Location:
     if scope == "project":
         for folder in (".jvc/apps", "bin"):
-            Tree(Path()).mode(f"{folder}/{LEDGER}")  # refuses a link that came with a clone
-        return Place(Path(".jvc/apps").resolve(), Path("bin").resolve(), is_project=True)
+            Tree(Path()).mode(f"{folder}/{INSTALLED_FILE}")  # refuses a link that came with a clone
+        return Location(Path(".jvc/apps").resolve(), Path("bin").resolve(), is_project=True)
     if scope != "user":
         prefix = Path("/usr/local" if scope == "system" else scope).resolve()
-        return Place(prefix / "share/jvc/apps", prefix / "bin")
+        return Location(prefix / "share/jvc/apps", prefix / "bin")
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     apps = os.environ.get("JVC_APP_HOME") or data / "jvc/apps"
     commands = os.environ.get("JVC_BIN") or Path.home() / ".local/bin"
-    return Place(Path(apps).resolve(), Path(commands).resolve())
+    return Location(Path(apps).resolve(), Path(commands).resolve())
 
 
-def installed_apps(place: Place) -> dict[str, Installed]:
-    path = place.apps / LEDGER
+def installed_apps(place: Location) -> dict[str, Installed]:
+    path = place.apps / INSTALLED_FILE
     try:
-        ledger = json.loads(path.read_bytes())
+        apps = decode(path.read_bytes(), _InstalledFile).apps
     except FileNotFoundError:
         return {}
-    except (ValueError, RecursionError):
-        ledger = None
-    if misfit(ledger, {"apps": {"*": {"*": str}}}):
-        raise Failure(f"{path} is damaged. Mend it, or delete it and install the apps again.")
+    except SchemaError:
+        advice = "Mend it, or delete it and install the apps again."
+        raise Failure(f"{path} is damaged. {advice}") from None
     with error_context(str(path)):
-        for name in ledger["apps"]:
+        for name in apps:
             require_name(name)
-    return dict(ledger["apps"])
+    return apps
 
 
 def source_of(app: Installed) -> str:
@@ -67,35 +73,52 @@ def source_of(app: Installed) -> str:
 
 
 class Store:
-    def __init__(self, place: Place, writer: Writer, notify: Notify) -> None:
+    def __init__(self, place: Location, writer: Writer, notify: Notify) -> None:
         self.place, self._writer, self._notify = place, writer, notify
         self.apps = installed_apps(place)
 
     def install(self, app: App, tree: Mapping[str, Entry], entry: Installed) -> None:
         self._require_free(app.name, entry)
-        command, script = self.place.commands / app.name, self.place.apps / app.name / app.entry
-        target = os.path.relpath(script, command.parent) if self.place.is_project else script
-        # The link is made first, under another name: only a rename is then left to fail.
-        command.parent.mkdir(parents=True, exist_ok=True)
-        draft = command.with_name(f".sandmarket-{os.urandom(4).hex()}")
-        draft.symlink_to(target)
-        try:
+        folder = self.place.commands
+        folder.mkdir(parents=True, exist_ok=True)
+        commands = self._commands_of(app)
+        for name in commands:
+            if os.path.lexists(folder / name) and not self._is_command_of(app.name, folder / name):
+                raise Failure(f"{folder / name} is another program. Give this app another --name.")
+        # The commands are drafted first, so that only a rename is left to fail after the write.
+        with tempfile.TemporaryDirectory(prefix=".sandmarket-", dir=folder) as drafts:
+            for name, command in commands.items():
+                create(Path(drafts, name), command)
             self._write(app.name, tree, self.apps | {app.name: entry})
-            draft.replace(command)
-        finally:
-            draft.unlink(missing_ok=True)
+            for name in commands:
+                Path(drafts, name).replace(folder / name)
 
     def uninstall(self, name: str) -> None:
         self._write(name, {}, {other: app for other, app in self.apps.items() if other != name})
-        if self._is_our_command(name):
-            (self.place.commands / name).unlink()
+        for command in (self.place.commands / name, self.place.commands / f"{name}.cmd"):
+            if self._is_command_of(name, command):
+                command.unlink()
+
+    def _commands_of(self, app: App) -> dict[str, Entry]:
+        script = self.place.apps / app.name / app.entry
+        if can_link(self.place.commands):
+            return {
+                app.name: Link(self._relative(script) if self.place.is_project else str(script))
+            }
+        return launchers(app.name, self._relative(script), app.files[app.entry])
+
+    def _relative(self, path: Path) -> str:
+        """The way there from the commands' folder. On another drive, that is the whole path."""
+        if path.drive == self.place.commands.drive:
+            path = Path(os.path.relpath(path, self.place.commands))
+        return path.as_posix()
 
     def _write(self, name: str, tree: Mapping[str, Entry], apps: dict[str, Installed]) -> None:
         wanted = {f"{name}/{path}": entry for path, entry in tree.items()}
         folders, owned = [name] if tree else [], self.apps.keys() & {name}
-        ledger = File(json.dumps({"apps": apps}, indent=2).encode() + b"\n")
-        placement = Placement(self._writer, f"app {name}", wanted, folders, owned)
-        placement.apply({LEDGER: ledger}, self._notify)
+        listing = File(json.dumps({"apps": apps}, indent=2).encode() + b"\n")
+        sync = TreeSync(self._writer, f"app {name}", wanted, folders, owned)
+        sync.apply({INSTALLED_FILE: listing}, self._notify)
         self.apps = apps
 
     def _require_free(self, name: str, entry: Installed) -> None:
@@ -107,18 +130,16 @@ class Store:
                     f"The app {other} is already installed from {origin}. "
                     "Uninstall it, or give this one another --name."
                 )
-        command = self.place.commands / name
-        if os.path.lexists(command) and not self._is_our_command(name):
-            raise Failure(f"{command} is another program. Give this app another --name.")
 
-    def _is_our_command(self, name: str) -> bool:
-        command = self.place.commands / name
-        target = Path(os.path.realpath(command))
-        return command.is_symlink() and target.is_relative_to(self.place.apps / name)
+    def _is_command_of(self, name: str, command: Path) -> bool:
+        folder = self.place.apps / name
+        if command.is_symlink():
+            return Path(os.path.realpath(command)).is_relative_to(folder)
+        return launches(command, [folder.as_posix(), self._relative(folder)])
 
 
 @contextmanager
-def open_store(place: Place, notify: Notify) -> Iterator[Store]:
+def open_store(place: Location, notify: Notify) -> Iterator[Store]:
     place.apps.mkdir(parents=True, exist_ok=True)
     with writing(place.apps, WORKSPACE, _owns, notify) as writer:
         yield Store(place, writer, notify)
@@ -126,7 +147,7 @@ def open_store(place: Place, notify: Notify) -> Iterator[Store]:
 
 def _owns(path: str) -> bool:
     name, _, inside = path.partition("/")
-    return path == LEDGER or (bool(inside) and NAME.fullmatch(name) is not None)
+    return path == INSTALLED_FILE or (bool(inside) and NAME.fullmatch(name) is not None)
 
 
 def request_for(name: str, app: Installed) -> Request:
@@ -141,7 +162,7 @@ def _is_same_source(old: Installed, new: Installed) -> bool:
     return old.get("url") == new["url"]
 
 
-def ledger_entry(app: App, request: Request, registry: str) -> Installed:
+def installed_entry(app: App, request: Request, registry: str) -> Installed:
     """`registry` is where its decks came from by default. An update must not look elsewhere."""
     record = app.record
     ours = {

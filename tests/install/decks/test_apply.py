@@ -1,4 +1,4 @@
-"""What lands in a project, and what is left alone."""
+"""What is written to a project, and what is left alone."""
 
 from pathlib import Path
 
@@ -13,6 +13,10 @@ def project(deck_project, deck_registry):
     deck_registry.publish("@a/tool", **WITH_COMMAND)
     deck_project.needs({"@a/tool": "*"})
     return deck_project
+
+
+def kept_copy(said):
+    return Path(said.partition("A copy is in ")[2].splitlines()[0].removesuffix("."))
 
 
 def test_only_modules_are_vendored_and_the_command_is_a_relative_link(deck_project, deck_registry):
@@ -112,7 +116,7 @@ def test_an_edited_module_is_restored_and_the_edit_is_kept(project):
     project.write("vendor/a/tool/stray.j", "mine too")
     said = project.run("install").err
     assert project.snapshot() == before
-    kept = Path(said.partition("A copy is in ")[2].splitlines()[0].removesuffix("."))
+    kept = kept_copy(said)
     assert {path.read_text() for path in kept.rglob("*.j")} == {"my fix", "mine too"}
 
 
@@ -132,3 +136,24 @@ def test_a_wrapper_that_jvc_wrote_gives_way_to_the_link(project):
     project.write("bin/go", "#!/bin/sh\n# installed by jvc; do not edit\nexec ../vendor/a/tool/go")
     project.run("install")
     assert (project.root / "bin/go").is_symlink()
+
+
+@pytest.mark.parametrize("name", ["mine", "tool.j"])
+@pytest.mark.parametrize("target", ["../../../deck.toml", "../../..", "nowhere"])
+def test_a_link_inside_a_deck_is_kept_in_the_copy(project, name, target):
+    project.run("install")
+    before, link = project.snapshot(), f"vendor/a/tool/{name}"
+    (project.root / link).unlink(missing_ok=True)
+    (project.root / link).symlink_to(target)
+    kept = kept_copy(project.run("install").err)
+    assert (kept / link).readlink() == Path(target)
+    assert project.snapshot() == before
+
+
+def test_a_users_link_to_a_decks_file_stays_and_is_copied_when_the_deck_goes(project):
+    project.run("install")
+    (project.root / "bin/tool.j").symlink_to("../vendor/a/tool/tool.j")
+    project.run("install")
+    assert project.files("bin") == {"go", "tool.j"}
+    project.run("remove", "@a/tool")
+    assert (kept_copy(project.run("install").err) / "bin/tool.j").is_symlink()

@@ -97,3 +97,9 @@ def test_any_run_of_edits_reads_back_and_keeps_the_comments(file, text, edits):
         read = table_of(parse_manifest(file, content), table)
         assert list(read.items()) == [pair for pair in expected.items() if pair[1]]
     assert content.count(b"# kept") == text.count("# kept")
+
+
+def test_a_new_dotted_key_goes_below_the_last():
+    before = b'decks."@a/a" = "*"\nname = "x"\ndecks."@b/b" = "*"\n'
+    after = before + b'decks."@z/z" = "*"\n'
+    assert set_entry("deck.toml", before, "decks", "@z/z", "*") == after

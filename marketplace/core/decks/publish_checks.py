@@ -11,9 +11,8 @@ from marketplace.core.base.suggestions import nearest
 from marketplace.core.base.text import quoted
 from marketplace.core.base.urls import url_problem
 from marketplace.core.decks import engines, names
-from marketplace.core.decks.entries import Rule
 from marketplace.core.decks.manifest import CAPABILITIES, FIELDS, Manifest
-from marketplace.core.decks.reading import breach, locate
+from marketplace.core.decks.reading import Validator, check_value, locate
 
 CHARACTERS = {
     "description": limits.DECK_DESCRIPTION_CHARACTERS,
@@ -42,11 +41,11 @@ def _capability_problem(text: str) -> str | None:
 
 
 _RULES = {
-    "name": Rule("invalid-deck-name", names.name_problem),
-    "version": Rule("invalid-version", _version_problem),
-    "license": Rule("invalid-license", licence_problem),
-    "capabilities": Rule("invalid-capability", _capability_problem),
-    "urls": Rule("invalid-url", url_problem),
+    "name": Validator("invalid-deck-name", names.name_problem),
+    "version": Validator("invalid-version", _version_problem),
+    "license": Validator("invalid-license", licence_problem),
+    "capabilities": Validator("invalid-capability", _capability_problem),
+    "urls": Validator("invalid-url", url_problem),
 }
 
 
@@ -86,7 +85,7 @@ def _values(document: Document) -> Iterator[Finding]:
                     "too-long", f"{dotted(location)} {size}. Shorten it.", location
                 )
             elif key in _RULES and (text or key == "capabilities"):
-                yield from breach(document, _RULES[key], location, text)
+                yield from check_value(document, _RULES[key], location, text)
 
 
 def _texts(document: Document, key: str) -> Iterator[tuple[Location, str]]:
