@@ -3,7 +3,6 @@
 import difflib
 import importlib.util
 import io
-import json
 import os
 import sys
 from pathlib import Path
@@ -57,26 +56,23 @@ def sandmarket(
 ) -> None:
     """Find, install and publish Sandcastle workflows and Jennifer decks."""
     verb = context.invoked_subcommand
-    if verb in SITE_VERBS and not importlib.util.find_spec("django"):
-        raise Failure(
-            f"`{verb}` needs the site's libraries. Add them with:\n{_command_to_add_site()}"
-        )
+    if verb in SITE_VERBS and not importlib.util.find_spec("marketplace.site"):
+        raise Failure(f"`{verb}` needs the site. Add it with:\n{_command_to_add_site()}")
 
 
 def _command_to_add_site() -> str:
-    """For the same installer and the same source that this copy came from."""
+    """The light wheel's metadata names the whole one. The same installer replaces it."""
     from importlib.metadata import distribution  # slow to load
 
     installed = distribution("sandmarket")
-    source = json.loads(installed.read_text("direct_url.json") or "{}").get("url", "WHEEL_URL")
+    address = installed.metadata["Project-URL"].removeprefix("Site, ")
     if Path(sys.prefix, "pipx_metadata.json").exists():
-        installer = "pipx install --force"
-    elif (installed.read_text("INSTALLER") or "").strip() == "uv":
-        is_activated = os.environ.get("VIRTUAL_ENV") == sys.prefix
-        installer = "uv pip install" if is_activated else "uv tool install --force"
-    else:
-        installer = "pip install"
-    return f'{installer} "sandmarket[site] @ {source}"'
+        return f"pipx install --force {address}"
+    if (installed.read_text("INSTALLER") or "").strip() != "uv":
+        return f"pip install --force-reinstall {address}"
+    if os.environ.get("VIRTUAL_ENV") == sys.prefix:
+        return f"uv pip install {address}"
+    return f"uv tool install --force {address}"
 
 
 def main() -> None:

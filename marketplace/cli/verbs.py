@@ -7,5 +7,5 @@ VERBS = {
     "Decks": ["deck"],
     "Hosting": ["serve", "worker", "manage"],
 }
-# These run the site, whose libraries "Get the CLI" leaves out.
+# These run the site, which "Get the CLI" leaves out.
 SITE_VERBS = {"preview", *VERBS["Hosting"]}

@@ -1,26 +1,31 @@
-"""This site's own code as a wheel, since Sandmarket is on no package index.
+"""This site's own code as wheels, since Sandmarket is on no package index.
 
-The wheel requires only the command line's libraries. The site's become its `site` extra.
+"Get the CLI" installs a light one, whose metadata names the address of the whole one.
 """
 
 import re
 import tempfile
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
 
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.views.decorators.http import require_safe
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from wheel.wheelfile import WheelFile
 
 from marketplace import resources
+from marketplace.site.common.links import absolute
 
 _DISTRIBUTION = distribution("sandmarket")
 _NAME = f"sandmarket-{_DISTRIBUTION.version}"
 FILENAME = f"{_NAME}-py3-none-any.whl"
 
-# All that core/, install/ and cli/ import, drawing aside. Each has wheels for every platform.
+CLI_CODE = re.compile(r"(cli|install|core)/(?!drawing/)|(__init__|resources)\.py")
+# All that this code imports. Each has wheels for every platform.
 CLI_LIBRARIES = {
     *("dulwich", "filelock", "licenseclassifier", "markdown-it-py", "msgspec", "node-semver"),
     *("packaging", "platformdirs", "pydantic", "rapidfuzz", "resolvelib", "rich", "ruamel-yaml"),
@@ -32,33 +37,45 @@ _TAGS = "Wheel-Version: 1.0\nGenerator: sandmarket\nRoot-Is-Purelib: true\nTag: 
 _NEVER = {".env", "logs", "worktrees", "patches", "node_modules", "__pycache__"}
 
 
+@require_safe
+def cli_wheel(request: HttpRequest) -> HttpResponse:
+    content = _light_wheel(absolute(request, reverse("site-wheel")))
+    return HttpResponse(content, content_type="application/zip")
+
+
+@require_safe
+def site_wheel(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(_whole_wheel(), content_type="application/zip")
+
+
 @cache
-def own_wheel() -> bytes:
+def _whole_wheel() -> bytes:
+    return _build(_files(), _DISTRIBUTION.read_text("METADATA") or "")
+
+
+@lru_cache(maxsize=8)  # a site may answer to several names
+def _light_wheel(whole_url: str) -> bytes:
+    headers = [("Metadata-Version", "2.4"), ("Project-URL", f"Site, {whole_url}")]
+    for field in ("Name", "Version", "Summary", "License-Expression", "Requires-Python"):
+        headers.append((field, _DISTRIBUTION.metadata[field]))
+    for requirement in _DISTRIBUTION.requires or ():
+        if canonicalize_name(Requirement(requirement).name) in CLI_LIBRARIES:
+            headers.append(("Requires-Dist", requirement))
+    files = ((file, name) for file, name in _files() if CLI_CODE.match(name))
+    return _build(files, "".join(f"{field}: {value}\n" for field, value in headers))
+
+
+def _build(files: Iterable[tuple[Path, str]], metadata: str) -> bytes:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / FILENAME
         with WheelFile(path, "w") as wheel:
-            for file, name in sorted(_files()):
+            for file, name in sorted(files):
                 wheel.write(str(file), f"marketplace/{name}")
-            wheel.writestr(f"{_NAME}.dist-info/METADATA", _metadata())
+            wheel.writestr(f"{_NAME}.dist-info/METADATA", metadata)
             for name in ("entry_points.txt", "licenses/LICENSE"):
                 wheel.writestr(f"{_NAME}.dist-info/{name}", _DISTRIBUTION.read_text(name) or "")
             wheel.writestr(f"{_NAME}.dist-info/WHEEL", _TAGS)
         return path.read_bytes()
-
-
-def _metadata() -> str:
-    headers, _, readme = (_DISTRIBUTION.read_text("METADATA") or "").partition("\n\n")
-    if "Provides-Extra: site" not in headers:  # else this site was installed from such a wheel
-        headers = re.sub(r"(?m)(?<=^Requires-Dist: ).*", _for_cli_or_extra, headers)
-        headers += "\nProvides-Extra: site"
-    return f"{headers}\n\n{readme}"
-
-
-def _for_cli_or_extra(line: re.Match[str]) -> str:
-    requirement = Requirement(line[0])
-    if canonicalize_name(requirement.name) in CLI_LIBRARIES:
-        return line[0]
-    return f'{line[0]} {"and" if requirement.marker else ";"} extra == "site"'
 
 
 def _files() -> Iterator[tuple[Path, str]]:
@@ -72,3 +89,7 @@ def _files() -> Iterator[tuple[Path, str]]:
             relative = file.relative_to(folder)
             if file.is_file() and not _NEVER.intersection(relative.parts):
                 yield file, prefix + relative.as_posix()
+
+
+def own_wheel() -> bytes:
+    return _whole_wheel()

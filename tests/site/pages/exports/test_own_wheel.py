@@ -1,7 +1,6 @@
 """The wheel behind "Get the CLI"."""
 
 import os
-import shlex
 import subprocess
 import sys
 import venv
@@ -18,6 +17,7 @@ from tests.services.environment import new_user_environment
 from tests.services.sandmarket import run
 
 UV = [sys.executable, "-m", "uv"]
+WHOLE = "http://testserver/cli/site/sandmarket-0.1.0-py3-none-any.whl"
 SYSTEMS = ["unknown-linux-gnu", "unknown-linux-musl", "apple-darwin", "pc-windows-msvc"]
 
 
@@ -39,12 +39,12 @@ def metadata_of(wheel):
     return PathDistribution(folder)
 
 
-def required_by(package, extra=""):
+def required_by(package):
     requirements = map(Requirement, package.requires or ())
     return {
         canonicalize_name(requirement.name)
         for requirement in requirements
-        if not requirement.marker or requirement.marker.evaluate({"extra": extra})
+        if not requirement.marker or requirement.marker.evaluate({"extra": ""})
     }
 
 
@@ -81,10 +81,8 @@ def test_the_commands_work_without_the_sites_libraries(wheel, tmp_path):
 
     every_module = """if True:
         import importlib, pkgutil, marketplace
-        for module in pkgutil.walk_packages(marketplace.__path__, "marketplace.", lambda _: None):
-            if module.name.split(".")[1] in ("cli", "install", "core"):
-                if not module.name.startswith("marketplace.core.drawing"):
-                    importlib.import_module(module.name)
+        for module in pkgutil.walk_packages(marketplace.__path__, "marketplace."):
+            importlib.import_module(module.name)
     """
     result = run([program.with_name("python"), "-c", every_module], tmp_path, environment)
     assert result.returncode == 0, result.stderr
@@ -92,19 +90,15 @@ def test_the_commands_work_without_the_sites_libraries(wheel, tmp_path):
     for verb in ("preview", "serve", "manage", "worker"):
         result = run([program, verb], folder, environment)
         assert result.returncode == 1
-        command = shlex.split(result.stderr.splitlines()[-1])
-        assert command == [
-            "uv",
-            "tool",
-            "install",
-            "--force",
-            f"sandmarket[site] @ {wheel.as_uri()}",
-        ]
+        assert result.stderr.splitlines()[-1] == f"uv tool install --force {WHOLE}"
 
 
-def test_the_site_extra_gives_all_that_a_checkout_does(wheel):
-    assert "marketplace/bundled/templates/base.html" in ZipFile(wheel).namelist()
-    assert required_by(metadata_of(wheel), "site") == required_by(distribution("sandmarket"))
+def test_the_whole_wheel_gives_all_that_a_checkout_does(db, client, tmp_path):
+    wheel = tmp_path / "whole.whl"
+    wheel.write_bytes(client.get(WHOLE).content)
+    expected = {"marketplace/bundled/templates/base.html", "marketplace/settings.py"}
+    assert expected <= set(ZipFile(wheel).namelist())
+    assert required_by(metadata_of(wheel)) == required_by(distribution("sandmarket"))
 
 
 def test_the_cli_fits_in_50_mb(wheel):
