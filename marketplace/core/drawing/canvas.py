@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
-from marketplace.core.drawing import fonts, masks, png
+from marketplace.core.drawing import fonts, masks
 from marketplace.core.drawing.geometry import Box, Point, bounds
 from marketplace.core.drawing.palette import COLOURS
 from marketplace.core.drawing.typeset import Font, advances, run_width
@@ -126,11 +126,10 @@ class Canvas:
         self._indices.put(places, np.frombuffer(shades, np.uint8), mode="clip")
 
     def png(self) -> bytes:
-        if not self._emoji:
-            return png.encode(self._indices, _palette())
         image = Image.fromarray(self._indices)
         image.putpalette(_palette())
-        image = image.convert("RGB")  # their colours are not in the palette
+        if self._emoji:
+            image = image.convert("RGB")  # their colours are not in the palette
         for picture, place in self._emoji:
             image.paste(picture, place, picture)
         output = io.BytesIO()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from marketplace.core.base.graph import Graph
-from marketplace.core.drawing import engine
+from marketplace.core.drawing import graphviz
 from marketplace.core.drawing.arrange import arrange
 from marketplace.core.drawing.columns import islands
 from marketplace.core.drawing.geometry import Box
@@ -20,9 +20,7 @@ logger = logging.getLogger(__name__)
 class Layout:
     graph: Graph
     scene: Scene
-    levels: dict[
-        str, float
-    ]  # Graphviz's answer, which the compact form follows; empty if it failed
+    levels: dict[str, float]  # each slot's y from Graphviz; empty if Graphviz failed
 
     def to_json(self) -> dict[str, Any]:
         nodes, edges = self.graph.nodes, self.graph.edges
@@ -51,7 +49,7 @@ def lay_out(graph: Graph) -> Layout:
     found = islands(graph, FULL)
     try:
         levels = ask_graphviz(found, FULL)
-    except engine.GraphvizError as error:
+    except graphviz.GraphvizError as error:
         logger.warning("Using a plain layout for a graph of %d nodes. %s", len(graph.nodes), error)
         levels = {}
     return Layout(graph, arrange(found, levels, FULL), levels)
@@ -60,7 +58,7 @@ def lay_out(graph: Graph) -> Layout:
 def graphviz_problem() -> str | None:
     """Why Graphviz cannot run here, naming any missing system library."""
     try:
-        engine.run("digraph {}")
-    except engine.GraphvizError as error:
+        graphviz.run("digraph {}")
+    except graphviz.GraphvizError as error:
         return str(error)
     return None

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from itertools import pairwise
 from statistics import fmean
 
-import graphviz
-
-from marketplace.core.drawing import engine
+from marketplace.core.drawing import graphviz
 from marketplace.core.drawing.columns import Island, Slot
 from marketplace.core.drawing.sizes import Sizes
 
@@ -19,21 +17,21 @@ def ask_graphviz(islands: list[Island], sizes: Sizes) -> dict[str, float]:
     """Each slot's level, by name. Graphviz sees sizes only, never anyone's text."""
     slots = [slot for island in islands for column in island.columns.values() for slot in column]
     # Its ranks run downwards, so its x is our y.
-    dot = graphviz.Digraph(
-        graph_attr={"splines": "none", "nodesep": _inches(sizes.row_gap)},
-        node_attr={"shape": "box", "fixedsize": "true", "label": ""},
-    )
+    dot = [
+        f"graph [splines=none, nodesep={_inches(sizes.row_gap)}]",
+        'node [shape=box, fixedsize=true, label=""]',
+    ]
     if len(slots) > _TANGLE:
-        dot.graph_attr.update(mclimit="0.1", nslimit="0.5")
-    # Names are ours and need no quoting, which is most of what `node` and `edge` cost.
-    dot.body += [f"{s.name} [width={_inches(s.height + 2 * s.headroom)}]\n" for s in slots]
+        dot.append("graph [mclimit=0.1, nslimit=0.5]")
+    dot += [f"{s.name} [width={_inches(s.height + 2 * s.headroom)}]" for s in slots]
     for island in islands:
         for _, passed in island.flows:
-            dot.body += [
-                f"{left.name} -> {right.name} [weight={_pull(left, right, passed)}]\n"
+            dot += [
+                f"{left.name} -> {right.name} [weight={_pull(left, right, passed)}]"
                 for left, right in pairwise(passed)
             ]
-    rows = (line.split() for line in engine.run(dot.source).splitlines() if line.startswith("node"))
+    plain = graphviz.run(f"digraph {{{';'.join(dot)}}}")
+    rows = (line.split() for line in plain.splitlines() if line.startswith("node"))
     return {row[1]: round(float(row[2]) * _POINTS_PER_INCH) for row in rows}
 
 

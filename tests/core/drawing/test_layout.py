@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 
 from marketplace.core.base.graph import Edge, Graph
-from marketplace.core.drawing import engine
+from marketplace.core.drawing import graphviz
 from marketplace.core.drawing.fit import Frame, fit
 from marketplace.core.drawing.geometry import Box, bounds, flattened, smooth
 from marketplace.core.drawing.layout import Layout, graphviz_problem, lay_out
@@ -103,8 +103,8 @@ def test_threads_get_their_own_answers():
 def test_graphviz_recovers_from_a_timeout():
     assert graphviz_problem() is None
     slow = "".join(f"{a}->{b};" for a, b in combinations(range(60), 2))
-    with pytest.raises(engine.GraphvizError, match="timed out"):
-        engine.run(f"digraph {{{slow}}}", timeout=0.01)
+    with pytest.raises(graphviz.GraphvizError, match="timed out"):
+        graphviz.run(f"digraph {{{slow}}}", seconds=0.01)
     assert lay_out(SHAPES["review"]).levels
 
 

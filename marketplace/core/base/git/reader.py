@@ -4,24 +4,54 @@ import posixpath
 import re
 import stat
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
+from dulwich.client import HTTPUnauthorized
+from dulwich.errors import NotGitRepository
 from dulwich.objects import Commit, Tree
 
 from marketplace.core.base import limits
 from marketplace.core.base.contents import not_a_regular_file
 from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.git.objects import Objects
 from marketplace.core.base.git.values import Bounds, GitError, Refs
 from marketplace.core.base.paths import check_paths
 from marketplace.core.base.source import Entry
-from marketplace.core.base.text import quoted
+from marketplace.core.base.text import quoted, shortened
 from marketplace.core.base.verdict import refusal
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,40}", re.I)
 
 Node = tuple[int, str]  # a mode, and an object's id
+_Repository = tuple[str, tuple[str, ...] | None, Path, Bounds]  # URL, hosts, scratch folder
+
+
+def answer(repository: _Repository, method: str, arguments: tuple[Any, ...]) -> object:
+    """Run a method of `Reader` in a `Remote`'s child process, and word its failure."""
+    url = without_credentials(repository[0])
+    try:
+        return getattr(_reader(repository), method)(*arguments)
+    except GitError:
+        raise
+    except InvalidPackage as refused:
+        raise InvalidPackage(refused.findings[:1]) from None
+    except (NotGitRepository, HTTPUnauthorized):
+        message = f"There is no git repository at {url}, or it is private."
+        raise GitError(message, "repository-not-found") from None
+    except Exception as problem:  # a server can send anything, and dulwich fails in many ways
+        reason = without_credentials(str(problem) or type(problem).__name__)
+        raise GitError(f"Cannot read {url}: {shortened(reason, 200)}") from problem
+
+
+@cache
+def _reader(repository: _Repository) -> "Reader":
+    url, hosts, folder, bounds = repository
+    return Reader(Objects(url, hosts, folder, bounds.fetched_bytes), bounds)
 
 
 class Reader:

@@ -1,9 +1,5 @@
 """A git repository, read by a child process that is bounded in time, bytes and memory."""
 
-import contextlib
-import pickle
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Collection
@@ -11,10 +7,10 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from marketplace.core.base.files import File, FileSet
-from marketplace.core.base.findings import Finding, InvalidPackage
 from marketplace.core.base.git.addresses import public_address, require_plain
 from marketplace.core.base.git.values import Bounds, GitError, Refs
 from marketplace.core.base.limits import MIB
+from marketplace.core.base.processes import Child, ChildError, TimedOut
 from marketplace.core.base.source import Entry
 
 SERVER_BOUNDS = Bounds()
@@ -32,9 +28,11 @@ class Remote:
     ) -> None:
         self.url = url if hosts is None else public_address(url, hosts)
         require_plain(self.url)
-        self._hosts = hosts
+        self._hosts = None if hosts is None else tuple(hosts)
         self._bounds = bounds
         self._seconds_left = bounds.seconds
+        self._child = Child(bounds.memory_bytes)
+        self._stopped: GitError | None = None
 
     def refs(self) -> Refs:
         return cast(Refs, self._ask("refs"))
@@ -67,47 +65,36 @@ class Remote:
         return cast(list[str], self._ask("find", commit, names))
 
     def __enter__(self) -> Self:
-        self._scratch = tempfile.TemporaryDirectory(prefix="sandmarket-git-")
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "marketplace.core.base.git.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="sandmarket-git-", ignore_cleanup_errors=True
         )
-        self._send((self.url, self._hosts, Path(self._scratch.name), self._bounds))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with contextlib.suppress(OSError), self._process:
-            self._process.kill()
+        self._child.stop()
         self._scratch.cleanup()
 
     def _ask(self, method: str, *arguments: object) -> Any:
-        if self._seconds_left <= 0:
-            raise self._stopped()
-        assert self._process.stdout
+        if self._stopped:
+            raise self._stopped
+        repository = self.url, self._hosts, Path(self._scratch.name), self._bounds
         start = time.monotonic()
         try:
-            self._send((method, arguments, self._seconds_left))
-            answer = pickle.load(self._process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self._seconds_left -= time.monotonic() - start
-            raise self._stopped() from None
-        self._seconds_left -= time.monotonic() - start
-        if isinstance(answer, Finding):
-            raise InvalidPackage([answer])
-        if isinstance(answer, GitError):
-            raise answer
-        return answer
-
-    def _send(self, message: object) -> None:
-        assert self._process.stdin
-        pickle.dump(message, self._process.stdin)
-        self._process.stdin.flush()
-
-    def _stopped(self) -> GitError:
-        if self._seconds_left <= 0:
+            return self._child.call(
+                _in_child, repository, method, arguments, seconds=self._seconds_left
+            )
+        except TimedOut:
             limit = f"{self._bounds.seconds:g} seconds"
-            return GitError(f"Reading the repository took over the limit of {limit}.")
-        message = f"The repository cannot be read within {self._bounds.memory_bytes // MIB} MiB"
-        return GitError(f"{message} of memory.", "repository-too-large")
+            self._stopped = GitError(f"Reading the repository took over the limit of {limit}.")
+        except ChildError:  # dulwich's compiled parts abort when they are refused memory
+            message = f"The repository cannot be read within {self._bounds.memory_bytes // MIB} MiB"
+            self._stopped = GitError(f"{message} of memory.", "repository-too-large")
+        finally:
+            self._seconds_left -= time.monotonic() - start
+        raise self._stopped
+
+
+def _in_child(*request: Any) -> object:
+    from marketplace.core.base.git.reader import answer  # only the child loads dulwich
+
+    return answer(*request)
