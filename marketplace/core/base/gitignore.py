@@ -52,7 +52,8 @@ def verdicts(gitignores: Mapping[str, File | None], paths: Collection[str]) -> d
             (root / path.rpartition("/")[0]).mkdir(parents=True, exist_ok=True)
         for path, file in files.items():
             (root / path).write_bytes(file.content)
-        options += ["-c", f"core.excludesFile={os.devnull}", "-c", "core.ignoreCase=false"]
+        no_rules = root / ".git" / "absent"  # git for Windows cannot read the null device
+        options += ["-c", f"core.excludesFile={no_rules}", "-c", "core.ignoreCase=false"]
         asked = {path.removesuffix("/"): path for path in paths}
         result = _git(root, *options, "check-ignore", "-vz", "--stdin", stdin=_names(asked))
     fields = _fields(result.stdout)  # for each match: file, line, rule, path

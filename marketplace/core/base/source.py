@@ -3,7 +3,7 @@
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from marketplace.core.base.findings import error
 from marketplace.core.base.gitignore import ignored_paths
 from marketplace.core.base.paths import parents
 from marketplace.core.base.text import quoted
+from marketplace.core.base.tree import mode_of
 from marketplace.core.base.verdict import refusal
 
 
@@ -56,6 +57,30 @@ class Source(ABC):
     def is_file(self, path: str) -> bool:
         entry = self.find(path)
         return entry is not None and entry.kind == "file"
+
+    def walk(
+        self,
+        top: str,
+        *,
+        skip: Callable[[str], object] = lambda path: False,
+        enter: Callable[[str], object] = lambda path: True,
+        use_gitignore: bool = True,
+    ) -> Iterator[tuple[str, Entry, bool]]:
+        """Yield (path, entry, is_ignored) for all under `top` but the folders that are entered.
+
+        It goes level by level, so git is asked once a level, and an ignored folder such as
+        node_modules is never entered. No link is followed.
+        """
+        folders = [top]
+        while folders:
+            level = {p: e for f in folders for p, e in self.entries(f).items() if not skip(p)}
+            ignored = self.ignored(level) if use_gitignore else set()
+            folders = []
+            for path, entry in level.items():
+                if entry.kind == "folder" and path not in ignored and enter(path):
+                    folders.append(path)
+                else:
+                    yield path, entry, path in ignored
 
     def holds_only(self, paths: Collection[str]) -> bool:
         """Whether, dot-files aside, there is nothing here but these files and folders."""
@@ -129,9 +154,10 @@ class Commit(_InMemory):
 
 
 def _entry(status: os.stat_result) -> Entry:
-    if stat.S_ISREG(status.st_mode):
+    mode = mode_of(status)
+    if stat.S_ISREG(mode):
         return Entry("file", status.st_size)
-    return Entry("folder" if stat.S_ISDIR(status.st_mode) else "special")
+    return Entry("folder" if stat.S_ISDIR(mode) else "special")
 
 
 def _unreadable(path: str, problem: OSError) -> Exception:

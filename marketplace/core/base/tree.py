@@ -11,6 +11,8 @@ from marketplace.core.base.files import File
 from marketplace.core.base.paths import parents
 from marketplace.core.base.text import quoted
 
+_JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` has only on Windows
+
 
 @dataclass(frozen=True)
 class Link:
@@ -28,11 +30,10 @@ def fingerprint(entry: Entry | None) -> str | None:
     return entry.sha256 if entry else None
 
 
-def outline(mark: str | None) -> Entry | None:
-    """As much of an entry as its fingerprint tells: a link, or that it is some file."""
-    if not mark:
-        return None
-    return Link(mark.removeprefix("link:")) if mark.startswith("link:") else File(b"")
+def mode_of(status: os.stat_result) -> int:
+    """The `st_mode`, in which a Windows junction counts as a link, since it leads elsewhere."""
+    is_junction = getattr(status, "st_reparse_tag", 0) == _JUNCTION
+    return stat.S_IFLNK if is_junction else status.st_mode
 
 
 class Tree:
@@ -58,7 +59,7 @@ class Tree:
         """The file or link there. A folder counts as neither."""
         mode = self.mode(path)
         if stat.S_ISLNK(mode):
-            return Link(str((self.root / path).readlink()))
+            return Link((self.root / path).readlink().as_posix())
         if stat.S_ISREG(mode):
             return File((self.root / path).read_bytes(), bool(mode & stat.S_IXUSR))
         if mode and not stat.S_ISDIR(mode):
@@ -94,6 +95,6 @@ class Tree:
     def _own_mode(self, path: str) -> int:
         try:
             # Joined as text: this runs several times for each of thousands of files.
-            return os.lstat(f"{self.root}/{path}").st_mode
+            return mode_of(os.lstat(f"{self.root}/{path}"))
         except (FileNotFoundError, NotADirectoryError):
             return 0

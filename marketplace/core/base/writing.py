@@ -16,14 +16,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from marketplace.core.base import wire
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
 from marketplace.core.base.gitignore import is_gitignore
 from marketplace.core.base.locking import Notify, locked
 from marketplace.core.base.paths import path_problem
-from marketplace.core.base.shapes import misfit
 from marketplace.core.base.text import quoted
-from marketplace.core.base.tree import Entry, Link, Tree, fingerprint, outline
+from marketplace.core.base.tree import Entry, Link, Tree, fingerprint
 
 Changes = Mapping[str, Entry | None]  # None deletes
 _Journal = dict[str, str | None]  # each path, and the fingerprint of its new entry
@@ -94,7 +94,7 @@ class Writer(Tree):
             self._undo(self._parse(found))
             (self.root / self._journal).unlink()
         if stat.S_ISDIR(self.mode(self._workspace)):
-            shutil.rmtree(self.root / self._workspace)
+            shutil.rmtree(self.root / self._workspace, onerror=_remove_read_only)
             self.prune([self._workspace])
         return found is not None
 
@@ -177,20 +177,34 @@ class Writer(Tree):
             self._notify(f"{path} has changed since, so its earlier content is now in {aside}.")
 
     def _parse(self, found: Entry) -> _Journal:
-        try:
-            journal: Any = json.loads(found.text) if isinstance(found, File) else None
-        except (ValueError, RecursionError):
-            journal = None
-        if misfit(journal, {"*": (str, None)}) or not self._is_allowed(journal):
+        journal = None
+        if isinstance(found, File):
+            with suppress(wire.SchemaError):
+                journal = wire.decode(found.content, _Journal)
+        if journal is None or not self._is_allowed(journal):
             raise Failure(
                 f"{self._journal} is not a journal that sandmarket wrote, so it was not followed. "
                 f"Delete {self._workspace} to go on."
             )
-        return dict(journal)
+        return journal
 
     def _is_allowed(self, journal: _Journal) -> bool:
-        slots = self._slots(journal)
-        return not any(self._problem(path, outline(journal[path]), old) for path, old, _ in slots)
+        """Whether undoing the journal would touch only what this writer may touch."""
+        for path, old, _ in self._slots(journal):
+            found = None
+            with suppress(Failure):  # nothing was placed behind a link
+                found = None if path_problem(path) else self.entry(path)
+            if self._problem(path, found if fingerprint(found) == journal[path] else None, old):
+                return False
+        return True
+
+
+def _remove_read_only(remove: Callable[..., object], path: str, error: tuple[Any, ...]) -> None:
+    """Windows refuses to delete a read-only file."""
+    if remove is not os.unlink or Path(path).is_symlink():
+        raise error[1]
+    Path(path).chmod(stat.S_IREAD | stat.S_IWRITE)
+    remove(path)
 
 
 def _create(path: Path, entry: Entry, flush: bool = False) -> None:

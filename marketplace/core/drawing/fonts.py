@@ -131,10 +131,8 @@ def _file_for(cluster: str, face: Face) -> Path | None:
     script = "CJK" if name.startswith(_EAST_ASIAN) else name.partition(" ")[0].title()
     emoji = _AS_EMOJI in cluster or unicodedata.category(cluster[0]) in ("So", "Cn")
     likely = EMOJI_FILE if emoji else f"NotoSans{script}"
-    installed = sorted(
-        _installed(face in ("semibold", "display")), key=lambda f: likely not in f.name
-    )
-    return _first_covering(installed + own, needed)
+    others = sorted(installed(face in ("semibold", "display")), key=lambda f: likely not in f.name)
+    return _first_covering(others + own, needed)
 
 
 def _is_invisible(character: str) -> bool:
@@ -146,7 +144,7 @@ def _first_covering(files: list[Path], needed: set[int]) -> Path | None:
 
 
 @cache
-def _installed(bold: bool) -> list[Path]:
+def installed(bold: bool) -> list[Path]:
     found = {f.name: f for folder in _SYSTEM_FOLDERS for f in Path(folder).rglob("Noto*.[ot]t[fc]")}
     names = sorted(name for name in found if name.startswith("NotoSans") and "-Regular." in name)
     files = [found.get(n.replace("-Regular", "-Bold") if bold else n, found[n]) for n in names]

@@ -1,3 +1,6 @@
+import os
+import stat
+import sys
 import threading
 
 import pytest
@@ -53,7 +56,26 @@ def test_a_file_edited_since_it_was_read_is_not_replaced(tmp_path):
     assert (tmp_path / "a").read_text().startswith("typed")
 
 
-def test_a_second_writer_waits_for_the_first(tmp_path):
+def test_a_read_only_file_is_replaced_where_such_files_cannot_be_deleted(tmp_path, monkeypatch):
+    real_unlink = os.unlink
+
+    def unlink_as_on_windows(path, *, dir_fd=None):
+        if not os.stat(path, dir_fd=dir_fd).st_mode & stat.S_IWUSR:
+            raise PermissionError(path)
+        real_unlink(path, dir_fd=dir_fd)
+
+    monkeypatch.setattr(os, "unlink", unlink_as_on_windows)
+    (tmp_path / "a").touch(0o444)
+    with opened(tmp_path) as writer:
+        writer.apply({"a": File(b"new")})
+    assert names(tmp_path) == ["a"]
+    assert (tmp_path / "a").read_bytes() == b"new"
+
+
+@pytest.mark.parametrize("has_fcntl", [True, False])
+def test_a_second_writer_waits_for_the_first(tmp_path, monkeypatch, has_fcntl):
+    if not has_fcntl:
+        monkeypatch.setitem(sys.modules, "fcntl", None)
     waiting, seen = threading.Event(), []
 
     def second():
