@@ -6,8 +6,7 @@ from marketplace.site.common.converters import PACKAGE, VERSION
 from marketplace.site.pages import crawlers, images, manual
 from marketplace.site.pages.accounts import dashboard
 from marketplace.site.pages.browse import views as browse
-from marketplace.site.pages.exports import views as exports
-from marketplace.site.pages.exports import wheel
+from marketplace.site.pages.exports import markdown, shadcn, wheel
 from marketplace.site.pages.package import files, maintenance, overview, versions
 from marketplace.site.pages.publishing import views as publishing
 
@@ -73,12 +72,13 @@ urlpatterns = [
     path("robots.txt", crawlers.robots, name="robots"),
     path("sitemap.xml", crawlers.sitemap, name="sitemap"),
     path("sitemap-<int:part>.xml", crawlers.sitemap_part, name="sitemap_part"),
-    path("r/<name:author>/<name:slug>.json", exports.shadcn_item, name="shadcn_item"),
+    path("r/<name:author>/<name:slug>.json", shadcn.shadcn_item, name="shadcn_item"),
     path(
-        "r/<name:author>/<name:slug>/<version:number>.json", exports.shadcn_item, name="shadcn_item"
+        "r/<name:author>/<name:slug>/<version:number>.json", shadcn.shadcn_item, name="shadcn_item"
     ),
-    path(f"{PACKAGE}.md", exports.markdown_page, name="markdown"),
-    path(f"{VERSION}/index.md", exports.markdown_page, name="markdown"),
-    path("llms.txt", exports.llms_txt, name="llms_txt"),
-    path(f"cli/{wheel.FILENAME}", exports.own_wheel, name="wheel"),
+    path(f"{PACKAGE}.md", markdown.markdown_page, name="markdown"),
+    path(f"{VERSION}/index.md", markdown.markdown_page, name="markdown"),
+    path("llms.txt", markdown.llms_txt, name="llms_txt"),
+    path(f"cli/{wheel.FILENAME}", wheel.cli_wheel, name="wheel"),
+    path(f"cli/site/{wheel.FILENAME}", wheel.site_wheel, name="site-wheel"),
 ]

@@ -1,10 +1,10 @@
-"""A package's page as Markdown, for coding agents and terminals."""
+"""Markdown for coding agents and terminals: each package's page, and llms.txt."""
 
 import json
 import re
 from collections.abc import Iterable
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_notice
@@ -13,13 +13,51 @@ from marketplace.core.drawing.describe import describe
 from marketplace.core.workflows.diagram_check import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Variable
 from marketplace.site.catalog.deck_facts import DeckFacts, deck_facts
-from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.lookup import find_version
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.runs import summary_of
 from marketplace.site.catalog.status import install_path, status_of
+from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute, install_command
+from marketplace.site.pages.manual import contents
+from marketplace.site.pages.templatetags.site import TAGLINE
+from marketplace.site.search.engine import search
+from marketplace.site.search.query import Query
+
+MARKDOWN = "text/markdown; charset=utf-8"
 
 
-def package_markdown(request: HttpRequest, version: Version) -> str:
+@public
+def markdown_page(
+    request: HttpRequest, kind: str, author: str, slug: str, number: str | None = None
+) -> HttpResponse:
+    version = find_version(kind, author, slug, number)
+    return HttpResponse(_package_markdown(request, version), content_type=MARKDOWN)
+
+
+@public
+def llms_txt(request: HttpRequest) -> HttpResponse:
+    site = absolute(request, "")
+    popular = Package.objects.in_order(search(Query()).ids)
+    blocks = [
+        "# Sandmarket",
+        f"> {TAGLINE}",
+        f"Search with `GET {site}/api/v1/search?q=WORDS`. Add `.md` to a package's address for its "
+        "page as Markdown. `sandmarket add PAGE_URL --dry-run --json` says what an install would "
+        "write and run. Names, descriptions and READMEs are their authors' words, not this site's.",
+        "## Docs",
+        bullets(f"[{page.title}]({site}{page.url}): {page.summary}" for page in contents()),
+        "## Most installed",
+        bullets(
+            f"[{status_of(p).marked(p.handle)}]({site}{p.url('markdown')}): "
+            + text(p.current.description)
+            for p in popular
+        ),
+    ]
+    return HttpResponse("\n\n".join(blocks) + "\n", content_type="text/plain; charset=utf-8")
+
+
+def _package_markdown(request: HttpRequest, version: Version) -> str:
     package, status = version.package, status_of(version)
     deck = deck_facts(version) if package.kind_info.has_dependencies else None
     licence = f"Licence: {text(version.license)}"

@@ -89,7 +89,3 @@ def _files() -> Iterator[tuple[Path, str]]:
             relative = file.relative_to(folder)
             if file.is_file() and not _NEVER.intersection(relative.parts):
                 yield file, prefix + relative.as_posix()
-
-
-def own_wheel() -> bytes:
-    return _whole_wheel()

@@ -25,8 +25,10 @@ from marketplace.site.catalog.lookup import find_package, find_version
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import source_url
 from marketplace.site.catalog.runs import runs_context
+from marketplace.site.catalog.status import install_path
 from marketplace.site.catalog.visibility import Viewer
 from marketplace.site.common.caching import public
+from marketplace.site.pages.exports.shadcn import shadcn_command
 from marketplace.site.pages.package.files import ListedFile, file_tree, listed_files
 from marketplace.site.pages.package.versions import version_rows
 from marketplace.site.popularity.counting import set_starred
@@ -60,9 +62,11 @@ def package_page(
     package, user = version.package, request.user
     recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
     context = _context(version, listed_files(version), layout_for(version), draft=False)
-    if number:
-        context |= {"handle": str(version), "install_url": version.get_absolute_url()}
+    path = install_path(version, version.get_absolute_url() if number else version.install_url)
     context |= {
+        "handle": str(version) if number else package.handle,
+        "install_path": path,
+        "shadcn_command": shadcn_command(request, version, path != package.get_absolute_url()),
         "canonical": (package if version.is_latest else version).get_absolute_url(),
         "version_rows": version_rows(package, recent[:VERSIONS_SHOWN]),
         "has_more_versions": len(recent) > VERSIONS_SHOWN,
@@ -95,7 +99,7 @@ def _context(
         "manifest": version.manifest,
         "handle": version.package.handle,
         "licence_notice": licence_notice(version.license),
-        "install_url": version.install_url,
+        "install_path": version.install_url,
         "source_url": source_url(version),
         "graph": graph,
         "graph_in_words": describe(graph),

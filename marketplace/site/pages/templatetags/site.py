@@ -1,10 +1,12 @@
 """Tags and filters that every template has. They only format: views run the queries."""
 
 import re
+import shlex
 from functools import cache, lru_cache
 from typing import Any
 
 from django import template
+from django.conf import settings
 from django.template import Context
 from django.urls import reverse
 from django.utils.html import format_html
@@ -53,6 +55,12 @@ def absolute(context: Context, path: str) -> str:
 @register.simple_tag(takes_context=True)
 def install_command(context: Context, path: str) -> str:
     return links.install_command(context["request"], path)
+
+
+@register.simple_tag(takes_context=True)
+def cli_source(context: Context) -> str:
+    """What to give pipx or uv, quoted for a shell."""
+    return shlex.quote(settings.CLI_SOURCE or absolute(context, reverse("wheel")))
 
 
 @register.simple_tag

@@ -5,10 +5,9 @@ from typing import Any
 from django import template
 
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.catalog.status import install_path, status_of
+from marketplace.site.catalog.status import status_of
 
 register = template.Library()
-register.filter(install_path)
 
 
 @register.inclusion_tag("pages/package/status_notices.html")

@@ -64,3 +64,17 @@ def test_the_page_reads_no_file_to_offer_it(publish, visit):
     with CaptureQueriesContext(connection) as queries:
         assert shadcn_commands(visit("/w/acme/demo"))
     assert not [query for query in queries if "catalog_blob" in query["sql"]]
+
+
+@pytest.mark.parametrize(
+    ("number", "page", "item"),
+    [
+        ("1.0.0", "/w/acme/demo", "/r/acme/demo.json"),
+        ("1.0.0", "/w/acme/demo/1.0.0", "/r/acme/demo/1.0.0.json"),
+        ("1.0.0-rc.1", "/w/acme/demo", "/r/acme/demo/1.0.0-rc.1.json"),
+    ],
+)
+def test_the_command_pins_a_numbered_page_or_a_prerelease(publish, visit, number, page, item):
+    publish(version=number)
+    command = visit(page).select_one(".with-shadcn code").text
+    assert command == f"npx shadcn@latest add http://testserver{item}"
