@@ -18,7 +18,7 @@ from benchmarks.harness.report import Row
 from benchmarks.harness.timing import Side, compare, timed
 from marketplace.core.base.checked import CheckedPackage
 from marketplace.core.base.limits import KIB
-from marketplace.core.drawing import card, fonts, palette, shapes
+from marketplace.core.drawing import card, fonts, shapes
 from marketplace.core.drawing.card import CardText, draw_card
 from marketplace.core.drawing.fit import fit
 from marketplace.core.drawing.layout import Layout, lay_out
@@ -30,7 +30,7 @@ Card = tuple[CardText, Layout]
 
 def run(seed: int) -> Iterator[Row]:
     cards = [_card(package) for package in Generator(seed).packages(WARM_UP + CARDS)]
-    style = json.dumps({"fonts": fonts.FILES, "colours": palette.COLOURS}, default=str)
+    style = json.dumps({"fonts": fonts.FILES, "colours": shapes.COLOURS}, default=str)
     sizes: dict[str, list[int]] = defaultdict(list)
     with ExitStack() as running:
         sides: dict[str, Side[Card]] = {
@@ -73,9 +73,9 @@ def _job(text: CardText, layout: Layout) -> dict[str, Any]:
     fitted = fit(layout, card.diagram_frame(band_top))
     scene, sizes = fitted.scene, fitted.sizes
     toned: list[tuple[Sequence[shapes.Shape], str]] = [
-        *(([shapes.arrow(it, sizes)], shapes.edge_tone(it.edge)) for it in scene.routes),
-        *((shapes.pill_shapes(it), shapes.edge_tone(it.edge)) for it in scene.routes),
-        *((shapes.node_shapes(it, sizes), shapes.node_tone(it.node)) for it in scene.nodes),
+        *(([shapes.arrow(it, sizes)], shapes.edge_colour(it.edge)) for it in scene.routes),
+        *((shapes.pill_shapes(it), shapes.edge_colour(it.edge)) for it in scene.routes),
+        *((shapes.node_shapes(it, sizes), shapes.node_colour(it.node)) for it in scene.nodes),
     ]
     return asdict(text) | {
         "bandTop": band_top,

@@ -36,7 +36,7 @@ def check_source(source: Source) -> CheckedPackage:
         )
         raise refusal([error("several-manifests", message, decks[0])])
     if decks:
-        from marketplace.core.decks.check import check_deck
+        from marketplace.core.decks.check import check_deck  # late, for a quick start
 
         return check_deck(source)
     if MANIFEST not in at_root:
@@ -45,6 +45,6 @@ def check_source(source: Source) -> CheckedPackage:
             "Add one, or use the folder that has it."
         )
         raise refusal([error("missing-manifest", message, MANIFEST)])
-    from marketplace.core.workflows.check import check_workflow
+    from marketplace.core.workflows.check import check_workflow  # late, as above
 
     return check_workflow(source)

@@ -1,23 +1,19 @@
-"""A package as a .tar.gz or a .zip. Reading one never touches the disk."""
+"""A package as a .tar.gz or a .zip. Reading one goes member by member, and never uses the disk."""
 
 import gzip
 import io
 import re
+import stat
 import struct
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal, Protocol
 
 from marketplace.core.base import limits
-from marketplace.core.base.archive_members import (
-    Damaged,
-    Member,
-    Readable,
-    tar_members,
-    zip_members,
-)
 from marketplace.core.base.contents import not_a_regular_file
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import InvalidPackage, error
@@ -27,12 +23,34 @@ from marketplace.core.base.verdict import refusal
 
 _MEMBERS_PER_FILE = 8  # room for folders, and for what macOS adds
 _OVERHEAD_PER_FILE = 16 * limits.KIB
-_LITTER = re.compile(r"(^|/)(__MACOSX/|(\._[^/]*|\.DS_Store)$)")
+_MACOS_METADATA = re.compile(r"(^|/)(__MACOSX/|(\._[^/]*|\.DS_Store)$)")
 _LEAVES_THE_PACKAGE = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
 _UNREADABLE = (
     *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, struct.error),
     *(ValueError, OverflowError, NotImplementedError),
 )
+_HEADER_BYTES = 64 * limits.KIB  # in one extended header
+_BLOCK = tarfile.BLOCKSIZE
+_EXTENDED = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
+
+_MemberKind = Literal["file", "folder", "link", "special"]
+
+
+class Readable(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+
+class _Damaged(Exception):
+    """Says what is wrong with the archive, as in "needs a password"."""
+
+
+@dataclass(frozen=True)
+class _Member:
+    name: str
+    kind: _MemberKind
+    size: int
+    executable: bool
+    read: Callable[[], bytes]  # a file must be read before the next member is asked for
 
 
 @dataclass(frozen=True)
@@ -69,7 +87,7 @@ def unpack(stream: Readable, allowance: Allowance = PACKAGE, *, unwrap: bool = T
     No path leads out of the package. `check_paths` tells whether they suit every file system.
     """
     overhead = allowance.files * _OVERHEAD_PER_FILE + limits.MIB
-    files = _collect(tar_members(_read(stream, allowance), overhead), allowance, ".tar.gz")
+    files = _collect(_tar_members(_read(stream, allowance), overhead), allowance, ".tar.gz")
     return without_wrapper(files) if unwrap else files
 
 
@@ -78,7 +96,7 @@ def unpack_zip(stream: Readable, allowance: Allowance = PACKAGE) -> FileSet:
     # Opening a zip loads its whole table of contents, so the entries are counted first.
     if packed.count(b"PK\x01\x02") > allowance.files * _MEMBERS_PER_FILE:
         raise _too_many(allowance)
-    return without_wrapper(_collect(zip_members(packed), allowance, ".zip"))
+    return without_wrapper(_collect(_zip_members(packed), allowance, ".zip"))
 
 
 def without_wrapper(files: FileSet) -> FileSet:
@@ -102,10 +120,10 @@ def _read(stream: Readable, allowance: Allowance) -> bytes:
     return packed.getvalue()
 
 
-def _collect(members: Iterable[Member], allowance: Allowance, suffix: str) -> FileSet:
+def _collect(members: Iterable[_Member], allowance: Allowance, suffix: str) -> FileSet:
     try:
         return _files(members, allowance)
-    except Damaged as problem:
+    except _Damaged as problem:
         reason = str(problem)
     except EOFError:
         reason = "is cut short"
@@ -115,7 +133,7 @@ def _collect(members: Iterable[Member], allowance: Allowance, suffix: str) -> Fi
     raise refusal([error("bad-archive", message)])
 
 
-def _files(members: Iterable[Member], allowance: Allowance) -> FileSet:
+def _files(members: Iterable[_Member], allowance: Allowance) -> FileSet:
     files: FileSet = {}
     size = 0
     for count, member in enumerate(members, 1):
@@ -132,7 +150,7 @@ def _files(members: Iterable[Member], allowance: Allowance) -> FileSet:
             message = f"{quoted(path)} is in the archive twice. Pack it again, with each file once."
             raise refusal([error("duplicate-path", message, path)])
         content = member.read()
-        if not _LITTER.search(path):
+        if not _MACOS_METADATA.search(path):
             files[path] = File(content, member.executable)
         if len(files) > allowance.files:
             raise _too_many(allowance)
@@ -155,3 +173,119 @@ def _too_large(limit: int, state: str) -> InvalidPackage:
 def _too_many(allowance: Allowance) -> InvalidPackage:
     message = f"The archive is over the limit of {allowance.files:,} files. Leave some out."
     return refusal([error("too-many-files", message)])
+
+
+def _tar_members(packed: bytes, overhead: int) -> Iterator[_Member]:
+    """`overhead` bounds the bytes that are not files' contents.
+
+    `TarFile` would read an extended header of any size, and take a damaged one for the end.
+    """
+    tar = _Tar(packed, overhead)
+    extended: dict[str, str] = {}
+    while any(block := tar.framing(_BLOCK)):
+        header = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+        if header.type in _EXTENDED:
+            extended |= _extended_header(header, tar)
+            continue
+        size = int(extended.get("size", header.size))
+        if size < 0:
+            raise _Damaged("has a file of negative size")
+        name = extended.get("path", header.name)
+        kind = _tar_kind(header, extended)
+        yield _Member(name, kind, size, bool(header.mode & 0o111), partial(tar.content, size))
+        extended = {}
+    tar.finish()
+
+
+def _zip_members(packed: bytes) -> Iterator[_Member]:
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        for info in archive.infolist():
+            if info.flag_bits & 1:
+                raise _Damaged("needs a password")
+            # The other methods expand a whole block at once, however large it turns out.
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise _Damaged("is compressed with something other than Deflate")
+            name = info.orig_filename.replace("\\", "/")  # as Windows PowerShell writes them
+            mode = info.external_attr >> 16
+            read = partial(_zip_content, archive, info)
+            yield _Member(name, _zip_kind(name, mode), info.file_size, bool(mode & 0o111), read)
+
+
+class _Tar:
+    def __init__(self, packed: bytes, overhead: int) -> None:
+        self._stream = gzip.GzipFile(fileobj=io.BytesIO(packed))
+        self._overhead = overhead
+
+    def content(self, size: int) -> bytes:
+        data = self._exactly(size)
+        self.framing(-size % _BLOCK)
+        return data
+
+    def framing(self, size: int) -> bytes:
+        self._spend(size)
+        return self._exactly(size)
+
+    def finish(self) -> None:
+        """Reading to the end makes gzip verify its checksum."""
+        while padding := self._stream.read(_HEADER_BYTES):
+            self._spend(len(padding))
+            if padding.strip(b"\0"):
+                raise _Damaged("has more data after its end")
+
+    def _spend(self, size: int) -> None:
+        self._overhead -= size
+        if self._overhead < 0:
+            raise _Damaged("holds more headers and padding than any package needs")
+
+    def _exactly(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        if len(data) < size:
+            raise EOFError
+        return data
+
+
+def _extended_header(header: tarfile.TarInfo, tar: _Tar) -> dict[str, str]:
+    if not 0 <= header.size <= _HEADER_BYTES:
+        raise _Damaged(f"has a header over the limit of {_HEADER_BYTES // limits.KIB} KiB")
+    data = tar.framing(header.size + -header.size % _BLOCK)[: header.size]
+    if header.type == tarfile.GNUTYPE_LONGNAME:
+        return {"path": _text(data.rstrip(b"\0"))}
+    return dict(_pax_records(data)) if header.type == tarfile.XHDTYPE else {}
+
+
+def _pax_records(data: bytes) -> Iterator[tuple[str, str]]:
+    """Each is `LENGTH KEY=VALUE` and a newline, where the length counts all of that."""
+    start = 0
+    while start < len(data):
+        space = data.index(b" ", start)
+        end = start + int(data[start:space])
+        if end <= space or data[end - 1 : end] != b"\n":
+            raise _Damaged("has a damaged header")
+        key, _, value = _text(data[space + 1 : end - 1]).partition("=")
+        yield key, value
+        start = end
+
+
+def _tar_kind(header: tarfile.TarInfo, extended: dict[str, str]) -> _MemberKind:
+    if header.type == tarfile.GNUTYPE_SPARSE or any("sparse" in key for key in extended):
+        raise _Damaged("holds a sparse file")
+    if header.issym() or header.islnk():
+        return "link"
+    return "file" if header.isreg() else "folder" if header.isdir() else "special"
+
+
+def _zip_kind(name: str, mode: int) -> _MemberKind:
+    if stat.S_ISLNK(mode):
+        return "link"
+    if name.endswith("/"):
+        return "folder"
+    return "file" if stat.S_IFMT(mode) in (0, stat.S_IFREG) else "special"
+
+
+def _zip_content(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    with archive.open(info) as member:
+        return member.read(info.file_size + 1)  # with no size, it expands up to 1 GiB at a time
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")

@@ -1,4 +1,4 @@
-"""The one value that a package of either kind becomes once it has passed its checks."""
+"""The outcome of checking a package: a `CheckedPackage`, or a refusal with ordered findings."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal

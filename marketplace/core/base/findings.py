@@ -1,4 +1,4 @@
-"""What a check has to say about a package."""
+"""What a check finds in a package, and the errors that stop a command."""
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass

@@ -1,4 +1,4 @@
-"""Which files git ignores. Git itself answers, so global and parent rules count too."""
+"""Which files git ignores. Git itself is asked, so global and parent rules count too."""
 
 import os
 import re
@@ -25,7 +25,7 @@ def ignored_paths(root: Path, paths: Collection[str]) -> set[str]:
     if not paths or not shutil.which("git"):
         return set()
     ignored = _check_ignore(root, ["", *paths])
-    # A repository that ignores the whole folder (a virtualenv, say) has no say inside it.
+    # A repository that ignores the whole folder (a virtualenv, say) is disregarded.
     if ignored is None or ("" in ignored and not (root / ".git").exists()):
         ignored = _check_ignore_outside_repository(root, paths)
     return (ignored or set()) - {""}

@@ -23,8 +23,8 @@ class Document:
     file: str
     value: Any
     lines: dict[Location, int] = field(default_factory=dict)
-    findings: list[Finding] = field(default_factory=list)  # those that did not stop the reading
-    unusable: set[Location] = field(default_factory=set)  # values that a finding has covered
+    findings: list[Finding] = field(default_factory=list)  # problems that did not stop the parsing
+    unusable: set[Location] = field(default_factory=set)  # values already reported
 
     def line(self, location: Location) -> int:
         """For a key that is absent, the line of the object that lacks it."""
@@ -86,7 +86,7 @@ def read_json(file: str, content: bytes) -> Document:
         raise InvalidPackage([_syntax_error(file, problem)]) from None
     except RecursionError:
         raise InvalidPackage([too_deep(file, 1)]) from None
-    _survey(document, text)
+    _index_lines(document, text)
     return document
 
 
@@ -105,7 +105,7 @@ def decode(file: str, content: bytes) -> str:
 
 
 def _integer(digits: str) -> int | float:
-    # int() raises on thousands of digits. The survey reports such a number with its line.
+    # int() raises on thousands of digits. `_index_lines` reports such a number with its line.
     return int(digits) if len(digits) < 20 else float(digits)
 
 
@@ -143,8 +143,8 @@ def too_deep(file: str, line: int) -> Finding:
     return error("nesting-too-deep", message, file, line)
 
 
-def _survey(document: Document, text: str) -> None:
-    """Walk JSON that is known to parse, for what the parser forgets or lets through."""
+def _index_lines(document: Document, text: str) -> None:
+    """Record each value's line in valid JSON, and report duplicate keys and unusable values."""
     path: list[str | int] = []
     keys: list[dict[str, int]] = []  # for each open bracket, its keys so far and their lines
     line, expects_key = 1, False

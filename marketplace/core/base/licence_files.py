@@ -1,4 +1,4 @@
-"""Recognising the text of licence files, and holding a manifest to it."""
+"""Recognising the text of licence files, and checking a manifest's licence against it."""
 
 import re
 from collections.abc import Iterator
@@ -186,7 +186,7 @@ def _base(licence: str) -> str:
 
 
 def _covers(own: str, claimed: str) -> bool:
-    """Whether a file under one licence bears out a claim to the other."""
+    """Whether a file under the licence `own` supports a manifest that says `claimed`."""
     own, claimed = own.lower(), claimed.lower()
     if own.endswith("-only") and claimed.endswith(("-or-later", "+")):
         return False

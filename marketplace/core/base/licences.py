@@ -16,7 +16,7 @@ COMMON = (
 
 
 def licence_notice(licence: str) -> str:
-    """What a reader must be told about a licence. Empty for all but one."""
+    """What a reader must be told about a licence. Empty unless all rights are reserved."""
     if licence.strip().lower() != ALL_RIGHTS_RESERVED.lower():
         return ""
     return (

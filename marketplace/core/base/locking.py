@@ -11,7 +11,7 @@ Notify = Callable[[str], object]
 
 @contextmanager
 def locked(root: Path, notify: Notify) -> Iterator[None]:
-    """The system drops the lock when its process dies, so none is ever stale."""
+    """One command at a time in a folder. The lock leaves no file, and ends with its process."""
     with _locker(root) as acquire:
         try:
             acquire(False)

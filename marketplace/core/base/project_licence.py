@@ -33,7 +33,7 @@ class ProjectLicence:
     terms: Terms
 
     def files_for(self, licence: str) -> FileSet:
-        """The files to ship with a package under this licence: none, if they are another's."""
+        """The files to ship with a package under this licence: none, if they state another."""
         is_theirs = licence == self.licence or self.terms.names(licence) or _is_unusual(licence)
         return self.files if is_theirs and not self.terms.contradicts(licence) else {}
 
@@ -75,7 +75,7 @@ def _reconcile(terms: Terms, files: str, stated: str, metadata: str) -> tuple[st
 
 
 def _is_unusual(licence: str) -> bool:
-    """Whether its text might well go unrecognised."""
+    """Whether the licence is rare enough that its text might go unrecognised."""
     return not any(name in COMMON for name in identifiers(licence))
 
 

@@ -4,6 +4,81 @@ import base64
 import re
 from itertools import pairwise
 
+# Keys with their issuer's prefix: a description, and patterns for the prefix and the rest.
+PREFIXES = (
+    ("an Anthropic key", r"sk-ant-", r"[a-z]{2,8}\d\d-[\w-]{20,}"),
+    ("an OpenRouter key", r"sk-or-v1-", r"[0-9a-f]{32,}"),
+    ("an OpenAI key", r"sk-(?:proj|svcacct|admin)-", r"[\w-]{20,}"),
+    ("an API key", r"sk-", r"[A-Za-z0-9]{32,}"),
+    ("a GitHub token", r"gh[pousr]_", r"[A-Za-z0-9]{30,}"),
+    ("a GitHub token", r"github_pat_", r"\w{40,}"),
+    ("a GitLab token", r"gl(?:pat|rt|dt|ptt)-", r"[\w-]{20,}"),
+    ("an AWS access key", r"A[KS]IA", r"[A-Z0-9]{16}\b"),
+    ("a Google key", r"AIza", r"[\w-]{35}"),
+    ("a Google client secret", r"GOCSPX-", r"[\w-]{24,}"),
+    ("a Slack token", r"xox[abeoprs]-|xapp-", r"\d[A-Za-z0-9-]{20,}"),
+    ("a Slack webhook", r"hooks\.slack\.com/services/", r"T\w{6,16}/B\w{6,16}/\w{20,}"),
+    ("a Discord webhook", r"discord\.com/api/webhooks/", r"\d{10,24}/[\w-]{40,}"),
+    ("a Stripe or Clerk key", r"[sr]k_(?:live|test)_", r"[A-Za-z0-9]{20,}"),
+    ("an npm token", r"npm_", r"[A-Za-z0-9]{36,}"),
+    ("a PyPI token", r"pypi-AgE", r"[\w-]{50,}"),
+    ("a Hugging Face token", r"hf_", r"[A-Za-z0-9]{34,}"),
+    ("a Groq key", r"gsk_", r"[A-Za-z0-9]{40,}"),
+    ("an xAI key", r"xai-", r"[A-Za-z0-9]{60,}"),
+    ("a Linear key", r"lin_api_", r"[A-Za-z0-9]{32,}"),
+    ("a Cursor key", r"crsr_", r"[A-Za-z0-9]{32,}"),
+    ("a Vercel token", r"vc[pkiar]_", r"[A-Za-z0-9]{32,}"),
+    ("a Daytona key", r"dtn_", r"[A-Za-z0-9]{32,}"),
+    ("a Docker Hub token", r"dckr_pat_", r"[\w-]{24,}"),
+    ("a SendGrid key", r"SG\.", r"[\w-]{22}\.[\w-]{43}"),
+    ("a Tavily key", r"tvly-", r"(?:[a-z]{3,4}-)?(?=[\w-]{0,12}[A-Za-z0-9]{12})[\w-]{20,}"),
+    ("a Perplexity key", r"pplx-", r"[A-Za-z0-9]{40,}"),
+    ("a Firecrawl key", r"fc-", r"[0-9a-f]{32}\b"),
+    ("a Context7 key", r"ctx7sk-", r"[0-9a-f-]{32,}"),
+    ("a Jina key", r"jina_", r"[0-9a-f]{32}[\w-]{20,}"),
+    ("a Replicate token", r"r8_", r"[A-Za-z0-9]{36,}"),
+    ("a Cerebras key", r"csk-", r"[a-z0-9]{40,}"),
+    ("a Together key", r"tgp_v1_", r"[\w-]{40,}"),
+    ("a Fireworks key", r"fw_", r"[A-Za-z0-9]{22,}\b"),
+    ("an NVIDIA key", r"nvapi-", r"[\w-]{50,}"),
+    ("a Kimi key", r"sk-kimi-", r"[A-Za-z0-9]{32,}"),
+    ("an ElevenLabs key", r"sk_", r"[0-9a-f]{40,}"),
+    ("a Pinecone key", r"pcsk_", r"\w{50,}"),
+    ("a LangSmith key", r"lsv2_(?:pt|sk)_", r"[0-9a-f]{32}\w*"),
+    ("a Langfuse key", r"sk-lf-", r"[0-9a-f-]{36}"),
+    ("an E2B key", r"e2b_", r"[0-9a-f]{32,}"),
+    ("a Browserbase key", r"bb_live_", r"[\w-]{24,}"),
+    ("an Apify token", r"apify_api_", r"[A-Za-z0-9]{32,}"),
+    ("an Amazon Bedrock key", r"ABSK", r"[A-Za-z0-9+/]{100,}=*"),
+    ("a Google access token", r"ya29\.", r"[\w-]{50,}"),
+    ("a Notion token", r"ntn_|secret_", r"[A-Za-z0-9]{43,}"),
+    ("an Atlassian token", r"ATATT3", r"[\w=-]{100,}"),
+    ("a Figma token", r"figd_", r"[\w-]{40,}"),
+    ("a Sentry token", r"sntry[su]_", r"[\w+/=]{60,}"),
+    ("a PostHog key", r"phx_", r"[A-Za-z0-9]{40,}"),
+    ("a Grafana token", r"gl(?:sa|c)_", r"[A-Za-z0-9+/]{32}[\w+/=]*"),
+    ("a Supabase token", r"sbp_", r"[0-9a-f]{40}"),
+    ("a Supabase key", r"sb_secret_", r"[\w-]{30,}"),
+    ("a Neon key", r"napi_", r"[a-z0-9]{60,}"),
+    ("a PlanetScale token", r"pscale_(?:tkn|pw|oauth)_", r"[\w.-]{32,}"),
+    ("a Databricks token", r"dapi", r"[0-9a-f]{32}\b"),
+    ("a DigitalOcean token", r"do[opr]_v1_", r"[0-9a-f]{64}"),
+    ("a Netlify token", r"nfp_", r"[A-Za-z0-9]{36,}"),
+    ("a Fly.io token", r"fm2_", r"[A-Za-z0-9+/]{100,}=*"),
+    ("a Tailscale key", r"tskey-", r"[a-z]{3,8}-[A-Za-z0-9]{8,24}-[A-Za-z0-9]{20,}"),
+    ("a Doppler token", r"dp\.(?:pt|st|sa|ct)\.", r"(?:[\w-]{1,35}\.)?[A-Za-z0-9]{40,}"),
+    ("a Vault token", r"hv[sb]\.", r"[\w-]{80,}"),
+    ("a 1Password token", r"ops_eyJ", r"[\w+/=-]{100,}"),
+    ("an age key", r"AGE-SECRET-KEY-1", r"[A-Z0-9]{58}"),
+    ("a Shopify token", r"shp(?:at|ca|pa|ss)_", r"[0-9a-f]{32}"),
+    ("a Resend key", r"re_", r"[A-Za-z0-9]{8}_[A-Za-z0-9]{24}\b"),
+    ("a Postman key", r"PMAK-", r"[0-9a-f]{24}-[0-9a-f]{34}"),
+    ("a webhook secret", r"whsec_", r"[A-Za-z0-9+/]{32,}=*"),
+    ("a Telegram token", r"AA(?<=\d{8}:AA)", r"[\w-]{33}(?![\w-])"),
+    ("a signed token", r"eyJ(?<![\w-]eyJ)", r"[\w-]{8,400}+\.eyJ[\w-]{8,}+\.[\w-]{20,}"),
+)
+
+
 _PLACEHOLDER = re.compile(
     r"example|placeholder|redacted|change[-_]?(?:me|this)|replace|dummy|sample|your[-_]|[-_]here"
     r"|(?<![a-z])fake|not[-_]?(?:a[-_]?)?real|x{6}|0{12}|\*{3}|\.{3}|…"
@@ -62,7 +137,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """Whether a machine drew it. People build their names of words, with separators between."""
+    """Whether a value looks randomly generated, rather than made of words and separators."""
     value = value[:200]
     if not value.isascii() or value.startswith("$") or is_placeholder(value):
         return False
@@ -93,7 +168,7 @@ def is_secret(name: str, value: str) -> bool:
 
 
 def is_password(password: str, user: str, host: str) -> bool:
-    """Whether the password of a login is worth keeping, however weak."""
+    """Whether the password of a login is a real one, however weak, and no placeholder."""
     if password == user or _REFERENCE.search(password) or _PLACEHOLDER.search(password):
         return False
     if _LOCAL_HOST.fullmatch(host):

@@ -8,8 +8,8 @@ from itertools import chain, islice
 
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, error
-from marketplace.core.base.secret_prefixes import PREFIXES
 from marketplace.core.base.secret_values import (
+    PREFIXES,
     is_authorization,
     is_password,
     is_placeholder,
@@ -35,7 +35,7 @@ _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[\s\"',+]|\\[rn]|[A-Z][\w-]{2,16}: [^\n\\]{1,80}){0,40}+[A-Za-z0-9+/]{20}[\w+/=\s\\]*+"
 )
-# From the telling word of a name to its value, in code, JSON, YAML, XML, a shell or a table.
+# From a name's keyword (key, token, …) to its value, in code, JSON, YAML, XML, a shell or a table.
 _ASSIGNMENT = re.compile(
     r"""(?=[ktspca])(?:key|token|secret|pass|pwd|credential|auth|pat)[\w-]{0,40}+
     (?P<link>
@@ -116,7 +116,7 @@ def redact(text: str) -> str:
 
 
 def redact_files(files: FileSet) -> FileSet:
-    """For analysis, which would carry a constant to places where no name gives it away."""
+    """Redact before analysis, which copies constants to places where a scan would miss them."""
     texts = {path: file.text for path, file in files.items()}
     found = {path: [text[a:b] for _, a, b in _secrets(text)] for path, text in texts.items()}
     # A short password may also be an ordinary word of the code.

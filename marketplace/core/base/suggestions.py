@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that someone probably meant to type."""
     # Imported late: only a package with a mistake in it pays for the load.
     from rapidfuzz import fuzz, process, utils
 

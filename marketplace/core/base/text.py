@@ -1,4 +1,4 @@
-"""Other people's text, made safe to show."""
+"""Text for messages: users' text made safe to show, and suggestions for typos."""
 
 import re
 
@@ -15,7 +15,7 @@ def escape_controls(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Escaped, and unable to start a line that would pass for one of ours."""
+    """Escape line breaks and tabs too, so that the text cannot forge a line of output."""
     return escape_controls(text).replace("\n", "\\n").replace("\t", "\\t")
 
 

@@ -1,4 +1,4 @@
-"""Looking at the files under a folder without ever following a symbolic link."""
+"""Reading, moving and locking the files under a folder, never following a symbolic link."""
 
 import os
 import stat

@@ -40,7 +40,7 @@ def writing(
     """Lock the root against other processes, and undo any change that was cut short.
 
     `workspace` is a folder under the root that is ours alone, and exists only during a change.
-    `owns` says which paths may change. It binds the journal too, which may have come with a clone.
+    `owns` says which paths may change, in recovery too: a cloned project may hold a forged journal.
     At any other path, only an entry that `is_command` accepts may come or go.
     """
     with locked(root, notify):
@@ -114,12 +114,12 @@ class Writer(Tree):
 
     def _stage(self, changes: Changes, journal: _Journal, durable: Collection[str]) -> None:
         (self.root / self._workspace).mkdir(parents=True)
-        _create(self.root / self._workspace / ".gitignore", File(b"*\n"))
+        create(self.root / self._workspace / ".gitignore", File(b"*\n"))
         for path, _, new in self._slots(journal):
             if entry := changes[path]:
-                _create(self.root / new, entry, flush=path in durable)
+                create(self.root / new, entry, flush=path in durable)
         draft = f"{self._journal}.draft"
-        _create(self.root / draft, File(json.dumps(journal).encode()), flush=True)
+        create(self.root / draft, File(json.dumps(journal).encode()), flush=True)
         self.move(draft, self._journal)
 
     def _swap(self, journal: _Journal) -> None:
@@ -140,14 +140,14 @@ class Writer(Tree):
                 self.move(new, path)
 
     def _link_aside(self, path: str, old: str, journal: _Journal) -> bool:
-        """A .gitignore is never absent, or a kill would leave git free to pick up secrets."""
+        """Back a .gitignore up by hard link: were it moved, a kill would expose secrets to git."""
         if journal[path] and is_gitignore(path) and stat.S_ISREG(self.mode(path)):
             with suppress(OSError):  # some file systems have no hard links
                 (self.root / old).hardlink_to(self.root / path)
         return self.mode(old) != 0
 
     def _is_swapped_in_place(self, path: str, old: str, journal: _Journal) -> bool:
-        """Whether this is a linked .gitignore, in its old or its new form."""
+        """Whether this is a .gitignore that `_link_aside` kept, with its old or new content."""
         if not (journal[path] and is_gitignore(path) and (earlier := self.entry(old))):
             return False
         return fingerprint(self.entry(path)) in (fingerprint(earlier), journal[path])
@@ -160,7 +160,7 @@ class Writer(Tree):
                 if is_placed and not self._is_swapped_in_place(path, old, journal):
                     self.move(path, new)
                 else:
-                    _create(self.root / new, File(b""))  # marks this step as undone
+                    create(self.root / new, File(b""))  # marks this step as undone
         self.prune(list(journal))
         for path, old, _ in self._slots(journal):
             if self._is_swapped_in_place(path, old, journal):
@@ -207,7 +207,8 @@ def _remove_read_only(remove: Callable[..., object], path: str, error: tuple[Any
     remove(path)
 
 
-def _create(path: Path, entry: Entry, flush: bool = False) -> None:
+def create(path: Path, entry: Entry, flush: bool = False) -> None:
+    """Make a new file or link. It is an error if something is there already."""
     if isinstance(entry, Link):
         path.symlink_to(entry.target)
         return

@@ -16,14 +16,14 @@ from PIL import Image, ImageColor
 
 from marketplace.core.drawing import fonts, masks
 from marketplace.core.drawing.geometry import Box, Point, bounds
-from marketplace.core.drawing.palette import COLOURS
+from marketplace.core.drawing.shapes import COLOURS
 from marketplace.core.drawing.typeset import Font, advances, run_width
 
 SOLID = 15  # the strongest shade
 _RAMPS = {name: number * (SOLID + 1) for number, name in enumerate(COLOURS)}
 
 
-class Stamp(NamedTuple):
+class Sprite(NamedTuple):
     indices: NDArray[np.uint8]
     cover: NDArray[np.bool_]
 
@@ -50,8 +50,8 @@ class Canvas:
     def copy(self) -> "Canvas":
         return Canvas(self._indices.copy())
 
-    def stamp(self, stamp: Stamp, left: int, top: int) -> None:
-        indices, cover = stamp
+    def paste(self, sprite: Sprite, left: int, top: int) -> None:
+        indices, cover = sprite
         high, wide = indices.shape
         area = self._indices[top : top + high, left : left + wide]
         if left < 0 or top < 0 or area.shape != indices.shape:  # it overhangs an edge
@@ -75,7 +75,7 @@ class Canvas:
                 area.fill(_RAMPS[colour] + shade)
         places = (left, top), (right - r, top), (left, bottom - r), (right - r, bottom - r)
         for corner, (x, y) in zip(_corners(r, border, colour, fill, stroke), places, strict=True):
-            self.stamp(corner, x, y)
+            self.paste(corner, x, y)
 
     def arrow(
         self, lines: list[list[Point]], head: Sequence[Point], weight: float, colour: str
@@ -87,7 +87,7 @@ class Canvas:
         for line in lines:
             sketch.line(line, weight)
         sketch.polygon(head)
-        self.stamp(tinted(sketch.mask(), colour), left, top)
+        self.paste(tinted(sketch.mask(), colour), left, top)
 
     def text(self, text: str, x: float, y: float, font: Font, colour: str, on: str = "") -> None:
         """One line, from its baseline. With `on`, it is cut out of that solid colour."""
@@ -101,13 +101,13 @@ class Canvas:
                 if image.mode == "RGBA":
                     self._emoji.append((image, (round(x) + dx, baseline + dy)))
                 else:
-                    self.stamp(tinted(image, colour), round(x) + dx, baseline + dy)
+                    self.paste(tinted(image, colour), round(x) + dx, baseline + dy)
             x += run_width(run) * font.size
 
     def _simple_text(
         self, text: str, x: float, baseline: int, font: Font, colour: str, on: str
     ) -> None:
-        """All of a line's pixels at once, which is quicker than a stamp for each character."""
+        """All of a line's pixels at once, which is quicker than a sprite for each character."""
         wide = self._indices.shape[1]
         glyphs, origins = [], []
         for character, advance in zip(text, advances(text, font.face), strict=True):
@@ -137,9 +137,9 @@ class Canvas:
         return output.getvalue()
 
 
-def tinted(mask: Image.Image | NDArray[np.uint8], colour: str) -> Stamp:
+def tinted(mask: Image.Image | NDArray[np.uint8], colour: str) -> Sprite:
     strength = np.asarray(mask)
-    return Stamp(_looked_up(strength, _shades(colour, cut_out=False)), strength > 16)
+    return Sprite(_looked_up(strength, _shades(colour, cut_out=False)), strength > 16)
 
 
 # Enough for smooth type, which is most of a card's bytes.
@@ -166,11 +166,11 @@ def _glyph(character: str, font: Font, half: int, row_length: int) -> _Glyph:
 
 
 @lru_cache(maxsize=1024)
-def _corners(radius: int, border: int, colour: str, fill: int, stroke: int) -> list[Stamp]:
+def _corners(radius: int, border: int, colour: str, fill: int, stroke: int) -> list[Sprite]:
     strength, cover = masks.disc(radius, border, fill * 255 // SOLID, stroke * 255 // SOLID)
     indices, covered = tinted(strength, colour).indices, np.asarray(cover) > 48
     quarters = [np.s_[y : y + radius, x : x + radius] for y in (0, radius) for x in (0, radius)]
-    return [Stamp(indices[quarter], covered[quarter]) for quarter in quarters]
+    return [Sprite(indices[quarter], covered[quarter]) for quarter in quarters]
 
 
 @cache

@@ -1,14 +1,15 @@
-"""The 1200 × 630 share card."""
+"""The 1200 × 630 share card: heading, diagram and footer."""
 
-from dataclasses import dataclass
-from functools import cache
+import math
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 
-from marketplace.core.drawing import fonts, masks
-from marketplace.core.drawing.canvas import SOLID, Canvas, tinted
-from marketplace.core.drawing.fit import Frame
-from marketplace.core.drawing.geometry import Box
+from marketplace.core.drawing import fonts, masks, shapes
+from marketplace.core.drawing.canvas import SOLID, Canvas, Sprite, tinted
+from marketplace.core.drawing.fit import Frame, fit
+from marketplace.core.drawing.geometry import Box, Point, flattened
 from marketplace.core.drawing.layout import Layout
-from marketplace.core.drawing.paint import paint_diagram
+from marketplace.core.drawing.shapes import Arrow, Icon, Rect, Shape, Style, Text
 from marketplace.core.drawing.typeset import Font, one_line, shorten, width, wrap
 
 WIDTH, HEIGHT = 1200, 630
@@ -27,6 +28,14 @@ _WORDMARK = Font("display", 29)
 _BRAND = "Sandmarket"
 _MARK = 38
 _MOST_TAGS = 4
+# Shades of fill and border, out of 15. diagram.css mixes the same.
+_STYLES: dict[Style, tuple[int, int]] = {
+    "card": (1, 10),
+    "back": (2, 7),
+    "pill": (0, 7),
+    "solid": (SOLID, SOLID),
+}
+_STEP_STYLE = (1, 5)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +54,12 @@ def draw_card(text: CardText, layout: Layout | None) -> bytes:
         x = _RIGHT - width(line, font) if fonts.is_right_to_left(line) else _LEFT
         canvas.text(line, x, baseline, font, colour)
     if layout and layout.graph.nodes:
-        paint_diagram(canvas, layout, diagram_frame(band_top))
+        _paint_diagram(canvas, layout, diagram_frame(band_top))
         if layout.graph.inferred:
             canvas.text("inferred", _RIGHT - width("inferred", _NOTE), _FOOTER - 6, _NOTE, "muted")
     else:
         mark = tinted(masks.mark(200), "accent")
-        canvas.stamp(mark, WIDTH // 2 - 100, (band_top + _FOOTER) // 2 - 100)
+        canvas.paste(mark, WIDTH // 2 - 100, (band_top + _FOOTER) // 2 - 100)
     _footer(canvas, text)
     return canvas.png()
 
@@ -91,7 +100,7 @@ def _background(band_top: int) -> Canvas:
         for x in range(12, WIDTH, 24):
             canvas.rect(Box.around(x, y, 2, 2), 0, "edge", 6, 6, 1)
     left = _wordmark_left()
-    canvas.stamp(tinted(masks.mark(_MARK), "accent"), left, _FOOTER_MIDDLE - _MARK // 2 - 5)
+    canvas.paste(tinted(masks.mark(_MARK), "accent"), left, _FOOTER_MIDDLE - _MARK // 2 - 5)
     canvas.text(_BRAND, left + _MARK + 11, _FOOTER_MIDDLE + 10, _WORDMARK, "ink")
     return canvas
 
@@ -118,3 +127,76 @@ def _footer(canvas: Canvas, text: CardText) -> None:
             canvas.rect(box, 18, "line", 6, 6, 1)
             canvas.text(label, x + 14, _FOOTER_MIDDLE + 7, _TAG, "muted")
             x = box.right + 8
+
+
+def _paint_diagram(canvas: Canvas, layout: Layout, frame: Frame) -> None:
+    fitted = fit(layout, frame)
+    scene, box = fitted.scene, fitted.scene.bounds()
+    zoom = math.floor(fitted.zoom * 20) / 20  # few sizes of type, so their glyphs stay cached
+    painter = _Painter(canvas, zoom, frame.box.x - box.x * zoom, frame.box.y - box.y * zoom)
+    for route in scene.routes:
+        painter.paint(shapes.arrow(route, fitted.sizes), shapes.edge_colour(route.edge))
+    for route in scene.routes:
+        for shape in shapes.pill_shapes(route) if _is_drawable(route.edge.label) else ():
+            painter.paint(shape, shapes.edge_colour(route.edge))
+    for placed in scene.nodes:
+        if not _is_drawable(placed.node.label):
+            placed = placed._replace(node=replace(placed.node, label=placed.node.id))
+        for shape in shapes.node_shapes(placed, fitted.sizes):
+            painter.paint(shape, shapes.node_colour(placed.node))
+
+
+def _is_drawable(text: str) -> bool:
+    return fonts.can_draw(one_line(text), "regular")
+
+
+@dataclass(frozen=True, slots=True)
+class _Painter:
+    canvas: Canvas
+    zoom: float
+    dx: float
+    dy: float
+
+    def paint(self, shape: Shape, tone: str) -> None:
+        match shape:
+            case Rect(box, radius, style):
+                step = tone == "muted" and style == "card"
+                fill, stroke = _STEP_STYLE if step else _STYLES[style]
+                box = Box(*self._point(box.corners[0]), *self._point(box.corners[1]))
+                border = 1 if style == "pill" or self.zoom < 1 else 2
+                self.canvas.rect(box, radius * self.zoom, tone, fill, stroke, border)
+            case Icon(path, x, y):
+                x, y = self._point((x, y))
+                self.canvas.paste(_icon(path, self.zoom, tone), round(x), round(y))
+            case Arrow():
+                self._arrow(shape, tone)
+            case Text():
+                self._text(shape, tone)
+
+    def _point(self, point: Point) -> Point:
+        return point[0] * self.zoom + self.dx, point[1] * self.zoom + self.dy
+
+    def _arrow(self, arrow: Arrow, tone: str) -> None:
+        # Ends fall on whole pixels, which keeps level and upright lines sharp.
+        strokes = [tuple(map(self._pixel, stroke)) for stroke in arrow.strokes]
+        line = flattened(self._pixel(arrow.start), strokes)
+        (x, y), (end_x, end_y) = self._point(arrow.strokes[-1][-1]), line[-1]
+        head = [(hx + end_x - x, hy + end_y - y) for hx, hy in map(self._point, arrow.head)]
+        lines = masks.dashes(line, 6 * self.zoom, 4 * self.zoom) if arrow.dashed else [line]
+        self.canvas.arrow(lines, head, 2 if self.zoom < 1.6 else 3, tone)
+
+    def _pixel(self, point: Point) -> Point:
+        x, y = self._point(point)
+        return round(x), round(y)
+
+    def _text(self, text: Text, tone: str) -> None:
+        font = Font(text.font.face, math.floor(text.font.size * self.zoom + 0.3))
+        x, y = self._point((text.x, text.y))
+        x -= width(text.text, font) / 2 if text.centred else 0
+        colour = tone if text.colour == "tone" else text.colour
+        self.canvas.text(text.text, x, y, font, colour, on=tone if colour == "surface" else "")
+
+
+@lru_cache(maxsize=256)
+def _icon(path: str, zoom: float, tone: str) -> Sprite:
+    return tinted(masks.icon(path, zoom), tone)

@@ -1,4 +1,4 @@
-"""Sorts a graph into islands, and each island into columns that read from left to right."""
+"""Splits a graph into connected components, and ranks each into columns from left to right."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -24,30 +24,32 @@ class Slot:
 
 
 @dataclass(slots=True)
-class Island:
+class Component:
     columns: dict[int, list[Slot]]
     flows: list[tuple[Edge, list[Slot]]]  # each with the slots it passes, both ends included
     returns: list[tuple[Edge, Slot, Slot]]  # loops, and edges that close a cycle
 
 
-def islands(graph: Graph, sizes: Sizes) -> list[Island]:
+def components(graph: Graph, sizes: Sizes) -> list[Component]:
     order, returning = _order(graph)
     ranks = _ranks(order)
     slots = {
         node.id: Slot(f"n{number}", 2 * ranks[node.id], *sizes.node(node), node)
         for number, node in enumerate(graph.nodes)
     }
-    homes = _homes(graph)
+    roots = _roots(graph)
     members: defaultdict[str, list[Slot]] = defaultdict(list)
     edges: defaultdict[str, dict[int, Edge]] = defaultdict(dict)
     for node in graph.nodes:
-        members[homes[node.id]].append(slots[node.id])
+        members[roots[node.id]].append(slots[node.id])
     for number, edge in enumerate(graph.edges):
-        edges[homes[edge.source]][number] = edge
-    return [_island(members[home], edges[home], returning, sizes) for home in members]
+        edges[roots[edge.source]][number] = edge
+    return [_component(members[root], edges[root], returning, sizes) for root in members]
 
 
-def _island(slots: list[Slot], edges: dict[int, Edge], returning: set[int], sizes: Sizes) -> Island:
+def _component(
+    slots: list[Slot], edges: dict[int, Edge], returning: set[int], sizes: Sizes
+) -> Component:
     by_id = {slot.node.id: slot for slot in slots if slot.node}
     flowing = {number: edge for number, edge in edges.items() if number not in returning}
     pills = {number: sizes.pill(edge) for number, edge in flowing.items()}
@@ -58,25 +60,25 @@ def _island(slots: list[Slot], edges: dict[int, Edge], returning: set[int], size
         for number, edge in flowing.items()
         if pills[number] or (sizes.detailed and twins[edge.source, edge.target] > 1)
     }
-    island = Island({column: [] for column in sorted(used)}, [], [])
+    component = Component({column: [] for column in sorted(used)}, [], [])
     for slot in slots:
-        island.columns[slot.column].append(slot)
+        component.columns[slot.column].append(slot)
     for number, edge in edges.items():
         source, target = by_id[edge.source], by_id[edge.target]
         if source is target:
             source.self_loops.append(edge)
             source.headroom += sizes.lane_gap
         elif number in returning:
-            island.returns.append((edge, source, target))
+            component.returns.append((edge, source, target))
         else:
             between = range(source.column + 1, target.column)
             passed = [Slot(f"e{number}c{column}", column) for column in between if column in used]
             if pills[number]:
                 passed[0].width, passed[0].height = pills[number], PILL_HEIGHT
             for slot in passed:
-                island.columns[slot.column].append(slot)
-            island.flows.append((edge, [source, *passed, target]))
-    return island
+                component.columns[slot.column].append(slot)
+            component.flows.append((edge, [source, *passed, target]))
+    return component
 
 
 def _order(graph: Graph) -> tuple[dict[str, list[str]], set[int]]:
@@ -127,11 +129,11 @@ def _ranks(order: dict[str, list[str]]) -> dict[str, int]:
     return ranks
 
 
-def _homes(graph: Graph) -> dict[str, str]:
-    """For each node, the one node that stands for its island."""
-    homes = {node.id: node.id for node in graph.nodes}
+def _roots(graph: Graph) -> dict[str, str]:
+    """For each node, the node that represents its connected component."""
+    roots = {node.id: node.id for node in graph.nodes}
     for edge in graph.edges:
-        kept, merged = homes[edge.source], homes[edge.target]
+        kept, merged = roots[edge.source], roots[edge.target]
         if kept != merged:
-            homes = {name: kept if home == merged else home for name, home in homes.items()}
-    return homes
+            roots = {name: kept if root == merged else root for name, root in roots.items()}
+    return roots

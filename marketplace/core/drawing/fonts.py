@@ -88,17 +88,17 @@ def _directions(pieces: list[str], line: bool) -> list[bool]:
     classes = [unicodedata.bidirectional(piece[0]) for piece in pieces]
     own = [{"R": True, "AL": True, "L": False, "EN": False, "AN": False}.get(c) for c in classes]
     # A pair of brackets goes the way of the opening one, or both would face the same way.
-    first_guess = _settle_neutrals(own, line)
+    first_guess = _resolve_neutrals(own, line)
     opened = []
     for place, piece in enumerate(pieces):
         if piece in ("(", "[", "{"):
             opened.append(place)
         elif piece in (")", "]", "}") and opened:
             own[place] = first_guess[opened.pop()]
-    return _settle_neutrals(own, line)
+    return _resolve_neutrals(own, line)
 
 
-def _settle_neutrals(own: list[bool | None], line: bool) -> list[bool]:
+def _resolve_neutrals(own: list[bool | None], line: bool) -> list[bool]:
     directions: list[bool] = []
     for direction, group in groupby(own):
         count = len(list(group))

@@ -1,9 +1,12 @@
-"""Points, boxes, and the smooth line through an edge's points."""
+"""Points, boxes and smooth lines, and the scene: a graph whose nodes and edges have places."""
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
+
+from marketplace.core.base.graph import Edge, Node
 
 Point = tuple[float, float]
 # Where a pen goes next: one point for a straight line, three for a cubic Bézier curve.
@@ -105,3 +108,43 @@ def flattened(start: Point, strokes: Iterable[Stroke], steps: int = 12) -> list[
                 )
         points.append(stroke[-1])
     return points
+
+
+class Placed(NamedTuple):
+    node: Node
+    box: Box
+
+
+class Route(NamedTuple):
+    edge: Edge
+    points: tuple[Point, ...]  # from source to target; `smooth` draws through them
+    pill: Box | None = None  # the rounded box of the edge's label
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    nodes: tuple[Placed, ...]
+    routes: tuple[Route, ...]
+
+    def bounds(self) -> Box:
+        boxes = [placed.box for placed in self.nodes] + [r.pill for r in self.routes if r.pill]
+        points = [corner for box in boxes for corner in box.corners]
+        points += [point for route in self.routes for point in route.points]
+        return bounds(points or [(0, 0)])
+
+    def moved(self, dx: float, dy: float) -> "Scene":
+        return Scene(
+            tuple(Placed(node, box.moved(dx, dy)) for node, box in self.nodes),
+            tuple(
+                Route(edge, tuple((x + dx, y + dy) for x, y in points), pill and pill.moved(dx, dy))
+                for edge, points, pill in self.routes
+            ),
+        )
+
+    @classmethod
+    def joined(cls, scenes: Iterable["Scene"]) -> "Scene":
+        scenes = list(scenes)
+        return cls(
+            tuple(placed for scene in scenes for placed in scene.nodes),
+            tuple(route for scene in scenes for route in scene.routes),
+        )

@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from marketplace.core.base.graph import Edge
-from marketplace.core.drawing.columns import Island, Slot
-from marketplace.core.drawing.geometry import Box, Point, simplified
-from marketplace.core.drawing.scene import Route
+from marketplace.core.drawing.columns import Component, Slot
+from marketplace.core.drawing.geometry import Box, Point, Route, simplified
 from marketplace.core.drawing.sizes import PILL_HEIGHT, Sizes
 
 ABOVE, BELOW = -1, 1
@@ -35,46 +34,48 @@ class Loop:
         return sorted(leg.slot.column for leg in self.legs)
 
 
-def plan(island: Island) -> tuple[list[Loop], Counter[tuple[int, int]]]:
+def plan(component: Component) -> tuple[list[Loop], Counter[tuple[int, int]]]:
     """The loops, shortest first, and the room that they take on each side of each column."""
     loops: list[Loop] = []
     channels: Counter[tuple[int, int]] = Counter()
     for edge, source, target in sorted(
-        island.returns, key=lambda r: abs(r[1].column - r[2].column)
+        component.returns, key=lambda r: abs(r[1].column - r[2].column)
     ):
         heading = LEFT if target.column < source.column else RIGHT
         legs = Leg(source, heading), Leg(target, -heading)
         sides = [BELOW] if source.self_loops or target.self_loops else [BELOW, ABOVE]
-        loop = min((Loop(edge, s, legs) for s in sides), key=lambda o: _awkward(o, loops, island))
+        loop = min((Loop(edge, s, legs) for s in sides), key=lambda o: _cost(o, loops, component))
         for leg in legs:
-            if _is_blocked(leg.slot, loop.side, island):
+            if _is_blocked(leg.slot, loop.side, component):
                 channels[leg.slot.column, leg.heading] += CHANNEL
                 leg.channel = channels[leg.slot.column, leg.heading]
         loops.append(loop)
     return loops, channels
 
 
-def _is_blocked(slot: Slot, side: int, island: Island) -> bool:
+def _is_blocked(slot: Slot, side: int, component: Component) -> bool:
     return any(
-        other.node and (other.y - slot.y) * side > 0 for other in island.columns[slot.column]
+        other.node and (other.y - slot.y) * side > 0 for other in component.columns[slot.column]
     )
 
 
-def _awkward(loop: Loop, others: list[Loop], island: Island) -> float:
-    """Detours count most, then crossings."""
+def _cost(loop: Loop, others: list[Loop], component: Component) -> float:
+    """How untidy a loop would look on its side. Detours count most, then crossings."""
     first, last = loop.span
     spans = [other.span for other in others if other.side == loop.side]
     crossed = sum(a < first < b < last or first < a < last < b for a, b in spans)
     nested = sum(first <= a and b <= last for a, b in spans)
     for slot in (leg.slot for leg in loop.legs):
-        crossed += sum((other.y - slot.y) * loop.side > 0 for other in island.columns[slot.column])
-    blocked = sum(_is_blocked(leg.slot, loop.side, island) for leg in loop.legs)
+        crossed += sum(
+            (other.y - slot.y) * loop.side > 0 for other in component.columns[slot.column]
+        )
+    blocked = sum(_is_blocked(leg.slot, loop.side, component) for leg in loop.legs)
     return 3 * blocked + crossed + nested / 4
 
 
 def route(loops: list[Loop], columns: dict[int, Box], sizes: Sizes) -> list[Route]:
     _share_ports(loops, sizes)
-    ways = [[_way(leg, loop.side, columns, sizes) for leg in loop.legs] for loop in loops]
+    ways = [[_leg_points(leg, loop.side, columns, sizes) for leg in loop.legs] for loop in loops]
     taken = list(columns.values())
     routes = []
     for loop, (out, back) in zip(loops, ways, strict=True):
@@ -118,7 +119,7 @@ def _share_ports(loops: list[Loop], sizes: Sizes) -> None:
             leg.port = heading * round(step * (number + shared * 0.7))
 
 
-def _way(leg: Leg, side: int, columns: dict[int, Box], sizes: Sizes) -> list[Point]:
+def _leg_points(leg: Leg, side: int, columns: dict[int, Box], sizes: Sizes) -> list[Point]:
     """From the node to where nothing stands between the line and its lane."""
     x, y = leg.slot.x + leg.port, leg.slot.y + side * leg.slot.height / 2
     if not leg.channel:

@@ -6,11 +6,9 @@ from typing import Any, Self
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.drawing import graphviz
-from marketplace.core.drawing.arrange import arrange
-from marketplace.core.drawing.columns import islands
-from marketplace.core.drawing.geometry import Box
-from marketplace.core.drawing.levels import ask_graphviz
-from marketplace.core.drawing.scene import Placed, Route, Scene
+from marketplace.core.drawing.arrange import arrange, ask_graphviz
+from marketplace.core.drawing.columns import components
+from marketplace.core.drawing.geometry import Box, Placed, Route, Scene
 from marketplace.core.drawing.sizes import FULL
 
 logger = logging.getLogger(__name__)
@@ -46,7 +44,7 @@ class Layout:
 
 
 def lay_out(graph: Graph) -> Layout:
-    found = islands(graph, FULL)
+    found = components(graph, FULL)
     try:
         levels = ask_graphviz(found, FULL)
     except graphviz.GraphvizError as error:

@@ -1,23 +1,31 @@
-"""What nodes and edges look like, as a few shapes that both SVG and Pillow can draw."""
+"""What nodes and edges look like: colours, icons, and shapes that SVG and Pillow both draw."""
 
+import re
 from typing import Literal, NamedTuple
 
 from marketplace.core.base.graph import Edge, Node
 from marketplace.core.drawing import sizes as size
-from marketplace.core.drawing.geometry import Box, Point, Stroke, smooth, towards
-from marketplace.core.drawing.icons import icon_path
-from marketplace.core.drawing.palette import PROVIDERS
-from marketplace.core.drawing.scene import Placed, Route
+from marketplace.core.drawing.geometry import Box, Placed, Point, Route, Stroke, smooth, towards
 from marketplace.core.drawing.sizes import Sizes
 from marketplace.core.drawing.typeset import Font, one_line, shorten
+from marketplace.resources import STATIC
 
-Finish = Literal["card", "back", "pill", "solid"]
+STYLESHEET = (STATIC / "css" / "diagram.css").read_text(encoding="utf-8")
+
+# Colours are written once, in the stylesheet. Its light theme comes before the first @media.
+COLOURS: dict[str, str] = dict(
+    re.findall(r"--([\w-]+): (#[0-9a-f]{6});", STYLESHEET.partition("@media")[0])
+)
+PROVIDERS = frozenset(n.removeprefix("provider-") for n in COLOURS if n.startswith("provider-"))
+
+
+Style = Literal["card", "back", "pill", "solid"]
 
 
 class Rect(NamedTuple):
     box: Box
     radius: float
-    finish: Finish
+    style: Style
 
 
 class Text(NamedTuple):
@@ -45,14 +53,14 @@ class Arrow(NamedTuple):
 Shape = Rect | Text | Icon | Arrow
 
 
-def node_tone(node: Node) -> str:
+def node_colour(node: Node) -> str:
     """The name of a node's colour."""
     if node.muted:
         return "muted"
     return f"provider-{node.provider}" if node.provider in PROVIDERS else "accent"
 
 
-def edge_tone(edge: Edge) -> str:
+def edge_colour(edge: Edge) -> str:
     return "amber" if edge.loop else "edge"
 
 
@@ -84,7 +92,7 @@ def node_shapes(placed: Placed, sizes: Sizes) -> list[Shape]:
 def _heading(node: Node, left: float, right: float, y: float, sizes: Sizes) -> list[Shape]:
     shapes: list[Shape] = []
     if node.muted:
-        shapes.append(Icon(icon_path(node.kind), left - 1, y - size.ICON_SIZE / 2))
+        shapes.append(Icon(_icon_path(node.kind), left - 1, y - size.ICON_SIZE / 2))
         left += size.ICON_ROOM - 1
     if node.fan_out:
         mark = Box(right - size.MARK_WIDTH + 2, y - 8, right + 2, y + 8)
@@ -125,3 +133,36 @@ def pill_shapes(route: Route) -> list[Shape]:
     label = _text(one_line(route.edge.label), left, right, box.y, size.PILL_FONT)
     label = label._replace(x=box.x, centred=True, colour="tone" if route.edge.loop else "muted")
     return [Rect(box, box.height / 2, "pill"), label]
+
+
+def _ring(x: float, y: float, radius: float) -> str:
+    half = f"a{radius} {radius} 0 0 0"
+    return f"M{x - radius:g} {y}{half} {2 * radius:g} 0{half} {-2 * radius:g} 0"
+
+
+_ICON_FRAME = "M4 2.5h8a2 2 0 0 1 2 2v7a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2v-7a2 2 0 0 1 2-2z"
+
+# Icons for steps that are not agents: SVG paths on a 16 × 16 grid, each with its step kinds.
+_ICON_KINDS = {
+    _ring(4, 12.5, 1.8) + _ring(12, 4, 1.8) + "M4 2v8.7M12 5.8c0 4-3 6.4-6.2 6.7": (
+        "git branch commit merge push worktree"
+    ),
+    _ring(4, 3.5, 1.8) + _ring(12, 12.5, 1.8) + "M4 5.3V14M12 10.7V6a2 2 0 0 0-2-2H8.5": (
+        "github gitlab pr pull-request"
+    ),
+    _ring(8, 8, 6.2) + "M5.3 8.2l1.9 1.9 3.5-3.9": "test tests check ci lint verify",
+    _ring(8, 5, 2.7) + "M2.8 14c.3-5 10.1-5 10.4 0": "human user person approval manual",
+    "M8 2l6 3-6 3-6-3zM2 8.2l6 3 6-3M2 11.3l6 3 6-3": "deck package dependency",
+    _ICON_FRAME + "M5 6l2 2-2 2M8.8 10.2H11": "shell script command exec build hook",
+    "M4 1.8h5l3.5 3.5v8.9H3.5V1.8zM6 8.5h4M6 11.2h4": "file report output docs artifact",
+    _ring(8, 8, 6.2) + _ring(8, 8, 1): "issue issues ticket tracker",
+    "M8 1.8L14.2 8 8 14.2 1.8 8z": "gate decision condition router",
+    "M4.5 2.5l9 5.5-9 5.5z": "start trigger input",
+    "M3 8h.4M7.8 8h.4M12.6 8h.4": "more",
+}
+_ICONS = {kind: path for path, kinds in _ICON_KINDS.items() for kind in kinds.split()}
+_DEFAULT_ICON = "M8 1.8l5.4 3.1v6.2L8 14.2l-5.4-3.1V4.9z"
+
+
+def _icon_path(kind: str) -> str:
+    return _ICONS.get(kind.lower(), _DEFAULT_ICON)

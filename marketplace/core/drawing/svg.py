@@ -7,11 +7,9 @@ from marketplace.core.base.text import escape_controls
 from marketplace.core.drawing import fonts, shapes
 from marketplace.core.drawing.describe import describe, describe_node
 from marketplace.core.drawing.fit import Frame, fit
-from marketplace.core.drawing.geometry import Box, Point
+from marketplace.core.drawing.geometry import Box, Placed, Point, Route, Scene
 from marketplace.core.drawing.layout import Layout
-from marketplace.core.drawing.palette import STYLESHEET
-from marketplace.core.drawing.scene import Placed, Route, Scene
-from marketplace.core.drawing.shapes import Arrow, Icon, Rect, Shape, Text
+from marketplace.core.drawing.shapes import STYLESHEET, Arrow, Icon, Rect, Shape, Text
 from marketplace.core.drawing.sizes import FULL, Sizes
 from marketplace.core.drawing.typeset import width
 
@@ -64,20 +62,20 @@ def _focusable(placed: Placed, link: str | None) -> str:
 
 
 def _node(placed: Placed, sizes: Sizes, title: str = "", pinned: bool = False) -> str:
-    return _group(shapes.node_tone(placed.node), shapes.node_shapes(placed, sizes), title, pinned)
+    return _group(shapes.node_colour(placed.node), shapes.node_shapes(placed, sizes), title, pinned)
 
 
 def _edges(scene: Scene, sizes: Sizes, pinned: bool = False) -> str:
     """Lines, then labels, so that no line is drawn over a label."""
     arrows: dict[str, list[Shape]] = {}
     for route in scene.routes:
-        arrows.setdefault(shapes.edge_tone(route.edge), []).append(shapes.arrow(route, sizes))
+        arrows.setdefault(shapes.edge_colour(route.edge), []).append(shapes.arrow(route, sizes))
     lines = "".join(_group(tone, drawn) for tone, drawn in arrows.items())
     return lines + "".join(_pill(route, pinned) for route in scene.routes if route.pill)
 
 
 def _pill(route: Route, pinned: bool) -> str:
-    tone = shapes.edge_tone(route.edge)
+    tone = shapes.edge_colour(route.edge)
     return _group(tone, shapes.pill_shapes(route), _title(route.edge.label), pinned)
 
 
@@ -87,8 +85,8 @@ def _group(tone: str, drawn: Iterable[Shape], title: str = "", pinned: bool = Fa
 
 def _element(shape: Shape, pinned: bool) -> str:
     match shape:
-        case Rect(box, radius, finish):
-            return f'<rect class="dg-{finish}" {_rect(box, radius)}/>'
+        case Rect(box, radius, style):
+            return f'<rect class="dg-{style}" {_rect(box, radius)}/>'
         case Icon(path, x, y):
             return f'<path class="dg-icon" transform="translate({_pair((x, y))})" d="{path}"/>'
         case Arrow(start, strokes, head, dashed):

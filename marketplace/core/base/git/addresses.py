@@ -1,4 +1,4 @@
-"""Which addresses of repositories may be dialled."""
+"""Which repository URLs may be fetched."""
 
 import re
 from collections.abc import Collection

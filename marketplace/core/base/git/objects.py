@@ -1,24 +1,36 @@
-"""A remote's refs and objects, fetched as they are needed."""
+"""A remote's refs and objects, fetched on demand. Every redirect is checked first."""
 
+import os
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
+from typing import Any, cast
+from urllib.parse import urljoin, urlsplit
 
-from dulwich.client import LocalGitClient
+import urllib3
+from dulwich.client import (
+    GitClient,
+    LocalGitClient,
+    default_urllib3_manager,
+    get_transport_and_path,
+)
+from dulwich.config import StackedConfig
+from dulwich.errors import NotGitRepository
 from dulwich.object_store import DiskObjectStore, ObjectStoreGraphWalker, peel_sha
 from dulwich.objects import ObjectID, ShaFile
 from dulwich.repo import Repo
 
-from marketplace.core.base.git.transport import connect
+from marketplace.core.base.git.addresses import require_allowed
 from marketplace.core.base.git.values import GitError, Refs
 from marketplace.core.base.limits import MIB
 
+REDIRECTS = 5
 _BRANCHES, _TAGS, _PEELED = "refs/heads/", "refs/tags/", "^{}"
 
 
 class Objects:
     def __init__(self, url: str, hosts: Collection[str] | None, folder: Path, limit: int) -> None:
-        self._client, self._path = connect(url, hosts)
+        self._client, self._path = _connect(url, hosts)
         self._is_local = isinstance(self._client, LocalGitClient)
         self._store = (
             Repo(self._path).object_store if self._is_local else DiskObjectStore.init(folder)
@@ -34,7 +46,7 @@ class Objects:
 
     @cached_property
     def refs(self) -> Refs:
-        """Others, such as refs/pull/, may hold anyone's commits and are left out."""
+        """Branches and tags only: other refs, such as refs/pull/, may hold anyone's commits."""
         names = [name for name in self._advertised if not name.endswith(_PEELED)]
 
         def under(prefix: str) -> dict[str, str]:
@@ -88,3 +100,52 @@ class Objects:
         if self._is_local:
             return peel_sha(self._store, ObjectID(self._advertised[name].encode()))[1].id.decode()
         return self._advertised.get(name + _PEELED, self._advertised[name])
+
+
+def _connect(url: str, hosts: Collection[str] | None) -> tuple[GitClient, str]:
+    # On someone's own machine, their git settings count: insteadOf, proxies, certificates.
+    config = StackedConfig.default() if hosts is None else None
+    pool = _CheckedPool(default_urllib3_manager(config, base_url=url), hosts)
+    return get_transport_and_path(
+        url,
+        config,
+        thin_packs=False,
+        ssh_command=os.environ.get("GIT_SSH_COMMAND"),
+        pool_manager=cast(urllib3.PoolManager, pool),
+    )
+
+
+class _CheckedPool:
+    def __init__(self, pool: Any, hosts: Collection[str] | None) -> None:
+        self._pool = pool
+        self._hosts = hosts
+        self.headers = pool.headers
+
+    def request(self, method: str, url: str, headers: dict[str, str], **options: Any) -> Any:
+        for _ in range(REDIRECTS + 1):
+            if self._hosts is not None:
+                require_allowed(url, self._hosts)
+            response = self._pool.request(
+                method, url, headers=headers, redirect=False, retries=False, **options
+            )
+            if not (location := response.get_redirect_location()):
+                return _from_git(response, url)
+            response.close()
+            previous, url = urlsplit(url), urljoin(url, location)
+            if urlsplit(url).scheme not in (previous.scheme, "https"):
+                raise GitError(
+                    "The repository redirects away from https.", "repository-not-allowed"
+                )
+            if urlsplit(url).netloc != previous.netloc:
+                headers = {k: v for k, v in headers.items() if k.lower() != "authorization"}
+        raise GitError(f"The repository redirects more than {REDIRECTS} times.")
+
+
+def _from_git(response: Any, url: str) -> Any:
+    """Dulwich would take a web page for git's "dumb" protocol, which has no shallow fetch."""
+    if response.status == 200 and "application/x-git-" not in response.headers.get(
+        "Content-Type", ""
+    ):
+        raise NotGitRepository
+    response.url = url
+    return response

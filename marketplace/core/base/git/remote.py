@@ -19,7 +19,7 @@ SERVER_BOUNDS = Bounds()
 class Remote:
     """Use it in a `with` block. Whatever goes wrong with the repository raises `GitError`.
 
-    With `hosts`, only https addresses on them are dialled, redirects included. With None, the
+    With `hosts`, only https addresses on them are fetched, redirects included. With None, the
     address may also be a local path, or use file, http, git or ssh.
     """
 

@@ -1,4 +1,4 @@
-"""What passes between a `Remote` and the process that reads for it."""
+"""The errors, limits and refs that pass between a `Remote` and its child process."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from marketplace.core.base.text import one_line
 
 
 class GitError(Failure):
-    """`code` is that of the finding which the server makes of it."""
+    """A repository cannot be read. The server reports it as a finding with this `code`."""
 
     def __init__(self, message: str, code: str = "repository-unreachable") -> None:
         super().__init__(one_line(message))
@@ -17,7 +17,7 @@ class GitError(Failure):
 
 @dataclass(frozen=True)
 class Bounds:
-    """For the whole life of one `Remote`. The defaults are the server's."""
+    """Limits for the whole life of one `Remote`. The defaults are the server's."""
 
     seconds: float = limits.GIT_SECONDS
     fetched_bytes: int = limits.GIT_FETCHED_BYTES
