@@ -1,17 +1,32 @@
 """Logging in from a command line. Jennifer's `jvc` uses the same three operations."""
 
-from typing import Any, TypeVar
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from ninja import Router, Schema
-from pydantic import BaseModel, ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from ninja import Router
+from pydantic import BaseModel
 
+from marketplace.core.base.wire import (
+    DeviceCodes,
+    Identity,
+    LoginGranted,
+    LoginPending,
+    LoginRefused,
+    TokenInfo,
+)
 from marketplace.site.accounts import devices, logins
 from marketplace.site.accounts.models import Token
-from marketplace.site.api.auth import AuthorisedRequest, bearer
-from marketplace.site.api.problems import Problem
+from marketplace.site.api.base import (
+    AuthorisedRequest,
+    BadBody,
+    Body,
+    bearer,
+    json_reply,
+    read_body,
+)
 from marketplace.site.common import links, rates
-from marketplace.site.common.guards import json_refusal
+from marketplace.site.common.refusals import json_error
 
 DEVICE_CODES_PER_HOUR = 300  # for one address, which may be a whole office
 
@@ -30,54 +45,11 @@ class RefreshBody(BaseModel):
     refreshToken: str = ""
 
 
-class DeviceCodes(Schema):
-    deviceCode: str
-    userCode: str
-    verificationUri: str
-    verificationUriComplete: str
-    expiresIn: int
-    interval: int
-
-
-class Pending(Schema):
-    status: str
-
-
-class Granted(Schema):
-    token: str
-    expiresIn: int
-    refreshToken: str
-    login: str
-    subject: str
-    accountId: int
-    orgs: list[str]
-
-
-class Refusal(Problem):
-    error: str
-
-
-class TokenFacts(Schema):
-    name: str
-    limit: str
-    expiresAt: str
-
-
-class Identity(Schema):
-    login: str
-    accountId: int
-    namespaces: list[str]
-    token: TokenFacts
-
-
-Body = TypeVar("Body", bound=BaseModel)
-
-
 def _read(request: HttpRequest, shape: type[Body]) -> Body:
-    """The protocol has no 422, and allows an empty body: what cannot be read says nothing."""
+    """The protocol has no 422, and allows an empty body, so an unreadable one counts as empty."""
     try:
-        return shape.model_validate_json(request.body)
-    except ValidationError:
+        return read_body(request, shape)
+    except BadBody:
         return shape()
 
 
@@ -86,14 +58,14 @@ def _takes(shape: type[BaseModel]) -> dict[str, Any]:
 
 
 @router.post(
-    "/auth/device", response={200: DeviceCodes, 429: Refusal}, openapi_extra=_takes(DeviceBody)
+    "/auth/device", response={200: DeviceCodes, 429: LoginRefused}, openapi_extra=_takes(DeviceBody)
 )
 def start_login(request: HttpRequest) -> DeviceCodes:
     """Get a code for the user to approve in a browser. `name` labels the login."""
     rates.spend("device-code", rates.client_address(request), DEVICE_CODES_PER_HOUR, rates.HOUR)
     client = "jvc" if request.headers.get("User-Agent", "").startswith("jvc/") else "Command line"
     device_code, user_code = devices.begin(_read(request, DeviceBody).name.strip() or client)
-    page = links.absolute(request, "/device")
+    page = links.absolute(request, reverse("device"))
     return DeviceCodes(
         deviceCode=device_code,
         userCode=user_code,
@@ -106,7 +78,7 @@ def start_login(request: HttpRequest) -> DeviceCodes:
 
 @router.post(
     "/auth/token",
-    response={200: Granted, 202: Pending, frozenset({400, 403, 410, 429}): Refusal},
+    response={200: LoginGranted, 202: LoginPending, frozenset({400, 403, 410, 429}): LoginRefused},
     openapi_extra=_takes(PollBody),
 )
 def poll_login(request: HttpRequest) -> HttpResponse:
@@ -116,23 +88,25 @@ def poll_login(request: HttpRequest) -> HttpResponse:
         return _granted(outcome)
     status, message = outcome.value
     if outcome is devices.NoLogin.PENDING:
-        return JsonResponse({"status": "pending"}, status=status)
-    response = json_refusal(message, status)
+        return json_reply(LoginPending(), status=status)
+    response = json_error(message, status)
     if outcome is devices.NoLogin.TOO_FAST:
         response["Retry-After"] = devices.INTERVAL.seconds
     return response
 
 
 @router.post(
-    "/auth/refresh", response={200: Granted, 401: Refusal}, openapi_extra=_takes(RefreshBody)
+    "/auth/refresh",
+    response={200: LoginGranted, 401: LoginRefused},
+    openapi_extra=_takes(RefreshBody),
 )
 def refresh_login(request: HttpRequest) -> HttpResponse:
     """Exchange a refresh token, once, for a new token and a new refresh token."""
     login = logins.renew_login(_read(request, RefreshBody).refreshToken)
-    return _granted(login) if login else json_refusal("This login has ended. Log in again.", 401)
+    return _granted(login) if login else json_error("This login has ended. Log in again.", 401)
 
 
-@router.get("/auth/whoami", auth=bearer, response={200: Identity, 401: Refusal})
+@router.get("/auth/whoami", auth=bearer, response={200: Identity, 401: LoginRefused})
 def whoami(request: AuthorisedRequest) -> Identity:
     """Whose token this is. `limit` and `expiresAt` are empty where it has none."""
     user, token = request.auth.user, _token(request)
@@ -141,11 +115,11 @@ def whoami(request: AuthorisedRequest) -> Identity:
         login=user.username,
         accountId=user.pk,
         namespaces=list(user.namespaces.order_by("name").values_list("name", flat=True)),
-        token=TokenFacts(name=token.name, limit=token.limit, expiresAt=expiry),
+        token=TokenInfo(name=token.name, limit=token.limit, expiresAt=expiry),
     )
 
 
-@router.post("/auth/logout", auth=bearer, response={204: None, 401: Refusal})
+@router.post("/auth/logout", auth=bearer, response={204: None, 401: LoginRefused})
 def logout(request: AuthorisedRequest) -> HttpResponse:
     """Revoke the token that this request carries."""
     Token.objects.filter(pk=_token(request).pk).revoke()
@@ -158,7 +132,7 @@ def _token(request: AuthorisedRequest) -> Token:
 
 
 def _granted(login: logins.Login) -> HttpResponse:
-    granted = Granted(
+    granted = LoginGranted(
         token=login.token,
         expiresIn=int(logins.LIFETIME.total_seconds()),
         refreshToken=login.refresh_token,
@@ -167,4 +141,4 @@ def _granted(login: logins.Login) -> HttpResponse:
         accountId=login.user.pk,
         orgs=[],  # the protocol means a forge's organisations, which grant nothing here
     )
-    return JsonResponse(granted.model_dump(), headers={"Cache-Control": "no-store"})
+    return json_reply(granted, headers={"Cache-Control": "no-store"})

@@ -1,66 +1,88 @@
-from datetime import datetime
-from typing import Any
+"""Reading a version of a package, and counting its installs."""
 
+from django.core.serializers.json import DjangoJSONEncoder
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router, Schema
 from ninja.decorators import decorate_view
 
-from marketplace.site.api.problems import NotFound, Problem
-from marketplace.site.api.records import version_record
+from marketplace.core.base.wire import FileInfo, NotFound, Problem, VersionInfo
+from marketplace.core.workflows.summary import with_summary
+from marketplace.site.api.base import json_reply
+from marketplace.site.catalog.kinds import DECK, WORKFLOW
+from marketplace.site.catalog.lookup import find_by_handle, find_version
+from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.status import status_of
+from marketplace.site.catalog.visibility import PUBLIC
 from marketplace.site.common.caching import public
+from marketplace.site.common.links import absolute
+from marketplace.site.popularity.counting import count_install
 
 router = Router(tags=["packages"])
 
-
-class FileRecord(Schema):
-    path: str
-    sha256: str
-    size: int
-    executable: bool
-
-
-class VersionRecord(Schema):
-    handle: str
-    version: str
-    latest: str
-    versions: list[str] = Field(description="Highest first. Blocked versions are left out.")
-    yanked: list[str] = Field(description="Those of `versions` that only an exact pin installs.")
-    publishedAt: datetime
-    yankReason: str | None = Field(description="Why this version was yanked, if the author said.")
-    deprecation: str | None = Field(description="Why not to use the package, if it is deprecated.")
-    successor: str | None = Field(description="The handle of the package to use instead.")
-    url: str = Field(description="This version's page. A file's bytes are at `url/raw/path`.")
-    manifest: dict[str, Any]
-    analysis: dict[str, Any]
-    files: list[FileRecord] = Field(description="What an install writes.")
-
-
-RESPONSES = {200: VersionRecord, 404: NotFound, 410: Problem}
+RESPONSES = {200: VersionInfo, 404: NotFound, 410: Problem}
 
 
 @router.get("/workflows/{author}/{slug}", response=RESPONSES)
 @decorate_view(public)
 def latest_workflow(request: HttpRequest, author: str, slug: str) -> HttpResponse:
     """A workflow's latest version."""
-    return version_record(request, "workflow", author, slug)
+    return _reply(request, find_version(WORKFLOW.name, author, slug))
 
 
 @router.get("/workflows/{author}/{slug}/{version}", response=RESPONSES)
 @decorate_view(public)
 def workflow_version(request: HttpRequest, author: str, slug: str, version: str) -> HttpResponse:
     """One version of a workflow."""
-    return version_record(request, "workflow", author, slug, version)
+    return _reply(request, find_version(WORKFLOW.name, author, slug, version))
 
 
 @router.get("/decks/{author}/{slug}", response=RESPONSES)
 @decorate_view(public)
 def latest_deck(request: HttpRequest, author: str, slug: str) -> HttpResponse:
     """A deck's latest version. `author` is its scope."""
-    return version_record(request, "deck", author.removeprefix("@"), slug)
+    return _reply(request, find_version(DECK.name, author.removeprefix("@"), slug))
 
 
 @router.get("/decks/{author}/{slug}/{version}", response=RESPONSES)
 @decorate_view(public)
 def deck_version(request: HttpRequest, author: str, slug: str, version: str) -> HttpResponse:
     """One version of a deck."""
-    return version_record(request, "deck", author.removeprefix("@"), slug, version)
+    return _reply(request, find_version(DECK.name, author.removeprefix("@"), slug, version))
+
+
+class Install(Schema):
+    handle: str = Field(max_length=200)
+
+
+@router.post("/installs", response={204: None, 404: NotFound, 410: Problem})
+def installs(request: HttpRequest, body: Install) -> HttpResponse:
+    """Count an install. Only the package and the day are kept."""
+    count_install(request, find_by_handle(body.handle))
+    return HttpResponse(status=204)
+
+
+def _reply(request: HttpRequest, version: Version) -> HttpResponse:
+    package, status = version.package, status_of(version)
+    siblings = package.versions.visible_to(PUBLIC).order_by("-precedence")
+    numbers = list(siblings.values_list("pk", "number", "yanked"))
+    files = version.files.filter(installed=True).values_list("path", "blob", "size", "executable")
+    analysis = version.analysis
+    if package.kind_info.has_run_summary:
+        analysis = with_summary(version.manifest, analysis)
+    info = VersionInfo(
+        handle=package.handle,
+        version=version.number,
+        # The latest may have been blocked since the package was read.
+        latest=next((n for pk, n, _ in numbers if pk == package.latest_id), version.number),
+        versions=[number for _, number, _ in numbers],
+        yanked=[number for _, number, yanked in numbers if yanked],
+        publishedAt=DjangoJSONEncoder().default(version.created_at),
+        yankReason=status.yank_reason or None,
+        deprecation=status.deprecation or None,
+        successor=status.successor,
+        url=absolute(request, version.get_absolute_url()),
+        manifest=version.manifest,
+        analysis=analysis,
+        files=[FileInfo(*file) for file in sorted(files)],
+    )
+    return json_reply(info)

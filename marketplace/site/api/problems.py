@@ -1,9 +1,3 @@
-from ninja import Schema
+from marketplace.core.base.wire import Problem
 
-
-class Problem(Schema):
-    detail: str
-
-
-class NotFound(Problem):
-    near: list[str]
+__all__ = ["Problem"]

@@ -1,34 +1,32 @@
-"""Publishing a version, from an archive or from a repository."""
+"""Publishing a version, from an archive or from a repository, and yanking it."""
 
-from dataclasses import asdict
-from typing import Any, Literal
-
-import pydantic
 from django.http import HttpRequest, HttpResponse
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Router, Schema
+from pydantic import BaseModel
 
 from marketplace.core.base import limits
 from marketplace.core.base.archives import check_packed_size, unpack
 from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.findings import InvalidPackage, error, report
-from marketplace.core.base.text import one_line, shortened
+from marketplace.core.base.findings import InvalidPackage, error
 from marketplace.core.base.verdict import refusal
+from marketplace.core.base.wire import Findings, NotFound, Problem, Published, YankState
 from marketplace.core.check import check_upload
 from marketplace.site.accounts.rights import Actor
-from marketplace.site.api.auth import AuthorisedRequest, bearer
-from marketplace.site.api.problems import Problem
+from marketplace.site.api.base import AuthorisedRequest, BadBody, bearer, json_reply, read_body
+from marketplace.site.catalog.lookup import find_by_handle, version_of
 from marketplace.site.common.bodies import body_size
 from marketplace.site.common.links import absolute
+from marketplace.site.common.refusals import TooLarge, http_status
+from marketplace.site.moderation import actions
+from marketplace.site.moderation.models import REASON_CHARACTERS
 from marketplace.site.publishing import releases
-from marketplace.site.publishing.pipeline import Origin, VersionExists
-from marketplace.site.publishing.repositories import Busy, check_repository
+from marketplace.site.publishing.pipeline import Origin
+from marketplace.site.publishing.repositories import check_repository
 
-router = Router(tags=["publishing"])
-
-JSON_BYTES = 64 * limits.KIB
+router = Router(tags=["publishing"], auth=bearer)
 
 
-class GitSource(pydantic.BaseModel, extra="forbid"):
+class GitSource(BaseModel, extra="forbid"):
     repository: str = Field(max_length=limits.URL_CHARACTERS, description="A public https address.")
     ref: str | None = Field(
         None, max_length=limits.NAME_CHARACTERS, description="A branch, a tag or a commit."
@@ -36,30 +34,18 @@ class GitSource(pydantic.BaseModel, extra="forbid"):
     directory: str | None = Field(None, description="The package's folder in the repository.")
 
 
-class FindingRecord(Schema):
-    severity: Literal["error", "warning"]
-    code: str
-    message: str
-    file: str | None
-    line: int | None
+class NamedVersion(Schema):
+    handle: str = Field(max_length=200, examples=["acme/review-loop", "@acme/text"])
+    version: str = Field(max_length=200)
 
 
-class Release(Schema):
-    handle: str
-    version: str
-    url: str = Field(description="This version's page.")
-    installUrl: str = Field(description="What to give `sandmarket add`.")
-    findings: list[FindingRecord] = Field(description="Warnings.")
+class Yank(NamedVersion):
+    reason: str = Field("", max_length=REASON_CHARACTERS)
 
 
-class Findings(Schema):
-    ok: bool
-    findings: list[FindingRecord]
-
-
-RESPONSES = {201: Release, 413: Findings, 422: Findings} | dict.fromkeys(
-    (401, 403, 409, 429), Problem
-)
+REFUSED = dict.fromkeys((401, 403, 409, 429), Problem)
+RESPONSES = {201: Published, 413: Findings, 422: Findings, **REFUSED}
+YANK_RESPONSES = {200: YankState, 401: Problem, 403: Problem, 404: NotFound, 410: Problem}
 # Described by hand: a declared body would be read whole, and only as JSON.
 BODY = {
     "required": True,
@@ -70,10 +56,8 @@ BODY = {
 }
 
 
-@router.post("/releases", auth=bearer, response=RESPONSES, openapi_extra={"requestBody": BODY})
-def create_release(
-    request: AuthorisedRequest, response: HttpResponse, author: str = ""
-) -> Status[Any]:
+@router.post("/releases", response=RESPONSES, openapi_extra={"requestBody": BODY})
+def create_release(request: AuthorisedRequest, author: str = "") -> HttpResponse:
     """Publish a package's `.tar.gz`, or a commit of a public repository.
 
     `author` is the namespace, by default the token's. A deck names its own scope.
@@ -84,41 +68,44 @@ def create_release(
         checked, origin = _package(request, actor)
         version = releases.release(actor, checked, author, origin)
     except InvalidPackage as invalid:
-        return Status(releases.status_of(invalid), report(invalid.findings))
-    except VersionExists as conflict:
-        return Status(409, {"detail": str(conflict)})
-    except Busy as busy:
-        response["Retry-After"] = busy.retry_after
-        return Status(429, {"detail": str(busy)})
-    published = {
-        "handle": version.package.handle,
-        "version": version.number,
-        "url": absolute(request, version.get_absolute_url()),
-        "installUrl": absolute(request, version.install_url),
-        "findings": [asdict(finding) for finding in checked.warnings],
-    }
-    return Status(201, published)
+        return json_reply(Findings(invalid.findings), status=http_status(invalid))
+    published = Published(
+        handle=version.package.handle,
+        version=version.number,
+        url=absolute(request, version.get_absolute_url()),
+        installUrl=absolute(request, version.install_url),
+        findings=list(checked.warnings),
+    )
+    return json_reply(published, status=201)
+
+
+@router.post("/yank", response=YANK_RESPONSES)
+def yank(request: AuthorisedRequest, body: Yank) -> YankState:
+    """Withdraw a version. Installs that pin it keep working.
+
+    Yanking it again with no reason keeps the one that it has.
+    """
+    version = version_of(find_by_handle(body.handle), body.version)
+    actions.yank(request.auth, version, body.reason)
+    return YankState(handle=version.package.handle, version=version.number, yanked=True)
+
+
+@router.post("/unyank", response=YANK_RESPONSES)
+def unyank(request: AuthorisedRequest, body: NamedVersion) -> YankState:
+    """Undo a yank."""
+    version = version_of(find_by_handle(body.handle), body.version)
+    actions.unyank(request.auth, version)
+    return YankState(handle=version.package.handle, version=version.number, yanked=False)
 
 
 def _package(request: HttpRequest, actor: Actor) -> tuple[CheckedPackage, Origin | None]:
-    size = body_size(request)
-    if request.content_type == "application/json":
-        source = _git_source(request, size)
-        ref, directory = source.ref or "", source.directory or ""
-        return check_repository(actor.user, source.repository, ref, directory)
-    check_packed_size(size)
-    return check_upload(unpack(request)), None
-
-
-def _git_source(request: HttpRequest, size: int) -> GitSource:
-    if size > JSON_BYTES:
-        message = f"The request is over the limit of {JSON_BYTES // limits.KIB} KiB for JSON."
-        raise refusal([error("file-too-large", message)])
+    if request.content_type != "application/json":
+        check_packed_size(body_size(request))
+        return check_upload(unpack(request)), None
     try:
-        return GitSource.model_validate_json(request.body.decode("utf-8-sig", errors="replace"))
-    except pydantic.ValidationError as invalid:
-        problems = (
-            f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}." for e in invalid.errors()
-        )
-        findings = [error("bad-request", one_line(shortened(said, 200))) for said in problems]
-        raise refusal(findings) from None
+        source = read_body(request, GitSource)
+    except TooLarge as too_large:
+        raise refusal([error("file-too-large", str(too_large))]) from None
+    except BadBody as invalid:
+        raise refusal([error("bad-request", problem) for problem in invalid.problems]) from None
+    return check_repository(actor.user, source.repository, source.ref or "", source.directory or "")

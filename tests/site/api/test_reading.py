@@ -1,7 +1,7 @@
 import hashlib
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from marketplace.site.api.packages import VersionRecord
+from marketplace.core.base import wire
 from marketplace.site.common.revision import Revision
 from tests.builders import workflow_files
 
@@ -54,12 +54,15 @@ def test_a_record_is_what_the_openapi_document_describes(publish, client):
     version = publish(description='Says "né" \\ <b>')
     response = client.get("/api/v1/workflows/ACME/Demo")
 
-    record = VersionRecord.model_validate_json(response.content)
-    assert response.json().keys() == VersionRecord.model_fields.keys()
+    record = wire.decode(response.content, wire.VersionInfo)
+    described = client.get("/api/v1/openapi.json").json()["components"]["schemas"]["VersionInfo"]
+    assert list(response.json()) == described["required"]
+    assert described["properties"]["files"]["description"] == "What an install writes."
     assert (record.handle, record.yanked) == ("acme/demo", [])
     assert record.analysis.pop("whatItRuns")["sandboxes"] == ["docker"]
     assert (record.manifest, record.analysis) == (version.manifest, version.analysis)
-    assert abs(record.publishedAt - version.created_at) < timedelta(milliseconds=1)
+    published_at = datetime.fromisoformat(record.publishedAt)
+    assert abs(published_at - version.created_at) < timedelta(milliseconds=1)
     assert response.json()["files"][0]["executable"] is False
 
 
@@ -80,9 +83,10 @@ def test_versions_come_highest_first_without_the_blocked(publish, client):
         assert client.get(f"/api/v1/workflows/acme/demo/{number}").status_code == status
 
 
-def test_a_record_costs_one_query_beyond_the_revision(publish, client, django_assert_num_queries):
-    publish()
-    with django_assert_num_queries(2):
+def test_a_version_costs_a_fixed_number_of_queries(publish, client, django_assert_num_queries):
+    for number in ("1.0.0", "1.1.0", "1.2.0"):
+        publish(version=number)
+    with django_assert_num_queries(5):
         assert client.get("/api/v1/workflows/acme/demo").status_code == 200
 
 

@@ -9,7 +9,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from marketplace.core.decks.names import scope_problem
 from marketplace.site.accounts.models import Namespace
-from marketplace.site.api.jennifer.wire import answering, read
+from marketplace.site.api.jennifer.base import answering, read
+from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Package
 from marketplace.site.search import engine
 from marketplace.site.search.query import Query, page_number
@@ -21,14 +22,14 @@ SCOPES_PER_PAGE = 1_000  # jvc reads only the first
 
 @read
 def decks(request: HttpRequest) -> HttpResponse:
-    listed = Package.objects.listed().filter(kind="deck").order_by("handle")
+    listed = Package.objects.listed().filter(kind=DECK.name).order_by("handle")
     found, paging = _page(request, listed, DECKS_PER_PAGE, "handle")
     return JsonResponse({"decks": [handle for (handle,) in found], **paging})
 
 
 @answering("GET", "HEAD")  # not cached: a claim does not advance the catalogue's revision
 def scopes(request: HttpRequest) -> HttpResponse:
-    """One that the operator imported has no owner, and cannot be claimed."""
+    """A scope that the operator imported has no owner, and cannot be claimed."""
     namespaces = Namespace.objects.order_by("name")
     found, paging = _page(
         request, namespaces, SCOPES_PER_PAGE, "name", "kind", "primary_owner__username"
@@ -43,7 +44,7 @@ def scopes(request: HttpRequest) -> HttpResponse:
 
 @read
 def search(request: HttpRequest) -> HttpResponse:
-    query = replace(Query.from_params(request.GET), kind="deck")
+    query = replace(Query.from_params(request.GET), kind=DECK.name)
     found, rows = engine.search_with_rows(query, DECKS_PER_PAGE)
     return JsonResponse(
         {
@@ -73,7 +74,7 @@ def _result(row: Row) -> dict[str, Any]:
 def _page(
     request: HttpRequest, entries: QuerySet[Any], size: int, *columns: str
 ) -> tuple[list[Any], dict[str, int]]:
-    """Counted before the columns are chosen, which may join another table."""
+    """The rows are counted before the columns are chosen, which may join another table."""
     page, total = page_number(request.GET.get("page", "")), entries.count()
     paging = {"page": page, "pages": math.ceil(total / size) or 1, "total": total}
     return list(entries.values_list(*columns)[(page - 1) * size : page * size]), paging

@@ -1,35 +1,31 @@
 """Discovery, decks and their files. None of it needs a token."""
 
 from functools import partial
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
-from pydantic import TypeAdapter, ValidationError
+from msgspec import to_builtins
 
-from marketplace.core.base import limits
+from marketplace.core.base import limits, wire
 from marketplace.core.base.versions import precedence
+from marketplace.core.decks import protocol
 from marketplace.core.decks.constraints import constraint_problem, satisfies
 from marketplace.core.decks.resolver import Unresolvable
-from marketplace.install.decks import standing
 from marketplace.site.api.jennifer import records
-from marketplace.site.api.jennifer.wire import (
-    BASE_PATH,
-    Refusal,
-    answering,
-    checked,
-    deck_name,
-    error,
-    read,
-)
+from marketplace.site.api.jennifer.base import answering, checked, deck_name, error, read
 from marketplace.site.catalog.closure import resolve_bounded
 from marketplace.site.catalog.decks import candidates
+from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.lookup import find_by_handle, find_version
-from marketplace.site.catalog.models import Package
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.status import status_of
 from marketplace.site.common import rates
 from marketplace.site.common.downloads import download
 from marketplace.site.common.links import absolute
+from marketplace.site.common.refusals import BadInput
 from marketplace.site.common.revision import Revision
 from marketplace.site.popularity.counting import count_install
 
@@ -39,28 +35,25 @@ FEATURES = (
 )
 RESOLUTIONS_PER_MINUTE = 120  # for one address; an answer from the cache is free
 
-_ROOTS = TypeAdapter(dict[str, str])
-
 
 @read
 def discovery(request: HttpRequest) -> HttpResponse:
     site = absolute(request, "")
-    return JsonResponse(
-        {
-            "registry": urlsplit(site).netloc,
-            "url": site,
-            "spec": "0.1.0",
-            "apis": [{"version": 1, "basePath": BASE_PATH, "deprecated": False}],
-            "features": FEATURES,
-            "auth": {
-                "provider": "sandmarket",
-                "flow": "device",
-                "deviceUrl": "/api/v1/auth/device",
-                "tokenUrl": "/api/v1/auth/token",
-                "refreshUrl": "/api/v1/auth/refresh",
-            },
-        }
+    reply = protocol.Discovery(
+        registry=urlsplit(site).netloc,
+        url=site,
+        spec="0.1.0",
+        apis=[protocol.Api(protocol.API_VERSION, protocol.BASE_PATH)],
+        features=list(FEATURES),
+        auth={
+            "provider": "sandmarket",
+            "flow": "device",
+            "deviceUrl": reverse("api-1:start_login"),
+            "tokenUrl": reverse("api-1:poll_login"),
+            "refreshUrl": reverse("api-1:refresh_login"),
+        },
     )
+    return JsonResponse(to_builtins(reply))
 
 
 @answering("GET", "HEAD")
@@ -73,12 +66,12 @@ def health(request: HttpRequest) -> HttpResponse:
 def deck(request: HttpRequest) -> HttpResponse:
     package = find_by_handle(deck_name(request.GET.get("name", "")))
     versions = list(records.versions().filter(package=package).order_by("precedence"))
-    reply = {
-        "name": package.handle,
-        "description": next((v.description for v in versions if v.is_latest), ""),
-        "versions": {version.number: records.record(request, version) for version in versions},
-    }
-    return JsonResponse(reply | records.notices(package))
+    reply = protocol.Deck(
+        name=package.handle,
+        description=next((v.description for v in versions if v.is_latest), ""),
+        versions={version.number: records.record(request, version) for version in versions},
+    )
+    return JsonResponse(records.with_notices(reply, package))
 
 
 @read
@@ -89,14 +82,12 @@ def resolve(request: HttpRequest) -> HttpResponse:
     fitting = [c for c in published if not c.yanked and satisfies(c.version, constraint)]
     if not fitting:
         if block := _block_notice(name):
-            raise Refusal(410, block, found=False, name=name)
+            return error(410, block, found=False, name=name)
         why = f"No version of {name} that is not yanked matches {constraint}."
-        raise Refusal(
-            404, why if published else f"There is no deck {name}.", found=False, name=name
-        )
+        return error(404, why if published else f"There is no deck {name}.", found=False, name=name)
     best = max(fitting, key=lambda candidate: precedence(candidate.version))
     version = records.versions().get(pk=best.record)
-    return JsonResponse({"found": True, **records.resolved(request, version)})
+    return JsonResponse({"found": True, **_resolved(request, version)})
 
 
 @read
@@ -109,30 +100,34 @@ def resolve_graph(request: HttpRequest) -> HttpResponse:
         why = filter(None, [_block_notice(failure.deck), str(failure)])
         return JsonResponse({"ok": False, "error": "\n".join(why)})
     stored = records.versions().filter(pk__in=[candidate.record for candidate in chosen.values()])
-    resolved = [records.resolved(request, each) for each in stored.order_by("package__handle")]
+    resolved = [_resolved(request, each) for each in stored.order_by("package__handle")]
     return JsonResponse({"ok": True, "resolved": resolved})
 
 
 @answering("GET", "HEAD")
-def snapshot(request: HttpRequest, author: str, slug: str, number: str) -> HttpResponseBase:
+def archive(request: HttpRequest, author: str, slug: str, number: str) -> HttpResponseBase:
     """Kept out of the response cache, since each download counts."""
-    version = find_version("deck", author, slug, number)
+    version = find_version(DECK.name, author, slug, number)
     assert version.snapshot is not None
     if request.method == "GET":
         count_install(request, version.package)
-    name, archive = f"{slug}-{version.number}.tar.gz", bytes(version.snapshot.content)
-    respond = partial(HttpResponse, archive, "application/gzip")
-    response = download(name, version.snapshot.sha256, len(archive), respond)
+    name, content = f"{slug}-{version.number}.tar.gz", bytes(version.snapshot.content)
+    respond = partial(HttpResponse, content, "application/gzip")
+    response = download(name, version.snapshot.sha256, len(content), respond)
     response["Content-Disposition"] = f'attachment; filename="{name}"'
-    response[standing.HEADER] = records.standing(version)
+    response[protocol.STATUS_HEADER] = records.status_header(version)
     return response
 
 
 @csrf_exempt
 def unknown(request: HttpRequest, api: str) -> HttpResponse:
-    if api == "1":
+    if api == str(protocol.API_VERSION):
         return error(404, "No such endpoint. A path has no final slash.")
-    return JsonResponse({"error": "That API version is not served.", "apis": [1]}, status=400)
+    return error(400, "That API version is not served.", apis=[protocol.API_VERSION])
+
+
+def _resolved(request: HttpRequest, version: Version) -> dict[str, Any]:
+    return records.with_notices(records.record(request, version), version.package)
 
 
 def _block_notice(name: str) -> str:
@@ -147,12 +142,12 @@ def _constraint(text: str) -> str:
 
 def _roots(text: str) -> dict[str, str]:
     try:
-        written = _ROOTS.validate_json(text)
-    except ValidationError:
-        raise Refusal(400, 'roots must be a JSON object, as in {"@scope/deck":"^1.0"}.') from None
+        written = wire.decode(text, dict[str, str])
+    except wire.SchemaError:
+        raise BadInput('roots must be a JSON object, as in {"@scope/deck":"^1.0"}.') from None
     if len(written) > limits.DECK_REQUIREMENTS:
-        raise Refusal(400, f"roots is over the limit of {limits.DECK_REQUIREMENTS} decks.")
+        raise BadInput(f"roots is over the limit of {limits.DECK_REQUIREMENTS} decks.")
     roots = {deck_name(name): _constraint(constraint) for name, constraint in written.items()}
     if len(roots) < len(written):
-        raise Refusal(400, "roots names a deck twice. Letter case does not count.")
+        raise BadInput("roots names a deck twice. Letter case does not count.")
     return roots

@@ -1,13 +1,24 @@
-"""A version as the protocol describes it. No field is ever null: that would fail the deck."""
+"""Stored versions, in the shapes of `core.decks.protocol`."""
 
 import json
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from msgspec import UNSET, structs, to_builtins
 
 from marketplace.core.base.text import shortened
-from marketplace.site.api.jennifer.wire import BASE_PATH
+from marketplace.core.decks.protocol import (
+    GIT,
+    Deck,
+    DeckStatus,
+    Notices,
+    Pin,
+    Snapshot,
+    VersionRecord,
+    Yank,
+    download_path,
+)
 from marketplace.site.catalog.decks import served_versions
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS
@@ -22,56 +33,55 @@ def versions() -> QuerySet[Version]:
     return served_versions().select_related("package").defer(*_UNUSED)
 
 
-def pin(request: HttpRequest, version: Version) -> dict[str, Any]:
-    """Where to get it, and how to know it."""
-    named = {"name": version.package.handle, "version": version.number}
+def pin(request: HttpRequest, version: Version) -> Pin:
+    name, number = version.package.handle, version.number
     if _is_served_from_git(version):
-        source = {"url": version.source_repository, "ref": version.source_ref}
-        return named | {"kind": "git", **source, "commit": version.source_commit, "checksum": ""}
-    return named | {"kind": "tar.gz", "ref": "", "commit": "", **_snapshot(request, version)}
+        url, ref, commit = version.source_repository, version.source_ref, version.source_commit
+        return Pin(name=name, version=number, kind=GIT, url=url, ref=ref, commit=commit)
+    archive = _archive(request, version)
+    return Pin(name=name, version=number, url=archive.url, checksum=archive.checksum)
 
 
-def record(request: HttpRequest, version: Version) -> dict[str, Any]:
+def record(request: HttpRequest, version: Version) -> VersionRecord:
     manifest = version.manifest
-    return pin(request, version) | {
-        "requires": manifest["decks"],
-        "engines": manifest["engines"],
-        "capabilities": manifest["package"]["capabilities"],
-        "keywords": version.tags,
-        "description": version.description,
-        "license": version.license,
-        "yanked": version.yanked,
-        "publishedAt": str(int(version.created_at.timestamp())),
-        # These three are our own additions, which other clients pass over.
-        "yankReason": version.yank_reason,
-        "conflicts": manifest["conflicts"],
-        "snapshot": _snapshot(request, version),
-    }
+    return VersionRecord(
+        **structs.asdict(pin(request, version)),
+        requires=manifest["decks"],
+        engines=manifest["engines"],
+        capabilities=manifest["package"]["capabilities"],
+        keywords=version.tags,
+        description=version.description,
+        license=version.license,
+        yanked=version.yanked,
+        published_at=str(int(version.created_at.timestamp())),
+        yank_reason=version.yank_reason,
+        conflicts=manifest["conflicts"],
+        snapshot=_archive(request, version),
+    )
 
 
-def resolved(request: HttpRequest, version: Version) -> dict[str, Any]:
-    """A record for a reply that does not list the deck, and so has to carry its notices."""
-    return record(request, version) | notices(version.package)
+def with_notices(reply: VersionRecord | Deck[VersionRecord], package: Package) -> dict[str, Any]:
+    """The reply as JSON, with the deck's deprecation and successor."""
+    return {**to_builtins(reply), **to_builtins(_notices(package))}
 
 
-def notices(package: Package) -> dict[str, str]:
-    """`successor` is the protocol's, and `deprecation` our own."""
-    status = status_of(package)
-    said = {"deprecation": status.deprecation} if status.deprecation else {}
-    if status.successor and status.successor.startswith("@"):  # only a deck
-        said["successor"] = status.successor
-    return said
-
-
-def standing(version: Version) -> str:
-    """For a header of the download, which is all that an install from a lockfile asks for."""
-    said: dict[str, Any] = notices(version.package)
-    if "deprecation" in said:
-        said["deprecation"] = _brief(said["deprecation"])
+def status_header(version: Version) -> str:
+    """Sent with the download, which is all that an install from a lockfile asks for."""
+    notices = _notices(version.package)
+    status = DeckStatus(successor=notices.successor)
+    if notices.deprecation:
+        status.deprecation = _brief(notices.deprecation)
     if version.yanked:
-        record = {"yanked": True, "yankReason": _brief(version.yank_reason)}
-        said["versions"] = {version.number: record}
-    return json.dumps(said)
+        status.versions = {version.number: Yank(True, _brief(version.yank_reason))}
+    return json.dumps(to_builtins(status))  # which, unlike msgspec, writes only ASCII
+
+
+def _notices(package: Package) -> Notices:
+    status = status_of(package)
+    notices = Notices(deprecation=status.deprecation or UNSET)
+    if status.successor and status.successor.startswith("@"):  # only a deck
+        notices.successor = status.successor
+    return notices
 
 
 def _brief(reason: str) -> str:
@@ -81,9 +91,9 @@ def _brief(reason: str) -> str:
     return reason
 
 
-def _snapshot(request: HttpRequest, version: Version) -> dict[str, str]:
-    path = f"{BASE_PATH}/files/{version.package.handle[1:]}/{version.number}.tar.gz"
-    return {"url": absolute(request, path), "checksum": f"sha256:{version.snapshot_id}"}
+def _archive(request: HttpRequest, version: Version) -> Snapshot:
+    path = download_path(version.package.handle, version.number)
+    return Snapshot(absolute(request, path), f"sha256:{version.snapshot_id}")
 
 
 def _is_served_from_git(version: Version) -> bool:

@@ -1,7 +1,7 @@
 from django.urls import include, path, re_path
 
-from marketplace.site.api.jennifer import listings, publish, reads, writes
-from marketplace.site.api.jennifer.wire import BASE_PATH
+from marketplace.core.decks.protocol import BASE_PATH
+from marketplace.site.api.jennifer import listings, reads, writes
 from marketplace.site.common import converters  # noqa: F401 (registers them)
 
 endpoints = [
@@ -9,11 +9,11 @@ endpoints = [
     path("resolve", reads.resolve),
     path("resolve-graph", reads.resolve_graph),
     path("health", reads.health),
-    path("files/<name:author>/<name:slug>/<version:number>.tar.gz", reads.snapshot),
+    path("files/<name:author>/<name:slug>/<version:number>.tar.gz", reads.archive),
     path("decks", listings.decks),
     path("search", listings.search),
     path("scopes", listings.scopes),
-    path("publish", publish.publish),
+    path("publish", writes.publish),
     path("yank", writes.yank),
     path("unyank", writes.unyank),
     path("claim", writes.claim),

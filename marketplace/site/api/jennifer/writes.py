@@ -1,20 +1,40 @@
-"""Yanking versions, and claiming and sharing scopes."""
+"""Publishing and yanking versions, and claiming and sharing scopes."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from pydantic import BaseModel
+from msgspec import to_builtins
+from pydantic import BaseModel, Field
 
+from marketplace.core.base import limits
+from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.text import one_line, quoted
 from marketplace.core.base.versions import is_version
 from marketplace.core.decks import names
+from marketplace.core.decks.check import InvalidDeck
 from marketplace.site.accounts import namespaces
 from marketplace.site.accounts.models import Namespace, User
 from marketplace.site.accounts.rights import Actor, require_owner, require_primary_owner
-from marketplace.site.api.jennifer.wire import Refusal, body_of, checked, deck_name, write
+from marketplace.site.api.base import read_body
+from marketplace.site.api.jennifer import records
+from marketplace.site.api.jennifer.base import checked, deck_name, error, write
 from marketplace.site.catalog.lookup import find_by_handle, version_of
+from marketplace.site.catalog.models import Version
+from marketplace.site.common.refusals import BadInput
 from marketplace.site.moderation import actions
+from marketplace.site.publishing import releases
+from marketplace.site.publishing.pipeline import VersionExists
+from marketplace.site.publishing.repositories import check_repository
+
+_FORGE_DOWN = "repository-unreachable"
+_NO_DECK = "That tag has no single, readable manifest of a scoped deck. Run sandmarket validate."
+
+
+class Source(BaseModel):
+    repository: str = Field(min_length=1, max_length=limits.URL_CHARACTERS)
+    tag: str = Field(min_length=1, max_length=limits.NAME_CHARACTERS)
 
 
 class NamedVersion(BaseModel):
@@ -32,6 +52,31 @@ class OwnerChange(NamedScope):
 
 
 @write
+def publish(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """Publish a deck from a repository's tag, refusing in the order that the protocol sets."""
+    source = read_body(request, Source)
+    tag = source.tag
+    if re.fullmatch(r"[0-9a-fA-F]{7,64}", tag) or one_line(tag) != tag:
+        raise BadInput(f'{quoted(tag)} cannot be a release\'s tag. Use one such as "v1.4.0".')
+    releases.count_attempt(actor)
+    try:
+        deck, origin = check_repository(actor.user, source.repository, f"refs/tags/{tag}")
+    except InvalidDeck as invalid:
+        _require_publishable(actor, invalid.manifest.name, invalid.manifest.version, tag)
+        return _invalid(invalid)
+    except InvalidPackage as invalid:
+        # Nothing says whose deck this is, so nothing that the repository holds is repeated.
+        if any(finding.file for finding in invalid.findings):
+            raise BadInput(_NO_DECK) from None
+        return _invalid(invalid)
+    _require_publishable(actor, f"@{deck.namespace}/{deck.slug}", deck.version, tag)
+    version = releases.release(actor, deck, origin=replace(origin, ref=tag))
+    # Whatever kind it is served as, jvc reports the commit that it was taken from.
+    reply = to_builtins(records.pin(request, version)) | {"ref": tag, "commit": origin.commit}
+    return JsonResponse(reply | {"warnings": list(map(str, deck.warnings))}, status=201)
+
+
+@write
 def yank(request: HttpRequest, actor: Actor) -> HttpResponse:
     return _set_yanked(request, actor, True)
 
@@ -43,14 +88,14 @@ def unyank(request: HttpRequest, actor: Actor) -> HttpResponse:
 
 @write
 def claim(request: HttpRequest, actor: Actor) -> HttpResponse:
-    scope = namespaces.claim_namespace(actor, _scope(body_of(request, NamedScope).scope))
+    scope = namespaces.claim_namespace(actor, _scope(read_body(request, NamedScope).scope))
     reply = {"scope": scope.name, "owner": actor.user.username, "kind": scope.kind}
     return JsonResponse(reply, status=201)
 
 
 @write
 def owners(request: HttpRequest, actor: Actor) -> HttpResponse:
-    change = body_of(request, OwnerChange)
+    change = read_body(request, OwnerChange)
     name = _scope(change.scope)
     if not Namespace.objects.filter(name=name).exists():
         raise Http404(f"There is no scope {name}.")
@@ -63,11 +108,30 @@ def owners(request: HttpRequest, actor: Actor) -> HttpResponse:
     )
 
 
+def _require_publishable(actor: Actor, name: str, number: str, tag: str) -> None:
+    if names.name_problem(name):
+        raise BadInput(_NO_DECK)
+    require_owner(actor, names.split(name)[0], name)
+    if tag.removeprefix("v") != number:
+        raise BadInput(f"The tag is {quoted(tag)}, but the manifest's version {quoted(number)}.")
+    if is_version(number):
+        same = Version.objects.filter(package__handle=name).numbered(number).brief()
+        if existing := same.first():
+            raise VersionExists(existing)
+
+
+def _invalid(invalid: InvalidPackage) -> HttpResponse:
+    """jvc shows only the start of the text, so that is the first error, without its place."""
+    first = next(finding for finding in invalid.findings if finding.severity == "error")
+    status = 503 if first.code == _FORGE_DOWN else 400
+    return error(status, first.message, findings=list(map(str, invalid.findings)))
+
+
 def _set_yanked(request: HttpRequest, actor: Actor, yanked: bool) -> HttpResponse:
-    wanted = body_of(request, NamedVersion)
+    wanted = read_body(request, NamedVersion)
     name = deck_name(wanted.name)
     if not is_version(wanted.version):
-        raise Refusal(400, f'{quoted(wanted.version)} is not a version, such as "1.4.0".')
+        raise BadInput(f'{quoted(wanted.version)} is not a version, such as "1.4.0".')
     require_owner(actor, names.split(name)[0], name)  # the protocol puts 403 before 404
     version = version_of(find_by_handle(name), wanted.version)
     if yanked:

@@ -21,5 +21,5 @@ def test_a_second_yank_keeps_the_reason_unless_it_gives_another(
 
 def test_a_release_and_the_body_of_an_unyank_are_described_apart():
     schemas = api.get_openapi_schema(path_prefix="/api/v1/")["components"]["schemas"]
-    assert "url" in schemas["Release"]["properties"]
+    assert "url" in schemas["Published"]["properties"]
     assert schemas["NamedVersion"]["required"] == ["handle", "version"]

@@ -1,0 +1,62 @@
+"""What the API's views share: the bearer token, and reading and writing JSON."""
+
+from typing import Any, TypeVar
+
+import msgspec
+from django.http import HttpRequest, HttpResponse
+from ninja.security import HttpBearer
+from pydantic import BaseModel, ValidationError
+
+from marketplace.core.base import limits
+from marketplace.core.base.text import one_line, shortened
+from marketplace.site.accounts.rights import Actor
+from marketplace.site.accounts.tokens import actor_for
+from marketplace.site.common.bodies import body_size
+from marketplace.site.common.refusals import BadInput, TooLarge
+
+JSON_BYTES = 64 * limits.KIB
+
+Body = TypeVar("Body", bound=BaseModel)
+
+
+class Bearer(HttpBearer):
+    """`auth=bearer` on an operation makes `request.auth` an `Actor`."""
+
+    def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
+        return actor_for(token.strip())
+
+
+class AuthorisedRequest(HttpRequest):
+    """For annotating an operation's request."""
+
+    auth: Actor
+
+
+bearer = Bearer()
+
+
+class BadBody(BadInput):
+    """Its message is the first of the problems."""
+
+    def __init__(self, problems: list[str]) -> None:
+        super().__init__(problems[0])
+        self.problems = problems
+
+
+def read_body(request: HttpRequest, shape: type[Body]) -> Body:
+    """For views that cannot let ninja read the body, since they refuse a bad one differently."""
+    if body_size(request) > JSON_BYTES:
+        raise TooLarge(f"The request is over the limit of {JSON_BYTES // limits.KIB} KiB for JSON.")
+    try:
+        return shape.model_validate_json(request.body.decode("utf-8-sig", errors="replace"))
+    except ValidationError as invalid:
+        problems = (
+            f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}." for e in invalid.errors()
+        )
+        raise BadBody([one_line(shortened(problem, 200)) for problem in problems]) from None
+
+
+def json_reply(reply: object, **options: Any) -> HttpResponse:
+    """A wire shape as a response, without ninja's slower second validation of it."""
+    content_type = "application/json; charset=utf-8"
+    return HttpResponse(msgspec.json.encode(reply), content_type=content_type, **options)
