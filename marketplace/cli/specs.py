@@ -55,10 +55,8 @@ def complete_published(ctx: typer.Context, incomplete: str) -> list[str]:
     author, slash, slug = incomplete.partition("/")
     query = urlencode({"q": slug, "author": author} if slash else {"q": incomplete})
     try:
-        registry = Registry(
-            registry_for(None, ctx.params.get("registry"), current_lock(Path.cwd()))
-        )
-        reply = registry.get(f"/api/v1/search?{query}", timeout=1, retries=False)
+        site = registry_for(None, ctx.params.get("registry"), current_lock(Path.cwd()))
+        reply = Registry(site).get(f"/api/v1/search?{query}", timeout=1, retries=False)
         found = reply.decode(SearchResults)
     except Failure:
         return []

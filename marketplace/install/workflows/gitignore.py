@@ -1,20 +1,14 @@
 """Completing a plan so that git sees no private file, and none that it ignored before."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from posixpath import basename, dirname
 
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
-from marketplace.core.base.gitignore import (
-    ignored_paths,
-    is_gitignore,
-    rule_for,
-    tracked_paths,
-    verdicts,
-)
+from marketplace.core.base.gitignore import is_gitignore, rule_for, tracked_paths, verdicts
 from marketplace.core.base.paths import collision_key, parents
+from marketplace.core.base.source import Folder
 from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER
 from marketplace.core.workflows.private_files import (
     GITIGNORE,
@@ -85,24 +79,16 @@ def _may_have_private_files(project: Project, plan: Plan) -> bool:
 
 def _scan_folder(root: Path) -> tuple[set[str], list[str]]:
     """What git ignores in the folder now, a folder ending in "/", and the .gitignore files."""
-    hidden, gitignores, folders = set(), [], [FOLDER]
-    while folders:
-        found = {
-            f"{folder}/{entry.name}": entry
-            for folder in folders
-            if (root / folder).is_dir()
-            for entry in os.scandir(root / folder)
-            if entry.name != ".git" and f"{folder}/{entry.name}" != OWN_FOLDER
-        }
-        ignored, folders = ignored_paths(root, found), []
-        for path, entry in found.items():
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if is_gitignore(path) and entry.is_file(follow_symlinks=False):
-                gitignores.append(path)
-            elif path in ignored:
-                hidden.add(path + "/" * is_folder)
-            elif is_folder and not is_private(path):
-                folders.append(path)
+    hidden, gitignores = set(), []
+    for path, entry, is_ignored in Folder(root).walk(
+        FOLDER,
+        skip=lambda path: path.endswith("/.git") or path == OWN_FOLDER,
+        enter=lambda path: not is_private(path),
+    ):
+        if is_gitignore(path) and entry.kind == "file":
+            gitignores.append(path)
+        elif is_ignored:
+            hidden.add(path + "/" * (entry.kind == "folder"))
     return hidden, gitignores
 
 

@@ -55,7 +55,7 @@ class Install(Schema):
 
 
 @router.post("/installs", response={204: None, 404: NotFound, 410: Problem})
-def installs(request: HttpRequest, body: Install) -> HttpResponse:
+def record_install(request: HttpRequest, body: Install) -> HttpResponse:
     """Count an install. Only the package and the day are kept."""
     count_install(request, find_by_handle(body.handle))
     return HttpResponse(status=204)

@@ -3,6 +3,7 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError
+from ninja.operation import Operation
 
 from marketplace.core.base.wire import NotFound
 from marketplace.site.api import accounts, packages, releases, search
@@ -10,7 +11,14 @@ from marketplace.site.api.base import json_reply
 from marketplace.site.common.refusals import BadToken, Gone, as_json
 from marketplace.site.search.engine import near_misses
 
-api = NinjaAPI(
+
+class Api(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        """Generated clients name their methods by this, so it leaves out the module's path."""
+        return operation.view_func.__name__
+
+
+api = Api(
     title="Sandmarket",
     version="1",
     description="Search the catalogue, read its packages, and publish.",
