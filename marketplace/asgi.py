@@ -1,3 +1,5 @@
+"""The ASGI entry point, which each web process loads."""
+
 import gc
 import logging
 import os
@@ -15,10 +17,13 @@ from marketplace.site.common.database import limit_waiting
 
 def _gateway() -> Any:
     django.setup()
-    from marketplace.site.common.gateway.application import Gateway  # which imports models
+    logging.captureWarnings(True)
+    # These import models, which Django must be set up for.
+    from marketplace.site.common.gateway import Gateway
     from marketplace.site.ops.observing import observer
+    from marketplace.site.ops.tokens import lacks_valid_token
 
-    return Gateway(observer())
+    return Gateway(observer(), lacks_valid_token)
 
 
 def _warm_up() -> None:
@@ -40,7 +45,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "marketplace.settings")
 application = _gateway()
 _warm_up()
 connection_created.connect(limit_waiting)
-# What is loaded by now stays for good, and a request's objects mostly go without the collector.
+# Collect garbage less often: modules live for good, and reference counts free most of a request.
 gc.freeze()
 gc.set_threshold(10_000)
 

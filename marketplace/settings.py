@@ -13,7 +13,6 @@ from django.core.exceptions import ImproperlyConfigured
 
 from marketplace import resources
 from marketplace.site.common import production
-from marketplace.site.common.secret import stored_secret
 
 env = environ.Env()
 
@@ -34,7 +33,7 @@ except ValueError as problem:
 production.refuse_unsafe(os.environ)
 
 DEBUG = False
-SECRET_KEY = env.str("SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
+SECRET_KEY = env.str("SECRET_KEY", "") or production.stored_secret(DATA_DIR / "secret-key")
 SITE_URL: str = env.str("SITE_URL", "").rstrip("/")
 
 # Only names that no stranger can register, so that no web page can rebind one to a private site.
@@ -44,10 +43,7 @@ if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 
-SECURE_PROXY_SSL_HEADER = (
-    "sandmarket.scheme",
-    "https",
-)  # which web/proxies.py sets
+SECURE_PROXY_SSL_HEADER = ("sandmarket.scheme", "https")  # set by site/common/proxies.py
 if urlsplit(SITE_URL).scheme == "https":
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
@@ -83,13 +79,13 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "marketplace.site.ops.probes.probes",
     "marketplace.site.common.proxies.trusted_proxies",
-    "marketplace.site.common.guards.no_cookies_in_api",
+    "marketplace.site.common.middleware.no_cookies_in_api",
     "marketplace.site.common.caching.public_cache",
-    "marketplace.site.common.compression.TextGZipMiddleware",
+    "marketplace.site.common.middleware.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "marketplace.site.common.policy.content_security_policy",
     "django.middleware.common.CommonMiddleware",
-    "marketplace.site.common.guards.text_as_utf8",
+    "marketplace.site.common.middleware.text_as_utf8",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -97,7 +93,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "marketplace.site.common.guards.RefusalMiddleware",
+    "marketplace.site.common.middleware.RefusalMiddleware",
 ]
 
 ROOT_URLCONF = "marketplace.urls"
@@ -185,7 +181,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 ACCOUNT_ADAPTER = "marketplace.site.accounts.adapters.AccountAdapter"
-ACCOUNT_RATE_LIMITS = False  # its counts are per process; accounts/sign_in_urls.py applies ours
+ACCOUNT_RATE_LIMITS = False  # its counts are per process; the sign-in URLs apply ours
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*" if EMAIL_URL else "email", "password1*"]
 ACCOUNT_LOGIN_METHODS = {"username", "email"} if EMAIL_URL else {"username"}
@@ -233,7 +229,7 @@ if REDIS_URL:
         "max_retries": 0,
         "queue_order_strategy": "sorted",  # so sweeps come last
     }
-    # Together: a busy process holds back no task from an idle one.
+    # These two stop a busy process from reserving tasks that an idle one could run.
     CELERY_TASK_ACKS_LATE = True
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 else:
@@ -260,7 +256,7 @@ CELERY_BEAT_SCHEDULE = {
     ]
 }
 
-# Served from where they lie, so that there is no build step; their URLs carry a digest.
+# Static files are served uncollected, so that there is no build step; their URLs carry a digest.
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [resources.STATIC]
 STORAGES = {"staticfiles": {"BACKEND": "marketplace.site.common.static.DigestStorage"}}

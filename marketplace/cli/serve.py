@@ -69,7 +69,7 @@ def _prepare(examples: bool) -> None:
         _tell("Without TRUSTED_PROXIES, all visitors share one rate limit.", logging.WARNING)
     if examples:
         _load_examples()
-    connections.close_all()  # web processes fork from this one, and must not share them
+    connections.close_all()  # this process only supervises from here on
 
 
 def _load_examples() -> None:
@@ -112,10 +112,8 @@ def _run_granian(address: str, port: int, workers: int) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
-    from granian.server.mp import WorkerProcess
 
-    if sys.platform == "linux":  # a spawned process would load Django a second time
-        WorkerProcess._spawn_method = "fork"
+    os.environ["PYTHONSAFEPATH"] = "1"  # web processes import nothing from the working folder
     Granian(
         "marketplace.asgi:application",
         interface=Interfaces.ASGINL,

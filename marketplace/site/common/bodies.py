@@ -1,6 +1,1 @@
-from django.http import HttpRequest
-
-
-def body_size(request: HttpRequest) -> int:
-    """Check it before reading: the gateway leaves a body that is past the limit empty."""
-    return int(request.META.get("CONTENT_LENGTH") or 0)
+from marketplace.site.common.http import body_size as body_size

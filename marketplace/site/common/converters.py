@@ -31,7 +31,7 @@ class VersionConverter(StringConverter):
 
 
 class TextConverter(StringConverter):
-    """The rest of the path, as long as a database could hold it."""
+    """The rest of the path, unless it has a NUL, which PostgreSQL cannot store."""
 
     regex = r"[^\x00]+"
 

@@ -1,6 +1,10 @@
 """Bringing the database up to this release, and looking after connections to it."""
 
-from collections.abc import Iterator
+import socket
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +15,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-# Keepalives find a server that is gone. One that is frozen still answers them.
+# How long PostgreSQL may take over a statement. TCP keepalives detect only a server that is gone,
+# and `statement_timeout` is enforced by the server, so neither helps when it is frozen.
 ANSWER_SECONDS = 30
 
 _SETUP_LOCK = int.from_bytes(b"sandmkt")
@@ -27,7 +32,7 @@ def migrate() -> None:
 
 @contextmanager
 def setting_up() -> Iterator[None]:
-    """One process at a time, among all that share the database. It may be entered again."""
+    """A re-entrant lock, shared by all processes that use the database."""
     if connection.vendor == "sqlite":
         with FileLock(settings.DATA_DIR / "migrate.lock", is_singleton=True):
             yield
@@ -47,17 +52,34 @@ def _execute(statement: str) -> None:
 
 def limit_waiting(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """For `connection_created`: give up on a PostgreSQL that leaves a statement unanswered."""
-    if connection.vendor != "postgresql":
-        return
-    driver = connection.connection
-    wait = driver.wait
+    if connection.vendor == "postgresql":
+        watchdog = _Watchdog(connection.connection)
+        connection.execute_wrappers = [watchdog.execute]
+        threading.Thread(target=watchdog.watch, name="database-watchdog", daemon=True).start()
 
-    def wait_or_hang_up(*args: Any, **options: Any) -> Any:
-        try:
-            return wait(*args, **options, timeout=ANSWER_SECONDS)
-        except connection.Database.OperationalError:  # type: ignore[attr-defined]
-            if driver.info.transaction_status.name == "ACTIVE":  # it could run nothing else
-                driver.close()
-            raise
 
-    driver.wait = wait_or_hang_up
+class _Watchdog:
+    """Shuts a psycopg connection's socket when it waits too long, which fails its statement.
+
+    It polls the connection's state, since commits and health checks pass no `execute` wrapper.
+    """
+
+    def __init__(self, driver: Any) -> None:
+        self._driver = weakref.ref(driver)
+        self._last_progress = time.monotonic()
+
+    def execute(self, execute: Callable[..., Any], *statement: Any) -> Any:
+        """A busy connection may never be seen idle, so each new statement counts as progress."""
+        self._last_progress = time.monotonic()
+        return execute(*statement)
+
+    def watch(self) -> None:
+        while (driver := self._driver()) and not driver.closed:
+            if driver.info.transaction_status.name != "ACTIVE":
+                self._last_progress = time.monotonic()
+            elif time.monotonic() - self._last_progress > ANSWER_SECONDS:
+                with socket.socket(fileno=socket.dup(driver.fileno())) as duplicate:
+                    duplicate.shutdown(socket.SHUT_RDWR)
+                return
+            del driver  # so that an abandoned connection can be collected, which closes it
+            time.sleep(ANSWER_SECONDS / 30)

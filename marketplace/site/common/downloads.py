@@ -13,8 +13,8 @@ LARGEST_IN_MEMORY = MIB
 _CHUNK_BYTES = 256 * KIB
 
 
-class _Copy:
-    """Shared by all who are downloading it, and gone with the last of them."""
+class _SharedFile:
+    """A response's body on disk, shared by its downloads and deleted after the last of them."""
 
     def __init__(self, response: HttpResponse) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
@@ -33,22 +33,22 @@ class _Copy:
             yield chunk
 
 
-_copies: WeakValueDictionary[tuple[str, str], _Copy] = WeakValueDictionary()
-_one_at_a_time = threading.Lock()
+_copies: WeakValueDictionary[tuple[str, str], _SharedFile] = WeakValueDictionary()
+_copying = threading.Lock()
 
 
 def download(
     name: str, sha256: str, size: int, respond: Callable[[], HttpResponse]
 ) -> HttpResponse | StreamingHttpResponse:
-    """What `respond` gives, which must be the same whenever the name and checksum are."""
+    """The response of `respond`, streamed if large. Equal names and checksums share one copy."""
     if size <= LARGEST_IN_MEMORY:
         return respond()
-    with _one_at_a_time:
+    with _copying:
         if not (copy := _copies.get((name, sha256))):
             response = respond()
             response["ETag"] = f'"{sha256}"'
             try:
-                copy = _copies[name, sha256] = _Copy(response)
+                copy = _copies[name, sha256] = _SharedFile(response)
             except OSError:  # on a full disk, reads go on
                 return response
     return StreamingHttpResponse(copy.chunks(), headers=copy.headers)

@@ -7,8 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from marketplace.core.base import limits
-from marketplace.site.common.guards import API_PATHS, json_refusal
+from marketplace.site.common.http import is_api
 from marketplace.site.common.outages import Outage, outage_of
+from marketplace.site.common.refusals import json_error
 
 RETRY_SECONDS = 5
 RETRY_SECONDS_WHEN_FULL = 300
@@ -16,8 +17,8 @@ RETRY_SECONDS_WHEN_FULL = 300
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     """Rendered without the request, whose Host may be what is wrong."""
-    if request.path_info.startswith(API_PATHS):
-        return json_refusal("The request is malformed, too large, or for an unknown host.", 400)
+    if is_api(request):
+        return json_error("The request is malformed, too large, or for an unknown host.", 400)
     context = {"unknown_host": isinstance(exception, DisallowedHost)}
     return HttpResponse(render_to_string("400.html", context), status=400)
 
@@ -41,7 +42,7 @@ def request_timeout(request: HttpRequest) -> HttpResponse:
 
 def _failure(request: HttpRequest, template: str, message: str, status: int) -> HttpResponse:
     """Rendered without the request, whose user would be read from the database."""
-    if request.path_info.startswith(API_PATHS):
-        return json_refusal(message, status)
+    if is_api(request):
+        return json_error(message, status)
     page = render_to_string(template, {"message": message, "status": status})
     return HttpResponse(page, status=status)

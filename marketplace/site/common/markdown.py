@@ -12,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 import cmarkgfm
 import nh3
 
-from marketplace.site.common.markup import Image, Rewriter, TooIntricate
+from marketplace.site.common.markup import Image, Rewriter, TooMuchMarkup
 
 # Given a relative path and whether it is an image's, the URL to use, or None for none.
 Resolver = Callable[[str, bool], str | None]
@@ -49,7 +49,7 @@ def render(markdown: str, resolve: Resolver, *, demote_headings: bool = False) -
     markup = _ALERT.sub(lambda alert: f"<strong>{alert[1].title()}</strong><br>", markup)
     try:
         markup = Rewriter(_TAGS, lambda url: _image(url, resolve), demote_headings).rewrite(markup)
-    except (TooIntricate, ValueError):  # the second is for `&#…;` with thousands of digits
+    except (TooMuchMarkup, ValueError):  # the second is for `&#…;` with thousands of digits
         markup = f"{_AS_WRITTEN}<pre>{html.escape(markdown)}</pre>"
     return nh3.clean(
         markup,

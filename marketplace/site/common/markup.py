@@ -34,12 +34,12 @@ class Image:
     shown: bool
 
 
-class TooIntricate(Exception):
+class TooMuchMarkup(Exception):
     pass
 
 
 @dataclass(frozen=True)
-class _Open:
+class _OpenElement:
     tag: str
     attributes: Attributes
     start: int  # the place of its start tag among the pieces
@@ -54,7 +54,7 @@ class Rewriter(HTMLParser):
         self._demote = demote
         self._pieces: list[str] = []
         self._texts: list[str] = []
-        self._open: list[_Open] = []
+        self._open: list[_OpenElement] = []
         self._anchors: Counter[str] = Counter()
         self._elements = 0
         self._highlighted: list[int] = []
@@ -70,7 +70,7 @@ class Rewriter(HTMLParser):
             return
         self._elements += 1
         if self._elements > limits.README_ELEMENTS or len(self._open) >= limits.README_DEPTH:
-            raise TooIntricate
+            raise TooMuchMarkup
         attributes = {name: value or "" for name, value in attrs}
         if tag != "code":
             attributes.pop("class", None)  # or a README could borrow the site's looks
@@ -81,7 +81,7 @@ class Rewriter(HTMLParser):
         else:
             if tag in _SELF_ENDING and self._open and self._open[-1].tag == tag:
                 self.handle_endtag(tag)
-            self._open.append(_Open(tag, attributes, len(self._pieces), len(self._texts)))
+            self._open.append(_OpenElement(tag, attributes, len(self._pieces), len(self._texts)))
             self._pieces.append("")
 
     def handle_endtag(self, tag: str) -> None:
@@ -111,7 +111,7 @@ class Rewriter(HTMLParser):
             self._pieces[element.start] = _start_tag(tag, attributes)
             self._pieces.append(f"</{tag}>")
 
-    def _text_of(self, element: _Open) -> str:
+    def _text_of(self, element: _OpenElement) -> str:
         return "".join(self._texts[element.text_start :])
 
     def _anchor(self, heading: str) -> str:
@@ -121,7 +121,7 @@ class Rewriter(HTMLParser):
         self._anchors[slug] += 1
         return f"{slug}-{repeats}" if repeats else slug
 
-    def _highlight(self, element: _Open, language: str) -> None:
+    def _highlight(self, element: _OpenElement, language: str) -> None:
         """All of a document's code shares one allowance; the rest stays plain."""
         if len(self._highlighted) >= _HIGHLIGHTED_BLOCKS:
             return

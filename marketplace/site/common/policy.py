@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
-from marketplace.site.common.replies import View
+from marketplace.site.common.http import View
 
 HEADER = "Content-Security-Policy"
 PAGES = (

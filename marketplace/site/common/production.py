@@ -1,10 +1,13 @@
-"""Settings that a site must not start with. It runs in settings.py, so it imports no model."""
+"""Checks and helpers for settings.py, which is why this imports no model."""
 
+import secrets
 from collections.abc import Iterator, Mapping
 from ipaddress import ip_address, ip_network
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
+from filelock import FileLock
 
 SECRET_CHARACTERS = 32
 SECRET_VARIETY = 8
@@ -53,7 +56,7 @@ def _problems(environment: Environment) -> Iterator[str]:
 
 
 def _site_host(environment: Environment) -> str:
-    """Refuses, on loopback too, what is no site's address."""
+    """SITE_URL's host. A malformed SITE_URL is refused outside production too."""
     url = environment.get("SITE_URL", "").rstrip("/")
     if not url:
         return ""
@@ -79,6 +82,15 @@ def _is_guessable(secret: str) -> bool:
     return too_plain or secret.startswith("django-insecure-")
 
 
+def stored_secret(path: Path) -> str:
+    """The secret key of a site that was given none, made at its first start."""
+    with FileLock(path.with_suffix(".lock")):
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text()
+
+
 def listed(environment: Environment, name: str, default: str = "") -> list[str]:
-    """Hosts or networks, however they are spaced."""
+    """A setting that lists hosts or networks, separated by commas or spaces."""
     return environment.get(name, default).lower().replace(",", " ").split()

@@ -1,39 +1,36 @@
-"""Who sent a request, and over what, when proxies stand in between."""
+"""The address and scheme of a client that is behind reverse proxies."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
-from marketplace.site.common.replies import View
+from marketplace.site.common.http import View
 
 Address = IPv4Address | IPv6Address
 
 
 def trusted_proxies(get_response: View) -> View:
-    """Early among the middleware: all that follows reads the address and scheme settled here."""
+    """Sets the client's address and the scheme, so it comes before middleware that reads them."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         meta = request.META
-        scheme_of(request)
-        if proxy := _proxy(request):
+        proxy = _proxy(request)
+        meta["sandmarket.scheme"] = _scheme(request, proxy)  # see SECURE_PROXY_SSL_HEADER
+        if proxy:
             meta["REMOTE_ADDR"] = str(_client(proxy, meta.get("HTTP_X_FORWARDED_FOR", "")))
         return get_response(request)
 
     return middleware
 
 
-def scheme_of(request: HttpRequest) -> str:
-    """Settles `request.scheme` too, through SECURE_PROXY_SSL_HEADER."""
-    meta = request.META
-    if "sandmarket.scheme" not in meta:
-        said = meta.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
-        # TLS ends at a proxy. Were one that we do not know taken for plain HTTP, every request
-        # would be redirected for ever.
-        usual = "https" if settings.SECURE_SSL_REDIRECT else request.scheme
-        is_told = said in ("http", "https") and _proxy(request)
-        meta["sandmarket.scheme"] = said if is_told else usual
-    return str(meta["sandmarket.scheme"])
+def _scheme(request: HttpRequest, proxy: Address | None) -> str | None:
+    forwarded = request.META.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
+    if proxy and forwarded in ("http", "https"):
+        return str(forwarded)
+    # TLS ends at a proxy. If requests from an unlisted one counted as plain HTTP, each would be
+    # redirected for ever.
+    return "https" if settings.SECURE_SSL_REDIRECT else request.scheme
 
 
 def parse_address(text: str) -> Address | None:
@@ -56,7 +53,7 @@ def _proxy(request: HttpRequest) -> Address | None:
 
 
 def _client(peer: Address, forwarded_for: str) -> Address:
-    """Each proxy appends its own peer. Whatever stands left of the first stranger is hearsay."""
+    """Each proxy appends its peer. Addresses left of the last untrusted one may be forged."""
     client = peer
     for hop in map(parse_address, reversed(forwarded_for.split(","))):
         if not hop or not _is_trusted(client):

@@ -52,7 +52,7 @@ def refund(name: str, key: object) -> None:
 
 
 def client_address(request: HttpRequest) -> str:
-    """A key for whoever sent this. An IPv6 customer has a whole /64 to choose addresses from."""
+    """The client's rate-limit key. An IPv6 customer has a whole /64 to choose addresses from."""
     address = parse_address(request.META.get("REMOTE_ADDR", ""))
     if address and address.version == 6:
         return f"{address.exploded[:19]}::/64"

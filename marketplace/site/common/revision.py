@@ -1,13 +1,16 @@
+"""The catalogue's revision: a counter that every visible change advances."""
+
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from django.db import connection, models, transaction
 
 
-def new_epoch() -> str:
-    return secrets.token_hex(8)
+# A partial, so that migrations can name it without importing this module.
+new_epoch = partial(secrets.token_hex, 8)
 
 
 class Reading(NamedTuple):

@@ -11,8 +11,8 @@ from django.db import close_old_connections
 
 from marketplace.site.common.outages import Outage, outage_of
 
-# After the broker fails to answer, nothing waits for it again for this long.
-BROKER_REST_SECONDS = 5
+# After the broker fails to answer, tasks are not queued for this long.
+BROKER_BACKOFF_SECONDS = 5
 
 logger = logging.getLogger(__name__)
 
@@ -20,17 +20,17 @@ logger = logging.getLogger(__name__)
 class BestEffortTask(Task):  # type: ignore[type-arg]
     """A task that need not reach the queue, since a periodic one finds its work again."""
 
-    _resting_until = 0.0
+    _skip_until = 0.0
 
     def apply_async(self, *args: Any, **options: Any) -> Any:
-        if time.monotonic() < BestEffortTask._resting_until:
+        if time.monotonic() < BestEffortTask._skip_until:
             return None
         try:
             return super().apply_async(*args, **options)
         except Exception as problem:
             if outage_of(problem) is not Outage.BROKER:
                 raise
-            BestEffortTask._resting_until = time.monotonic() + BROKER_REST_SECONDS
+            BestEffortTask._skip_until = time.monotonic() + BROKER_BACKOFF_SECONDS
             logger.warning("A task was not queued.", exc_info=True)
             return None
 
@@ -63,6 +63,6 @@ def queue_depth(*queues: str) -> int | None:
 
 @signals.task_prerun.connect
 def check_connection(task: "Task[Any, Any]", **_: Any) -> None:
-    """It is kept between tasks, and the database may have restarted since the last."""
+    """The connection is kept between tasks, and the database may have restarted since the last."""
     if not task.request.is_eager:
         close_old_connections()

@@ -27,7 +27,7 @@ LATENCY = Histogram(
 
 
 class _SiteState(Collector):
-    """What a service that is down would have told is left out, not reported as zero."""
+    """A gauge whose service is down is left out, not reported as zero."""
 
     def collect(self) -> Iterator[Metric]:
         depth = queue_depth()

@@ -1,20 +1,17 @@
-"""Each request, for the log and the metrics."""
+"""Recording each request in the log and the metrics."""
 
 import logging
-from collections.abc import Callable
 from http import HTTPMethod
 
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import Resolver404, resolve
 
+from marketplace.site.common.gateway import Observer
 from marketplace.site.ops.logs import without_secrets
 from marketplace.site.ops.probes import is_probe
 
 LOGGED_PATH_CHARACTERS = 500
-
-# Is told of each request, with its answer's status and the seconds that it took.
-Observer = Callable[[HttpRequest, int, float], None]
 
 logger = logging.getLogger("marketplace.requests")
 
@@ -33,7 +30,7 @@ def observer() -> Observer:
 
 
 def _measuring() -> Observer:
-    from marketplace.site.ops.metrics import LATENCY
+    from marketplace.site.ops.metrics import LATENCY  # prometheus_client is slow to load
 
     def measure(request: HttpRequest, status: int, seconds: float) -> None:
         # Every label comes from a fixed set, so that no visitor can add series without end.

@@ -1,4 +1,4 @@
-"""What monitors ask. They call by address over plain HTTP, so host and scheme go unchecked."""
+"""Probes and /metrics. Monitors call by address over HTTP, so any host and scheme will do."""
 
 import logging
 
@@ -7,7 +7,7 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 
 from marketplace.site.common.errors import RETRY_SECONDS
-from marketplace.site.common.replies import View
+from marketplace.site.common.http import View
 from marketplace.site.common.revision import Revision
 
 logger = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def is_probe(request: HttpRequest) -> bool:
 def probes(get_response: View) -> View:
     views: dict[str, View] = {"/healthz": _alive, "/readyz": _ready}
     if settings.METRICS_TOKEN:
-        from marketplace.site.ops import metrics
+        from marketplace.site.ops import metrics  # prometheus_client is slow to load
 
         views["/metrics"] = metrics.scrape
 
@@ -36,12 +36,12 @@ def probes(get_response: View) -> View:
 
 
 def _alive(request: HttpRequest) -> HttpResponse:
-    """It asks nothing of the database, which a restart would not mend."""
+    """Liveness ignores the database, which restarting the site would not mend."""
     return HttpResponse("ok\n", content_type="text/plain")
 
 
 def _ready(request: HttpRequest) -> HttpResponse:
-    """It asks nothing of Redis, without which the site goes on."""
+    """Readiness ignores Redis, since the site serves without it."""
     try:
         Revision.current()
     except Error:

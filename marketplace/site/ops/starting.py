@@ -16,7 +16,7 @@ from marketplace.core.base.failure import Failure
 
 @contextmanager
 def starting() -> Iterator[None]:
-    """A wrong setting or an absent database is told in one line."""
+    """A wrong setting or an absent database is reported in one line."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "marketplace.settings")
     # A container's first process gets no signal for which it has no handler.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())

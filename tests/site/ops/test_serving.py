@@ -5,10 +5,12 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
+import environ
 import pytest
-from django.db import OperationalError, connection
+from django.db import OperationalError
+from django.db.utils import ConnectionHandler
 
 from marketplace import resources
 from marketplace.core.base.archives import pack
@@ -49,19 +51,25 @@ def test_without_postgresql_the_answer_is_503_until_it_is_back(postgres, site, h
     assert "Traceback" not in server.log
 
 
-@pytest.mark.django_db(transaction=True)
-def test_a_postgresql_that_does_not_answer_is_given_up_on(monkeypatch):
-    if connection.vendor != "postgresql":
-        pytest.skip("SQLite has no server")
-    monkeypatch.setattr(database, "ANSWER_SECONDS", 0.1)
-    connection.ensure_connection()
-    database.limit_waiting(connection)
-    try:
-        with pytest.raises(OperationalError):
-            connection.cursor().execute("SELECT pg_sleep(2)")
-        assert not connection.is_usable()
-    finally:
+def test_a_frozen_postgresql_is_given_up_on(postgres, monkeypatch, django_db_blocker):
+    monkeypatch.setattr(database, "ANSWER_SECONDS", 0.3)
+    connection = ConnectionHandler({"default": environ.Env.db_url_config(postgres.url)})["default"]
+
+    def freeze_in_a_transaction():
         connection.close()
+        connection.set_autocommit(False)
+        database.limit_waiting(connection)
+        backend = connection.cursor().execute("SELECT pg_backend_pid()").fetchone()[0]
+        os.kill(backend, signal.SIGSTOP)
+        thaw.callback(os.kill, backend, signal.SIGCONT)
+
+    with django_db_blocker.unblock(), closing(connection), ExitStack() as thaw:
+        for wait in (lambda: connection.cursor().execute("SELECT 1"), connection.commit):
+            freeze_in_a_transaction()
+            with pytest.raises(OperationalError):
+                wait()
+        freeze_in_a_transaction()
+        assert not connection.is_usable()
 
 
 def test_ctrl_c_lets_a_request_finish_and_says_nothing(site):

@@ -11,13 +11,14 @@ import pytest
 
 from marketplace.core.base.archives import pack
 from marketplace.core.base.limits import MIB, REQUEST_BYTES
-from marketplace.site.common.gateway.application import THREADS
+from marketplace.site.common.gateway import READ_THREADS, WRITE_THREADS
 from tests.builders import workflow_files
 from tests.services.publishers import new_client
 from tests.services.server import PATIENCE
 
 RECORD = "/api/v1/workflows/acme/demo"
 RELEASES = "/api/v1/releases"
+CROWD = 3 * (READ_THREADS + WRITE_THREADS)
 
 
 @pytest.fixture
@@ -53,13 +54,30 @@ def test_stalled_uploads_hold_up_nobody_and_publish_nothing(server, http, bearer
     body = pack(workflow_files(version="2.0.0"))
     head = bearer | {"Content-Length": len(body) + 1, "Expect": "100-continue"}
     with ExitStack() as stalled:
-        for _ in range(3 * THREADS):
+        for _ in range(CROWD):
             upload = stalled.enter_context(begin(server, f"POST {RELEASES}", head))
             assert status_on(upload) == 100
             upload.sendall(body)
         assert http.post(RELEASES, content=pack(workflow_files()), headers=bearer).is_success
     assert http.get(RECORD).json()["versions"] == ["1.0.0"]
     assert "traceback" not in server.log
+
+
+def test_a_bad_token_is_refused_before_the_body_is_sent(server):
+    for path in (RELEASES, "/api/v1/yank", "/jennifer/v1/publish"):
+        for token in ({}, {"Authorization": "Bearer smk_wrong"}):
+            for length in ({"Content-Length": 10}, {"Transfer-Encoding": "chunked"}):
+                with begin(server, f"POST {path}", token | length) as unsent:
+                    assert status_on(unsent) == 401
+    expecting = {"Authorization": "Bearer no", "Content-Length": MIB, "Expect": "100-continue"}
+    with begin(server, f"POST {RELEASES}", expecting) as unsent:
+        assert status_on(unsent) == 401
+
+
+def test_an_operation_that_needs_no_token_gets_its_body_despite_a_bad_one(http):
+    stale = {"Authorization": "Bearer smk_wrong"}
+    answer = http.post("/api/v1/installs", json={"handle": "no/such"}, headers=stale)
+    assert (answer.status_code, "no/such" in answer.json()["detail"]) == (404, True)
 
 
 def test_a_body_is_judged_by_its_size_however_it_is_sent(server, http, bearer):
@@ -85,13 +103,16 @@ def test_slow_downloads_hold_up_nobody_and_share_one_copy(server, http, bearer):
     assert http.post(RELEASES, content=pack(files), headers=bearer).status_code == 201
     path = "/w/acme/demo/1.0.0/raw/.sandcastle/large.bin"
     [process] = [it for it in psutil.Process(server.process.pid).children() if it.net_connections()]
-    before = process.memory_info().rss
 
     with ExitStack() as slow:
-        for _ in range(3 * THREADS):
+        # The first download makes the copy, at a cost that varies. Only the others are measured.
+        assert status_on(slow.enter_context(begin(server, f"GET {path}"))) == 200
+        before = process.memory_info().rss
+        for _ in range(CROWD):
             assert status_on(slow.enter_context(begin(server, f"GET {path}"))) == 200
         whole = http.get(path)
-        assert process.memory_info().rss - before < 5 * len(content)
+        for_each = (process.memory_info().rss - before) / CROWD
+    assert for_each < len(content) / 2
     assert whole.content == content
     assert "sandbox" in whole.headers["Content-Security-Policy"]
     assert http.get(path, headers={"If-None-Match": whole.headers["ETag"]}).status_code == 304

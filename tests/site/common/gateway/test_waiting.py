@@ -1,29 +1,35 @@
-"""What the gateway does when a sender, a disk or a job keeps it waiting."""
+"""What the gateway does when a sender, a disk or a view keeps it waiting."""
 
 import asyncio
-import random
 import tempfile
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import pytest
+from django.http import HttpResponse
+from django.urls import path
+from django.views.decorators.csrf import csrf_exempt
 
 from marketplace.core.base import limits
-from marketplace.site.common.gateway.application import Gateway
-from marketplace.site.common.gateway.threads import Threads
+from marketplace.site.common.gateway import WRITE_THREADS, Gateway
+
+
+release = threading.Event()
+urlpatterns = [
+    path("slow", csrf_exempt(lambda request: HttpResponse(release.wait(60)))),
+    path("quick", lambda request: HttpResponse()),
+]
+
+
+def new_client():
+    gateway = Gateway(observe=lambda *_: None, is_unauthorised=lambda _: False)
+    return httpx.AsyncClient(transport=httpx.ASGITransport(gateway), base_url="http://localhost")
 
 
 def post(body):
-    async def send():
-        async with httpx.AsyncClient(
-            transport=httpx.ASGITransport(Gateway(observe=lambda *_: None))
-        ) as client:
-            return await client.post("http://localhost/api/v1/releases", content=body)
-
-    return in_a_loop(send())
+    return in_a_loop(new_client().post("/api/v1/releases", content=body))
 
 
 def in_a_loop(coroutine):
@@ -51,35 +57,15 @@ def test_an_upload_with_no_room_is_told_so(monkeypatch):
     assert (answer.status_code, "disk is full" in answer.json()["detail"]) == (507, True)
 
 
-def test_jobs_that_block_hold_up_no_other():
-    async def run():
-        threads, release = Threads(4), threading.Event()
-        before = threads.run(int, "1")
-        blocked = [threads.run(release.wait) for _ in range(3)]
-        assert (await before, await threads.run(int, "2")) == (1, 2)
-        assert not any(job.done() for job in blocked)
+@pytest.mark.urls(__name__)
+def test_slow_writes_hold_up_no_read():
+    async def visit():
+        client = new_client()
+        writes = [asyncio.create_task(client.post("/slow")) for _ in range(3 * WRITE_THREADS)]
+        for _ in writes:
+            assert (await client.get("/quick")).status_code == 200
+        assert not any(write.done() for write in writes)
         release.set()
-        await asyncio.gather(*blocked)
+        assert {answer.text for answer in await asyncio.gather(*writes)} == {"True"}
 
-    in_a_loop(run())
-
-
-@pytest.mark.parametrize("count", [1, 3])
-def test_every_job_gets_its_own_outcome(count):
-    rng = random.Random(count)
-
-    def job(number, seconds):
-        time.sleep(seconds)
-        return 1 / (number % 7) + number
-
-    async def visitor(threads, number):
-        await asyncio.sleep(rng.random() / 10)
-        return await threads.run(job, number, rng.choice([0] * 20 + [0.001, 0.01]))
-
-    async def run():
-        threads = Threads(count)
-        visitors = (visitor(threads, number) for number in range(300))
-        return await asyncio.gather(*visitors, return_exceptions=True)
-
-    for number, outcome in enumerate(in_a_loop(run())):
-        assert outcome == job(number, 0) if number % 7 else type(outcome) is ZeroDivisionError
+    in_a_loop(visit())

@@ -1,1 +1,0 @@
-"""Between the server and Django: an event loop that waits for visitors, so that no thread does."""

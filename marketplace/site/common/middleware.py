@@ -1,0 +1,72 @@
+"""Small middleware that every request passes: charset, cookies, compression and refusals."""
+
+import math
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.middleware.gzip import GZipMiddleware
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from marketplace.site.common.http import View, is_api
+from marketplace.site.common.rates import MINUTE
+from marketplace.site.common.refusals import (
+    REFUSALS,
+    Refusal,
+    TryLater,
+    as_json,
+    http_headers,
+    http_status,
+)
+
+TEXT_TYPES = ("text/", "json", "xml")
+
+
+def text_as_utf8(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        # A charset such as UTF-7 can spell lone surrogates, which no database stores.
+        if request.encoding:
+            request.encoding = "utf-8"
+        return get_response(request)
+
+    return middleware
+
+
+def no_cookies_in_api(get_response: View) -> View:
+    """The API knows a caller by token alone, so another site's page cannot act through it."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if is_api(request):
+            request.COOKIES = {}
+        return get_response(request)
+
+    return middleware
+
+
+class TextGZipMiddleware(GZipMiddleware):
+    """Compresses text only. Images and archives are compressed already."""
+
+    def process_response(
+        self, request: HttpRequest, response: HttpResponseBase
+    ) -> HttpResponseBase:
+        content_type = response.get("Content-Type", "")
+        if response.status_code == 206 or not any(word in content_type for word in TEXT_TYPES):
+            return response
+        return super().process_response(request, response)
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    """Answers a refusal that its view did not catch. Django renders the 403 and 404 pages."""
+
+    def process_exception(self, request: HttpRequest, problem: Exception) -> HttpResponse | None:
+        if is_api(request) and isinstance(problem, REFUSALS):
+            return as_json(problem)
+        if not isinstance(problem, Refusal):
+            return None
+        status = http_status(problem)
+        minutes = math.ceil((problem.retry_after or 0) / MINUTE)
+        context = {"message": str(problem), "status": status, "minutes": minutes}
+        template = "429.html" if isinstance(problem, TryLater) else "503.html"
+        response = render(request, template, context, status=status)
+        for name, value in http_headers(problem).items():
+            response[name] = value
+        return response
