@@ -79,7 +79,6 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "marketplace.site.ops.probes.probes",
     "marketplace.site.common.proxies.trusted_proxies",
-    "marketplace.site.common.middleware.no_cookies_in_api",
     "marketplace.site.common.caching.public_cache",
     "marketplace.site.common.middleware.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
@@ -87,6 +86,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "marketplace.site.common.middleware.text_as_utf8",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "marketplace.site.common.middleware.no_cookies_in_api",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
