@@ -4,7 +4,7 @@ from functools import cache
 
 from django.http import HttpRequest
 
-from marketplace.site.api.auth import bearer
+from marketplace.site.api.base import bearer
 from marketplace.site.api.router import api
 
 
