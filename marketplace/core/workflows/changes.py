@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
+from marketplace.core.workflows.comparison.opaque import alterable, opaque_changes
 from marketplace.core.workflows.fingerprints import Fingerprints
-from marketplace.core.workflows.opaque import alterable, opaque_changes
 from marketplace.core.workflows.summary import Action, Json, Summary, summarise
 
 _LOCAL_SANDBOXES = ("docker", "podman")
@@ -78,7 +78,7 @@ class Changes:
     # What may: opaque changes, by path with their hashes, and the actions that they could alter.
     opaque: list[Change] = field(default_factory=list)
     altered: list[Action] = field(default_factory=list)
-    # The rest, which is only told where the old version can still be had:
+    # The rest is reported only if the old version is still available:
     narrowed: list[Action] = field(default_factory=list)
     stopped: list[Action] = field(default_factory=list)
     packages: list[Change] = field(default_factory=list)
@@ -117,7 +117,7 @@ def compare(old: Side, new: Side) -> Changes:
     kept = [*new.access, *(str(form) for it in narrowed for form in _wider_forms(it))]
     stopped = _beyond(old.summary.actions, kept) if old.summary else []
     if _is_same_program(old, new):
-        # Whatever else was found in it comes of a newer analyser.
+        # The code is the same, so any new finding in it comes from a newer analyser.
         started = [action for action in started if not action.file]
         found = {Grant("env", it.name) for it in summary.variables if it.file and not it.declared}
         granted = [grant for grant in granted if grant not in found]
@@ -194,7 +194,7 @@ def _wider_forms(action: Action) -> Iterator[Action]:
 
 
 def _is_same_program(old: Side, new: Side) -> bool:
-    """Whether nothing was done to its files but comments and layout."""
+    """Whether the versions differ only in comments and layout."""
     if not new.files or old.files.keys() != new.files.keys():
         return False
     same_start = old.manifest.get("sandcastle") == new.manifest.get("sandcastle")

@@ -15,15 +15,17 @@ from marketplace.core.base.source import Commit, Source
 from marketplace.core.base.tags import fold_tag
 from marketplace.core.base.verdict import refusal, warnings_or_raise
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
-from marketplace.core.workflows.analysis.program import SANDCASTLE
-from marketplace.core.workflows.crosschecks import crosscheck
+from marketplace.core.workflows.checks.code import crosscheck
+from marketplace.core.workflows.checks.files import select_files
 from marketplace.core.workflows.fields import plain_directory
 from marketplace.core.workflows.graph import graph_of
-from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER, MANIFEST
-from marketplace.core.workflows.manifest import Manifest
-from marketplace.core.workflows.relations import listed_paths
-from marketplace.core.workflows.selection import select_files
-from marketplace.core.workflows.validation import sound_fields, validate_manifest
+from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER, MANIFEST, SANDCASTLE
+from marketplace.core.workflows.manifest.model import Manifest
+from marketplace.core.workflows.manifest.validation import (
+    listed_paths,
+    valid_fields,
+    validate_manifest,
+)
 from marketplace.core.workflows.working_folder import as_object
 
 
@@ -51,12 +53,12 @@ def _derive(source: Source) -> tuple[CheckedPackage, list[Finding]]:
         files = {MANIFEST: manifest_file} | read_files(source, selection.paths - {MANIFEST})
     except InvalidPackage as unreadable:
         raise refusal(findings + unreadable.findings) from None
-    is_unsound = has_errors(findings)
+    is_invalid = has_errors(findings)
     secrets = scan(files)
     to_analyse = redact_files(files) if secrets else files
     analysis, code_findings = _check_code(document, manifest, to_analyse)
     findings += [*secrets, *code_findings, *_check_licence(source, document, files)]
-    if is_unsound or manifest is None or analysis is None:
+    if is_invalid or manifest is None or analysis is None:
         raise refusal(findings)
     found = analysis.to_json()
     package = CheckedPackage(
@@ -97,7 +99,7 @@ def _check_licence(source: Source, document: Document, files: FileSet) -> Iterat
 def _check_code(
     document: Document, manifest: Manifest | None, files: FileSet
 ) -> tuple[Analysis | None, list[Finding]]:
-    """Makes every cross-check whose fields are sound, whatever else is wrong."""
+    """Analyses the code and checks the valid fields against it, whatever else is wrong."""
     installed = {path: files[path] for path in listed_paths(document) if path in files}
     written = as_object(document.get("sandcastle"))
     settings = Settings(
@@ -108,7 +110,7 @@ def _check_code(
     if settings.entrypoint not in installed:
         return None, []
     analysis = analyse(installed, settings)
-    fields = dict(manifest) if manifest else sound_fields(document)
+    fields = dict(manifest) if manifest else valid_fields(document)
     return analysis, list(crosscheck(fields, document, analysis, installed))
 
 

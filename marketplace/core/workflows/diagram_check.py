@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass
 from itertools import chain, islice, permutations
-from typing import Any, Literal
+from typing import Literal
 
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.roles import role_key, roles_meant
+from marketplace.core.workflows.summary import Json
 
-Json = dict[str, Any]
 Verdict = Literal["agrees", "disagrees", "unchecked", "inferred"]
 
 _DIFFERENCES = 5
@@ -22,7 +22,7 @@ class DiagramCheck:
 
 
 def compare_diagram(manifest: Json, analysis: Json) -> DiagramCheck:
-    """Takes both as they are stored. Steps that no agent does are only passed through."""
+    """Takes the stored manifest and analysis. Steps with no agent only link other steps."""
     drawn, coded = manifest.get("topology"), analysis.get("topology") or {"nodes": [], "edges": []}
     if not drawn or not drawn["nodes"]:
         return DiagramCheck("inferred", "The diagram is inferred, not drawn by the author.")
@@ -52,7 +52,7 @@ def _agent_steps(drawn: Json, coded: Json) -> dict[str, set[str]]:
         meant[unmatched[0]] = spare  # a call with no name may be given any role
     steps = {}
     for node in drawn["nodes"]:
-        # A hand-made agent cannot be declared, so its node has only a name.
+        # A custom agent cannot be declared, so its node has only a name.
         names = () if node.get("kind") else (role_key(node["id"]), role_key(node["label"]))
         roles = meant.get(node.get("role"), [role for role in spare if role_key(role) in names])
         if roles:

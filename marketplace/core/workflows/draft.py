@@ -6,14 +6,13 @@ from marketplace.core.base import limits
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.secrets import redact
 from marketplace.core.base.text import one_line, shortened
-from marketplace.core.workflows.agent_checks import is_declarable, runs_as
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings
-from marketplace.core.workflows.analysis.environment import EXAMPLE
-from marketplace.core.workflows.analysis.facts import Choice
-from marketplace.core.workflows.crosschecks import shipped_blocks
-from marketplace.core.workflows.draft_topology import Json, redrawn
-from marketplace.core.workflows.network import network_note
+from marketplace.core.workflows.analysis.domain.facts import Choice
+from marketplace.core.workflows.analysis.host.environment import EXAMPLE
+from marketplace.core.workflows.checks.agents import is_declarable, runs_as
+from marketplace.core.workflows.checks.code import network_note, shipped_blocks
 from marketplace.core.workflows.roles import role_key
+from marketplace.core.workflows.summary import Json
 from marketplace.core.workflows.working_folder import as_object, objects_in
 
 RUN_TIME_MODEL = "chosen at run time"
@@ -41,7 +40,7 @@ def draft_manifest(
         "agents": agents,
         "env": _env(objects_in(earlier.get("env")), analysis, has_example=EXAMPLE in files),
         "disclosures": as_object(earlier.get("disclosures")) | disclosures,
-        "topology": redrawn(as_object(earlier.get("topology")), analysis.topology, roles, agents),
+        "topology": _topology(as_object(earlier.get("topology")), analysis.topology, roles, agents),
         "files": sorted(files),
     }
     return earlier | {"schemaVersion": 1} | about | derived
@@ -56,11 +55,11 @@ def _agents(earlier: list[Json], analysis: Analysis) -> tuple[list[Json], dict[s
     roles: dict[str, str] = {}
     for choice in choices:
         key = role_key(roles.get(choice.role, choice.role))
-        kin = [agent for agent in agents.values() if role_key(agent["role"]) == key]
-        if twin := next((a for a in kin if runs_as(choice, a["provider"], a["model"])), None):
+        same_role = [agent for agent in agents.values() if role_key(agent["role"]) == key]
+        if twin := next((a for a in same_role if runs_as(choice, a["provider"], a["model"])), None):
             roles.setdefault(choice.role, twin["role"])
             continue
-        written = _take_written(unused, choice, in_code)
+        written = _take_authored(unused, choice, in_code)
         if not written and not is_declarable(choice):
             continue
         agent = {"role": choice.role} | written
@@ -69,7 +68,9 @@ def _agents(earlier: list[Json], analysis: Analysis) -> tuple[list[Json], dict[s
             agent |= {"provider": choice.provider, "model": model}
         if agent["role"] in agents:
             other = (
-                agent["model"] if kin and kin[0]["provider"] == choice.provider else choice.provider
+                agent["model"]
+                if same_role and same_role[0]["provider"] == choice.provider
+                else choice.provider
             )
             agent["role"] = f"{choice.role} ({other})"
         if choice.role in analysis.fanned_out:
@@ -81,7 +82,7 @@ def _agents(earlier: list[Json], analysis: Analysis) -> tuple[list[Json], dict[s
     return list(agents.values()), roles
 
 
-def _take_written(unused: list[Json], choice: Choice, in_code: set[str]) -> Json:
+def _take_authored(unused: list[Json], choice: Choice, in_code: set[str]) -> Json:
     """The author's entry for an agent. One with no fixed name may have been given any role."""
     same = [agent for agent in unused if role_key(agent["role"]) == role_key(choice.role)]
     renamed = [a for a in unused if not choice.named and role_key(a["role"]) not in in_code]
@@ -90,7 +91,7 @@ def _take_written(unused: list[Json], choice: Choice, in_code: set[str]) -> Json
 
 
 def _sandboxes(earlier: object, found: list[str]) -> list[Any]:
-    """An author may list more that it works in, for as long as the code's own are among them."""
+    """The author's list of sandboxes, if it includes all that the code uses, or else the code's."""
     return earlier if isinstance(earlier, list) and all(f in earlier for f in found) else found
 
 
@@ -111,3 +112,69 @@ def _env(earlier: list[Json], analysis: Analysis, has_example: bool) -> list[Jso
     }
     new = (name for name in variables if name not in kept and redact(name) == name)
     return [*kept.values(), *(variables[name] for name in new)]
+
+
+def _topology(earlier: Json, inferred: Json, roles: dict[str, str], agents: list[Json]) -> Json:
+    """The inferred topology, or the author's updated. `roles` maps code roles to declared ones."""
+    nodes = [node | {"role": roles.get(node["role"])} for node in inferred["nodes"]]
+    fresh = {"nodes": nodes, "edges": inferred["edges"]}
+    drawn = [node for node in objects_in(earlier.get("nodes")) if isinstance(node.get("id"), str)]
+    edges = objects_in(earlier.get("edges"))
+    if not drawn:
+        return fresh
+    declared = {role_key(agent["role"]): agent["role"] for agent in reversed(agents)}
+    kept = [node for node in drawn if _is_current(node, declared)]
+    exact = [agent["role"] for agent in agents]
+    for node in kept:
+        if node.get("role") and node["role"] not in exact:
+            node["role"] = declared[role_key(node["role"])]
+    if all(_is_plain(node) for node in drawn) and not any("label" in edge for edge in edges):
+        if _step_roles(drawn) == _step_roles(nodes):
+            return earlier  # only an author's choice of arrows could differ
+        return _with_labels(fresh, kept)
+    return earlier | _extended(kept, edges, fresh)
+
+
+def _is_current(node: Json, declared: dict[str, str]) -> bool:
+    return not node.get("role") or role_key(str(node["role"])) in declared
+
+
+def _is_plain(node: Json) -> bool:
+    """Whether a node has only the keys that `init` writes."""
+    return bool(node.get("role")) and set(node) <= {"id", "role", "label", "fanOut"}
+
+
+def _step_roles(nodes: list[Json]) -> set[tuple[str, bool]]:
+    return {(str(node.get("role")), bool(node.get("fanOut"))) for node in nodes}
+
+
+def _with_labels(fresh: Json, kept: list[Json]) -> Json:
+    labels = {node["role"]: node["label"] for node in kept if "label" in node}
+    nodes = [node | {"label": labels.get(node["role"], node["label"])} for node in fresh["nodes"]]
+    return fresh | {"nodes": nodes}
+
+
+def _extended(kept: list[Json], edges: list[Json], fresh: Json) -> Json:
+    """The author's drawing, less the agents that are gone, with the new ones joined in."""
+    by_role = {node["role"]: node["id"] for node in reversed(kept) if node.get("role")}
+    taken = [node["id"] for node in kept]
+    ids: dict[str, str] = {}
+    added: dict[str, Json] = {}
+    for node in (node for node in fresh["nodes"] if node["role"]):
+        name = by_role.get(node["role"])
+        if name is None and len(taken) < limits.GRAPH_NODES:
+            name = node["id"]
+            while name in taken:
+                name += "-2"
+            taken.append(name)
+            added[node["id"]] = node | {"id": name}
+        if name:
+            ids[node["id"]] = name
+    joins = [
+        edge | {"from": ids[edge["from"]], "to": ids[edge["to"]]}
+        for edge in fresh["edges"]
+        if edge["from"] in ids and edge["to"] in ids
+        if edge["from"] in added or edge["to"] in added
+    ]
+    edges = [edge for edge in edges if edge.get("from") in taken and edge.get("to") in taken]
+    return {"nodes": [*kept, *added.values()], "edges": [*edges, *joins][: limits.GRAPH_EDGES]}

@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Rule:
+class Constraint:
     """A check on a string. `problem` says what is wrong with it and how to mend it, or None."""
 
     code: str
@@ -40,8 +40,10 @@ class Rule:
         return value
 
 
-def matching(code: str, pattern: str, problem: str) -> Rule:
-    return Rule(code, lambda text: None if re.fullmatch(pattern, text) else problem, f"^{pattern}$")
+def matching(code: str, pattern: str, problem: str) -> Constraint:
+    return Constraint(
+        code, lambda text: None if re.fullmatch(pattern, text) else problem, f"^{pattern}$"
+    )
 
 
 def plain_directory(path: str) -> str:
@@ -86,7 +88,7 @@ class _NotNullInSchema:
 # A key that may be left out, but not set to null.
 Omissible = Annotated[T | None, BeforeValidator(_refuse_null), _NotNullInSchema()]
 
-_FILLED = Rule("empty-value", _blank_problem, r"\S")
+_FILLED = Constraint("empty-value", _blank_problem, r"\S")
 _NPM_NAME = r"[a-z0-9][a-z0-9._-]*"
 
 SchemaVersion = Annotated[Literal[1], BeforeValidator(_refuse_boolean)]
@@ -96,22 +98,22 @@ Sandbox = Literal["docker", "podman", "vercel", "custom"]
 Label = Annotated[str, Field(max_length=limits.NAME_CHARACTERS)]
 Name = Annotated[Label, _FILLED]
 Description = Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS), _FILLED]
-Licence = Annotated[Label, Rule("invalid-license", licence_problem, r"\S")]
-VersionRange = Annotated[Name, Rule("invalid-version-range", _range_problem)]
-Directory = Annotated[str, Rule("unsafe-path", _directory_problem)]
+Licence = Annotated[Label, Constraint("invalid-license", licence_problem, r"\S")]
+VersionRange = Annotated[Name, Constraint("invalid-version-range", _range_problem)]
+Directory = Annotated[str, Constraint("unsafe-path", _directory_problem)]
 Tag = Annotated[
-    str, Field(max_length=limits.TAG_CHARACTERS), Rule("invalid-tag", tag_problem, r"\S")
+    str, Field(max_length=limits.TAG_CHARACTERS), Constraint("invalid-tag", tag_problem, r"\S")
 ]
 Url = Annotated[
     str,
     Field(max_length=limits.URL_CHARACTERS),
-    Rule("invalid-url", url_problem, r"^[Hh][Tt][Tt][Pp][Ss]?://\S+$"),
+    Constraint("invalid-url", url_problem, r"^[Hh][Tt][Tt][Pp][Ss]?://\S+$"),
 ]
 ListedPath = Annotated[
     str,
     Field(max_length=limits.PATH_CHARACTERS),
-    Rule("unsafe-path", path_problem),
-    Rule("forbidden-path", listed_path_problem, rf"^{re.escape(FOLDER)}/"),
+    Constraint("unsafe-path", path_problem),
+    Constraint("forbidden-path", listed_path_problem, rf"^{re.escape(FOLDER)}/"),
 ]
 Slug = Annotated[
     str,

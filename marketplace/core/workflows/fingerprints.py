@@ -12,10 +12,10 @@ from typing import Any
 from marketplace.core.base import limits
 from marketplace.core.base.diff import is_binary, plain
 from marketplace.core.base.files import File, FileSet
-from marketplace.core.workflows.analysis.dockerfile import instructions, is_dockerfile
-from marketplace.core.workflows.analysis.program import CODE, Program
+from marketplace.core.workflows.analysis.host.dockerfile import instructions, is_dockerfile
+from marketplace.core.workflows.analysis.parsing.program import CODE, Program
+from marketplace.core.workflows.comparison.outline import WILDCARD, Outline, outline
 from marketplace.core.workflows.layout import FOLDER
-from marketplace.core.workflows.outline import GAP, Outline, outline
 
 # Written for people, agents or git. Any other file may be code, or feed it.
 _DOCUMENT = re.compile(
@@ -66,10 +66,11 @@ def fingerprints(installed: FileSet) -> Fingerprints:
     programs = set(program.other_code)
     outlines = {path: _outline(program, path, path in programs) for path in sorted(installed)}
     named = Mentions(text for it in outlines.values() for text in it.strings)
-    read = Mentions(text for it in outlines.values() for text in it.paths)
+    paths = [path for it in outlines.values() for path in it.paths]
+    read = Mentions(paths)
     prompts = Mentions(text for it in outlines.values() for text in it.prompt_paths)
     built = Mentions(text for p, it in outlines.items() if is_dockerfile(p) for text in it.paths)
-    reads_anything = any(path.endswith(GAP) and _is_anywhere(path) for path in _paths(outlines))
+    reads_anything = any(path.endswith(WILDCARD) and _is_anywhere(path) for path in paths)
     found = {}
     for path, it in outlines.items():
         file = installed[path]
@@ -103,8 +104,8 @@ def is_document(path: str) -> bool:
 
 
 def words(text: str) -> list[str]:
-    """The words of a command or path, with a gap for each variable and wildcard."""
-    return _WORD.findall(_VARIABLE.sub(GAP, text.replace("\\", "/")).lower())
+    """The words of a command or path, with `WILDCARD` for each variable and glob."""
+    return _WORD.findall(_VARIABLE.sub(WILDCARD, text.replace("\\", "/")).lower())
 
 
 class Mentions:
@@ -115,12 +116,12 @@ class Mentions:
         self._endings: set[str] = set()
         for word in (word for text in texts for word in words(text)):
             folder, _, name = word.rstrip("/").rpartition("/")
-            if GAP not in name:
+            if WILDCARD not in name:
                 self._names.add(name)
-            elif not name.endswith(GAP):
-                self._endings.add(name.rpartition(GAP)[2])
+            elif not name.endswith(WILDCARD):
+                self._endings.add(name.rpartition(WILDCARD)[2])
             elif folder:
-                self._names.add(basename(folder.rstrip(f"/{GAP}")))
+                self._names.add(basename(folder.rstrip(f"/{WILDCARD}")))
 
     def __contains__(self, path: str) -> bool:
         *folders, name = path.lower().split("/")
@@ -129,12 +130,8 @@ class Mentions:
         return any(name[start:] in self._endings for start in range(len(name)))
 
 
-def _paths(outlines: dict[str, Outline]) -> Iterable[str]:
-    return (path for found in outlines.values() for path in found.paths)
-
-
 def _is_anywhere(path: str) -> bool:
-    """Unless it starts in a folder that holds no file of a package."""
+    """Whether a path with an unknown end could name any file of the package."""
     return not path.startswith(("/", "~", *(f"{FOLDER}/{it}/" for it in ("logs", "worktrees"))))
 
 
@@ -144,7 +141,7 @@ def _outline(program: Program, path: str, is_program: bool) -> Outline:
     if is_script(path):
         script = program.script(path)
         if script is None or script.root.has_error or script.root.descendant_count > _MOST_NODES:
-            return Outline([], paths=[GAP], traits={"state"})
+            return Outline([], paths=[WILDCARD], traits={"state"})
         found = outline(script.root)
         # The bare folder is only ever the start of a path, whose end names the file.
         found.strings = [text for text in found.strings if basename(text.rstrip("/")) != FOLDER]
@@ -155,7 +152,7 @@ def _outline(program: Program, path: str, is_program: bool) -> Outline:
     if is_binary(file) or (is_document(path) and not is_program):
         return Outline([])
     if len(file.content) > limits.ANALYSED_SOURCE_BYTES:
-        return Outline([], paths=[GAP])
+        return Outline([], paths=[WILDCARD])
     if is_dockerfile(path):
         return _dockerfile(file.text)
     if path.lower().endswith(".json"):
@@ -205,9 +202,9 @@ def _without_comments(script: str) -> list[str]:
     lines = script.split("\n")
     kept: list[str] = []
     for number, line in enumerate(lines):
-        is_idle = not line.strip(" \t") or line.lstrip(" \t").startswith("#")
+        is_blank_or_comment = not line.strip(" \t") or line.lstrip(" \t").startswith("#")
         is_continued = bool(kept) and kept[-1].endswith("\\")
-        if is_idle and not is_continued and not line.startswith("#!"):
+        if is_blank_or_comment and not is_continued and not line.startswith("#!"):
             continue
         if not _is_closed(line.removesuffix("\\")):
             return kept + lines[number:]
@@ -227,7 +224,7 @@ def _is_closed(line: str) -> bool:
 
 
 def _digests(found: Outline) -> list[str]:
-    """Each covers where its part stands, so that moving one is no deletion."""
+    """A digest of each part and its position, so that a moved part does not count as deleted."""
     digests: list[str] = []
     for part in found.parts:
         parent = digests[part.parent] if digests else ""

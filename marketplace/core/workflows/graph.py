@@ -1,6 +1,5 @@
 """The graph that a manifest draws, or else the one that its code implies."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 from posixpath import basename
@@ -8,8 +7,8 @@ from typing import Any
 
 from marketplace.core.base import limits
 from marketplace.core.base.graph import Edge, Graph, Node
-from marketplace.core.workflows.analysis.agents import PROVIDERS
-from marketplace.core.workflows.manifest import Agent, Manifest, Topology, TopologyNode
+from marketplace.core.workflows.analysis.sandcastle.agents import PROVIDERS
+from marketplace.core.workflows.manifest.model import Agent, Manifest, Topology, TopologyNode
 from marketplace.core.workflows.roles import role_key
 
 
@@ -24,21 +23,15 @@ def graph_of(manifest: Manifest, analysis: dict[str, Any]) -> Graph:
     return Graph((node,), inferred=True)
 
 
-def namesakes(found: list[dict[str, Any]]) -> Callable[[Node], dict[str, Any] | None]:
-    """Finds the first of these agents whose role is a node's id, or else its label."""
-    by_key = {role_key(agent["role"]): agent for agent in reversed(found)}
-    return lambda node: by_key.get(role_key(node.id)) or by_key.get(role_key(node.label))
-
-
 def _drawn(topology: Topology, agents: list[Agent], analysis: dict[str, Any]) -> Graph:
     by_role = {agent.role: agent for agent in reversed(agents)}
-    # A manifest has no provider for a hand-made agent, so its node has no role. The code tells.
+    # A manifest cannot declare a custom agent, so its node is matched to the code by name.
     undeclarable = [it for it in analysis["agents"] if it["provider"] not in PROVIDERS.values()]
-    namesake = namesakes(undeclarable)
+    by_name = {role_key(agent["role"]): agent for agent in reversed(undeclarable)}
     nodes = []
     for node in topology.nodes:
         drawn = _node(node, by_role.get(node.role or ""))
-        found = namesake(drawn)
+        found = by_name.get(role_key(node.id)) or by_name.get(role_key(node.label))
         if found and drawn.muted and not node.kind:
             drawn = replace(
                 drawn, provider=found["provider"] or "", detail=found["model"] or "", muted=False

@@ -1,53 +1,5 @@
-"""Defaults for the fields that code cannot tell, from the project's git."""
+"""Moved to `draft_prose`."""
 
-import re
-import unicodedata
-from pathlib import Path
-from typing import Any
+from marketplace.core.workflows.draft_prose import suggested_identity
 
-from dulwich.errors import NotGitRepository
-from dulwich.repo import Repo
-
-from marketplace.core.base import limits
-from marketplace.core.base.paths import path_problem
-from marketplace.core.base.text import one_line, shortened
-from marketplace.core.workflows.analysis.naming import title
-
-# The host and the path of an https or ssh address, without any user name or password.
-_REMOTE = re.compile(
-    r"(?:(?:https|ssh)://(?:[^/]*@)?|git@)([\w.-]+\.\w+)[:/]([A-Za-z][\w./-]*)", re.A
-)
-
-
-def suggested_identity(root: Path, description: str) -> dict[str, Any]:
-    remote, directory = _repository(root.resolve())
-    name = remote.rpartition("/")[2] if remote and not directory else root.resolve().name
-    return {
-        "name": shortened(title(one_line(name)) or "Workflow", limits.NAME_CHARACTERS),
-        "slug": _slug(name),
-        "version": "0.1.0",
-        "description": description,
-        "tags": [],
-        **({"homepage": remote} if remote else {}),
-        **({"repositoryDirectory": directory} if directory and not path_problem(directory) else {}),
-    }
-
-
-def _slug(name: str) -> str:
-    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    slug = re.sub(r"[^a-z0-9]+", "-", plain)[:64].strip("-")
-    return slug if len(slug) >= 3 else f"{slug}-workflow".strip("-")
-
-
-def _repository(root: Path) -> tuple[str, str]:
-    """The web address of `origin`, and the folder's path in the repository."""
-    try:
-        with Repo.discover(root) as repository:
-            top = Path(repository.path).resolve()
-            url = repository.get_config().get(("remote", "origin"), "url").decode(errors="replace")
-            directory = root.relative_to(top).as_posix()
-    except (NotGitRepository, KeyError, ValueError, OSError):
-        return "", ""
-    match = _REMOTE.fullmatch(url)
-    address = f"https://{match[1]}/{match[2].rstrip('/').removesuffix('.git')}" if match else ""
-    return address, "" if directory == "." else directory
+__all__ = ["suggested_identity"]

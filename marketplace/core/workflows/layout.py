@@ -4,6 +4,7 @@ import re
 
 from marketplace.core.base.paths import collision_key, parents
 
+SANDCASTLE = "@ai-hero/sandcastle"
 MANIFEST = "workflow.json"
 FOLDER = ".sandcastle"
 DEFAULT_ENTRYPOINT = f"{FOLDER}/main.ts"

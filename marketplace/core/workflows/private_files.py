@@ -24,7 +24,7 @@ def private_paths(root: Path) -> list[str]:
 
 
 def hides_private_files(gitignore: File | None) -> bool:
-    """Whether this file does so by itself, as it must in a clone with other settings."""
+    """Whether this .gitignore alone hides the private files, as it must in any clone."""
     if gitignore is None:
         return False
     lines = (line.removesuffix("\r") for line in gitignore.text.split("\n"))

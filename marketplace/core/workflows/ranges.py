@@ -1,4 +1,4 @@
-"""npm's version ranges. Their library is loaded late, since most installs name no range."""
+"""npm's version ranges. nodesemver is imported late, to keep the CLI's start quick."""
 
 import re
 from collections.abc import Iterable

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema, NoDefault
 
 from marketplace.core.base.reference import field_tables
-from marketplace.core.workflows.manifest import Manifest
+from marketplace.core.workflows.manifest.model import Manifest
 
 INTRODUCTION = """\
 # Workflow manifest

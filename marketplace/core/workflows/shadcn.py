@@ -7,7 +7,7 @@ LARGEST_ITEM = MIB
 
 
 def shadcn_obstacle(installed: FileSet) -> str:
-    """Why it would not, or nothing. An item holds only text, with no file modes."""
+    """Why shadcn cannot install these files, or "". Its items are text, with no file modes."""
     if sum(len(file.content) for file in installed.values()) > LARGEST_ITEM:
         return f"its files come to more than {LARGEST_ITEM // MIB} MiB"
     for path, file in sorted(installed.items()):

@@ -8,13 +8,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from marketplace.core.workflows.layout import FOLDER
+from marketplace.core.workflows.layout import FOLDER, SANDCASTLE
 from marketplace.core.workflows.roles import roles_meant
 
 Place = Literal["host", "unknown", "image", "sandbox"]
 Json = dict[str, Any]
 
-SANDCASTLE = "@ai-hero/sandcastle"
 HEADINGS: dict[Place, str] = {
     "host": "On your machine",
     "unknown": "Could not be followed",
@@ -43,7 +42,7 @@ _LABELS = {
 }
 # One path with nothing left out of it, and a note. Whatever else is said of a mount is partial.
 _WHOLE_MOUNT = re.compile(r"[^\s…]+ \([^…]+\)")
-# What shows that a host command's text is not all of it: a gap, a variable that the workflow's
+# What shows that a host command's text is not all of it: a `…`, a variable that the workflow's
 # code may set, or one of the package's files.
 _OPEN_ENDED_ON_HOST = re.compile(rf"[…$]|%\w+%|\{{\{{|{re.escape(FOLDER)}")
 

@@ -16,15 +16,15 @@ from marketplace.core.base.source import Folder
 from marketplace.core.base.text import quoted
 from marketplace.core.base.verdict import refusal
 from marketplace.core.workflows.analysis.analyse import Settings
-from marketplace.core.workflows.analysis.program import CODE, SANDCASTLE, Program
-from marketplace.core.workflows.layout import FOLDER, MANIFEST, private_part
+from marketplace.core.workflows.analysis.parsing.program import CODE, Program
+from marketplace.core.workflows.layout import FOLDER, MANIFEST, SANDCASTLE, private_part
 
 _DEFAULT_RANGE = ">=0.12.0 <0.14.0"
 _USUAL_NAMES = ("main", "index", "run")
 
 
 def project_root(folder: Path) -> Path:
-    """People name the project, or `.sandcastle/` itself."""
+    """The project's root, given either that folder or its `.sandcastle/`."""
     root = folder.resolve().parent if folder.resolve().name == FOLDER else folder
     if not (root / FOLDER).is_dir():
         raise Failure(
@@ -34,7 +34,7 @@ def project_root(folder: Path) -> Path:
 
 
 def read_json_object(path: Path) -> dict[str, Any]:
-    """For hints only: a file that is absent or broken says nothing."""
+    """A JSON file's object, or {} if the file is absent or broken. For defaults only."""
     if not path.is_file() or path.stat().st_size > limits.MANIFEST_BYTES:
         return {}
     try:
@@ -87,7 +87,7 @@ def _ignored(source: Folder, paths: Collection[str], from_inside: bool) -> set[s
 
 
 def settings_of(root: Path, files: FileSet) -> Settings:
-    """What the manifest says, or else what the project suggests."""
+    """The manifest's `sandcastle` object, with defaults from the project for what it lacks."""
     written = as_object(read_json_object(root / MANIFEST).get("sandcastle"))
     said = {key: value for key, value in written.items() if isinstance(value, str)}
     name = said.get("packageName", SANDCASTLE)

@@ -10,7 +10,7 @@ from marketplace.core.base.files import File
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.check import check_upload
 from marketplace.core.workflows.check import derived_again
-from marketplace.core.workflows.network import network_note
+from marketplace.core.workflows.checks.code import network_note
 from tests.builders import workflow_files
 from tests.core.workflows.analysis.programs import IMPORTS, analysed
 

@@ -1,7 +1,7 @@
 import pytest
 
 from marketplace.core.base.files import File
-from marketplace.core.workflows.analysis.dockerfile import image_steps
+from marketplace.core.workflows.analysis.host.dockerfile import image_steps
 
 URL = "https://get.example.com/install.sh"
 

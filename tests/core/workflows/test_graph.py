@@ -49,7 +49,7 @@ def test_a_long_chain_is_folded(count, last):
     assert (len(graph.nodes), len(graph.edges), graph.nodes[-1].label) == (64, 63, last)
 
 
-def test_a_drafted_diagram_shows_a_hand_made_agent_as_an_agent(tmp_path):
+def test_a_drafted_diagram_shows_a_custom_agent_as_an_agent(tmp_path):
     (tmp_path / ".sandcastle").mkdir()
     (tmp_path / ".sandcastle/main.ts").write_text(
         """import { run, pi } from "@ai-hero/sandcastle";

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from marketplace.core.workflows.analysis.syntax import Script
+from marketplace.core.workflows.analysis.parsing.syntax import Script
 from tests.core.workflows.analysis.programs import analysed, found
 from tests.services.node import installed_modules
 
@@ -68,7 +68,7 @@ console.log(JSON.stringify(texts.filter((text) => errors(text).length === 0)));
 
 
 def error_lines(code, name="other.ts"):
-    gaps = analysed(f'import "./{name}"', {name: code}).facts.gaps
+    gaps = analysed(f'import "./{name}"', {name: code}).facts.unresolved
     return [gap.place.line for gap in gaps if gap.cause == "syntax"]
 
 
@@ -93,7 +93,7 @@ def test_types_are_errors_in_javascript():
 
 
 @pytest.mark.parametrize("text", ["a<out T>", "import('x').T[]", "export type * x", "using = a?.5"])
-def test_a_string_that_looks_like_a_gap_is_unchanged(text):
+def test_a_string_that_looks_like_a_workaround_is_unchanged(text):
     assert found(f'{GAP}sc.run({{ ...base, hooks: on("{text}") }})')["hostHooks"] == [text]
 
 
@@ -110,7 +110,7 @@ def test_a_string_that_looks_like_a_gap_is_unchanged(text):
         'sql<A[]>`${require("node:child_process").execSync("id")}`',
     ],
 )
-def test_no_code_hides_beside_a_gap(code):
+def test_no_code_hides_beside_a_workaround(code):
     script = Script("a.ts", GAP + code, math.inf)
     assert b"node:child_process" in script.source
     if "execSync" in code:

@@ -1,5 +1,4 @@
-"""What a workflow's code does, worked out without running it. Start at `analyse.py`.
+"""What a workflow's code does, found by abstract interpretation. Start at `analyse.py`.
 
-An abstract interpreter walks the syntax tree with sets of possible values. It takes every
-branch, and reports whatever reaches code that it cannot see.
+Each folder imports only those after it: runtime, sandcastle, host, javascript, domain, parsing.
 """

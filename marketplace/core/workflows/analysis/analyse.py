@@ -10,15 +10,16 @@ from marketplace.core.base import limits
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.secrets import redact
 from marketplace.core.base.text import escape_controls, shortened
-from marketplace.core.workflows.analysis import dockerfile, environment, prompts
-from marketplace.core.workflows.analysis.facts import Access, AgentCall, Facts, Where
+from marketplace.core.workflows.analysis.domain.facts import Access, AgentCall, Facts, Where
+from marketplace.core.workflows.analysis.domain.values import HOLE, shown
+from marketplace.core.workflows.analysis.host import dockerfile, environment
+from marketplace.core.workflows.analysis.parsing.program import Program
+from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 from marketplace.core.workflows.analysis.passes import interpret
-from marketplace.core.workflows.analysis.program import SANDCASTLE, Program
-from marketplace.core.workflows.analysis.prompts import Block, Prompt
-from marketplace.core.workflows.analysis.syntax import Place
-from marketplace.core.workflows.analysis.topology import infer_topology
-from marketplace.core.workflows.analysis.values import HOLE, shown
-from marketplace.core.workflows.layout import is_inside_folder
+from marketplace.core.workflows.analysis.sandcastle import prompts
+from marketplace.core.workflows.analysis.sandcastle.prompts import Block, Prompt
+from marketplace.core.workflows.analysis.sandcastle.topology import infer_topology
+from marketplace.core.workflows.layout import SANDCASTLE, is_inside_folder
 from marketplace.core.workflows.ranges import admits_older_than
 
 T = TypeVar("T")
@@ -43,25 +44,25 @@ class Analysis:
     fanned_out: set[str]
     prompts: dict[str, Prompt]
     blocks: list[Block]
-    example: dict[str, environment.Entry]
+    example: dict[str, environment.ExampleVariable]
     topology: dict[str, Any]
     image_steps: list[dict[str, Any]]
 
     @property
-    def env_in_code(self) -> dict[str, Place]:
+    def env_in_code(self) -> dict[str, SourceLine]:
         names = (name for name in self.facts.env if environment.NAME.fullmatch(name))
         return {name: self.facts.env[name] for name in names if name not in environment.AMBIENT}
 
     @property
     def runs_on_host(self) -> bool:
-        """Code that could not be followed may."""
+        """Unresolved code counts, since it may do anything."""
         facts = self.facts
-        return bool(facts.access or facts.gaps) or any(h.side == "host" for h in facts.hooks)
+        return bool(facts.access or facts.unresolved) or any(h.side == "host" for h in facts.hooks)
 
     @property
     def is_complete(self) -> bool:
         """Whether every Sandcastle call was found and read."""
-        return all(gap.cause == "other" for gap in self.facts.gaps)
+        return all(item.cause == "other" for item in self.facts.unresolved)
 
     def commands(self, side: str) -> list[str]:
         return list(dict.fromkeys(h.command for h in self.facts.hooks if h.side == side))
@@ -88,10 +89,14 @@ class Analysis:
                 {"kind": kind, "detail": _brief(detail), **_at(place)}
                 for kind, detail, place in _listed_access(facts)
             ],
-            "plainCommands": _first(_at(it) for it in facts.access if it not in facts.told_in_part),
+            "plainCommands": _first(
+                _at(it) for it in facts.access if it not in facts.partly_described
+            ),
             "unresolved": _first(
-                {"what": _brief(gap.what), **_at(gap.place)}
-                for gap in sorted(facts.gaps, key=lambda gap: (gap.cause == "other", gap.place))
+                {"what": _brief(item.what), **_at(item.place)}
+                for item in sorted(
+                    facts.unresolved, key=lambda item: (item.cause == "other", item.place)
+                )
             ),
             "hooks": [
                 {"side": side, "command": _clean(command), **_at(place)}
@@ -99,9 +104,9 @@ class Analysis:
                 for (side, command, place), runs_in in facts.hooks.items()
             ],
             "shellBlocks": [
-                {"command": _command(command), **_at(Place(file, line)), "endLine": end}
+                {"command": _command(command), **_at(SourceLine(file, line)), "endLine": end}
                 | self._runs_in(
-                    prompts_run_in.get(file) or prompts_run_in.get(Place(file, line), set())
+                    prompts_run_in.get(file) or prompts_run_in.get(SourceLine(file, line), set())
                 )
                 for command, file, line, end in self.blocks
             ],
@@ -115,9 +120,9 @@ class Analysis:
     def _runs_in(self, runs_in: set[Where]) -> dict[str, Any]:
         return {"runsIn": self.facts.sides(runs_in or {"any-in-package"})}
 
-    def _prompts_run_in(self) -> dict[str | Place, set[Where]]:
+    def _prompts_run_in(self) -> dict[str | SourceLine, set[Where]]:
         """By a prompt's file or, for an inline prompt, by its call."""
-        found: dict[str | Place, set[Where]] = {}
+        found: dict[str | SourceLine, set[Where]] = {}
         for call in self.facts.calls:
             found.setdefault(call.place, set()).update(call.runs_in)
             for path in map(prompts.prompt_path, call.prompt_files):
@@ -130,7 +135,7 @@ class Analysis:
     def _variables(self) -> Iterable[dict[str, Any]]:
         active = (name for name, entry in self.example.items() if entry.active)
         uses = {
-            "example": {n: Place(environment.EXAMPLE, self.example[n].line) for n in active},
+            "example": {n: SourceLine(environment.EXAMPLE, self.example[n].line) for n in active},
             "read": self.env_in_code,
             "passed": self.facts.passed_env,
         }
@@ -152,7 +157,7 @@ class Analysis:
             prompt = next((redact(path) for path in paths if path in self.prompts), None)
             for role, _, provider, models, _ in call.choices:
                 if not provider and (call.place, role) in known:
-                    continue  # the same call, read with less in sight
+                    continue  # the same call, evaluated with unknown arguments
                 for model in models or (None,):
                     agent = {"role": role, "provider": provider, "model": model}
                     use = {"parallel": role in self.fanned_out, "promptFile": prompt}
@@ -166,19 +171,25 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
     files = {path: file for path, file in files.items() if is_inside_folder(path)}
     program = Program(files, settings.entrypoint, settings.package_name)
     facts, flow, reached = interpret(program)
-    _excuse_tests(facts, reached)
+    _downgrade_unused_tests(facts, reached)
     for path in program.other_code:
-        facts.add_gap("a script or program that is not JavaScript or TypeScript", Place(path, 1))
+        facts.add_unresolved(
+            "a script or program that is not JavaScript or TypeScript", SourceLine(path, 1)
+        )
     if len(facts.calls) > limits.ANALYSIS_ENTRIES:
-        facts.add_gap(
-            "more agent calls than can be listed", Place(settings.entrypoint, 1), "complexity"
+        facts.add_unresolved(
+            "more agent calls than can be listed", SourceLine(settings.entrypoint, 1), "complexity"
         )
         facts.calls = dict.fromkeys(_first(facts.calls))
     if sum(map(len, facts.access.values())) > limits.ANALYSIS_ENTRIES:
-        facts.add_gap("more host access than can be listed", Place(settings.entrypoint, 1))
+        facts.add_unresolved(
+            "more host access than can be listed", SourceLine(settings.entrypoint, 1)
+        )
     image_steps = dockerfile.image_steps(files)
     if len(image_steps) > limits.ANALYSIS_ENTRIES:
-        facts.add_gap("more build steps than can be listed", Place(image_steps[-1]["file"], 1))
+        facts.add_unresolved(
+            "more build steps than can be listed", SourceLine(image_steps[-1]["file"], 1)
+        )
     calls = [call for call in facts.calls if call.reached] or list(facts.calls)
     used = _prompts_used(facts, files)
     return Analysis(
@@ -195,13 +206,13 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
     )
 
 
-def _excuse_tests(facts: Facts, reached: set[str]) -> None:
-    """Tests hand Sandcastle to mocks. One that nothing imports is shown, but blocks nothing."""
-    gaps, facts.gaps = facts.gaps, {}
-    for what, place, cause in gaps:
-        is_idle_test = _TEST.search(place.file) and place.file not in reached
-        facts.add_gap(
-            what, place, "other" if is_idle_test and cause in ("hook", "syntax") else cause
+def _downgrade_unused_tests(facts: Facts, reached: set[str]) -> None:
+    """Tests pass Sandcastle to mocks, so an unimported test's unresolved code only warns."""
+    unresolved, facts.unresolved = facts.unresolved, {}
+    for what, place, cause in unresolved:
+        is_unused_test = _TEST.search(place.file) and place.file not in reached
+        facts.add_unresolved(
+            what, place, "other" if is_unused_test and cause in ("hook", "syntax") else cause
         )
 
 
@@ -213,10 +224,10 @@ def _prompts_used(facts: Facts, files: FileSet) -> dict[str, Prompt]:
             used[path] = None
         elif HOLE in path:
             used |= dict.fromkeys(prompts.candidates(path, files))
-            facts.add_gap("which prompt file a call reads", place)
+            facts.add_unresolved("which prompt file a call reads", place)
     for path in used:
         if len(files[path].content) > limits.ANALYSED_SOURCE_BYTES:
-            facts.add_gap("a file too large to analyse", Place(path, 1), "size")
+            facts.add_unresolved("a file too large to analyse", SourceLine(path, 1), "size")
     return {path: Prompt(path, files[path].text[: limits.ANALYSED_SOURCE_BYTES]) for path in used}
 
 
@@ -233,7 +244,7 @@ def _blocks(facts: Facts, used: dict[str, Prompt], version_range: str) -> Iterab
 
 
 def _listed_access(facts: Facts) -> list[Access]:
-    """In reading order. Where some must go, each kind, then each line, keeps its first."""
+    """Host access in source order. Over the limit, the first of each kind and line is kept."""
     ranked: list[tuple[int, Access]] = []
     kinds: set[str] = set()
     for here in facts.access.values():
@@ -256,7 +267,7 @@ def _first(entries: Iterable[T]) -> list[T]:
     return list(islice(entries, limits.ANALYSIS_ENTRIES))
 
 
-def _at(place: Place) -> dict[str, Any]:
+def _at(place: SourceLine) -> dict[str, Any]:
     return {"file": redact(place.file), "line": place.line}
 
 
@@ -269,7 +280,7 @@ def _command(text: str) -> str:
 
 
 def _brief(text: str) -> str:
-    """The end is kept too, because a mount's note stands there."""
+    """One short line. The middle is cut, because a mount's note comes at the end."""
     line = re.sub(r"\s+", " ", _clean(text)).strip()
     if len(line) <= _DETAIL_CHARACTERS:
         return line

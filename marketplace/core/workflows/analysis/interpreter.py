@@ -1,57 +1,65 @@
-"""One pass over a whole program: the entrypoint first, then a sweep of what it never reached."""
+"""One pass over a program: the entrypoint, escaped functions, then code that nothing calls."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from marketplace.core.workflows.analysis import (
-    call_sites,
-    calls,
-    escapes,
-    expressions,
-    literals,
-    loops,
-    members,
-    modules,
-    statements,
-)
-from marketplace.core.workflows.analysis.flow import Flow
-from marketplace.core.workflows.analysis.machine import Machine, TooComplex
-from marketplace.core.workflows.analysis.syntax import Place, Site
-from marketplace.core.workflows.analysis.values import (
+from marketplace.core.workflows.analysis.domain.flow import Flow
+from marketplace.core.workflows.analysis.domain.state import State, TooComplex
+from marketplace.core.workflows.analysis.domain.values import (
     ANY_ARGUMENTS,
     Arguments,
     Atom,
     Function,
+    Ref,
     Value,
 )
+from marketplace.core.workflows.analysis.host import access, environment
+from marketplace.core.workflows.analysis.javascript import (
+    calls,
+    expressions,
+    literals,
+    modules,
+    statements,
+)
+from marketplace.core.workflows.analysis.parsing.syntax import Site, SourceLine
+from marketplace.core.workflows.analysis.runtime import dispatch, externals
+from marketplace.core.workflows.analysis.sandcastle import agents
 
 TOO_COMPLEX = "code that is nested too deeply, or repeats too much, to be followed"
 
 
-class Interpreter(Machine):
-    rules = {
-        **literals.RULES,
-        **expressions.RULES,
-        **statements.RULES,
-        **loops.RULES,
-        **call_sites.RULES,
-        **modules.RULES,
+class Interpreter(State):
+    evaluators = {
+        **literals.EVALUATORS,
+        **expressions.EVALUATORS,
+        **statements.EVALUATORS,
+        **calls.EVALUATORS,
+        **modules.EVALUATORS,
     }
+    call_member = dispatch.call_member
+    assign = dispatch.assign
+    read_external = externals.read
+    import_package = externals.import_package
+    report_listing = environment.report_listing
+    report_definition = agents.report_definition
+
+    def is_text_tag(self, tag: Ref) -> bool:
+        return tag.name == "String.raw" or access.kind_of(tag) == "process"
 
     def call(self, callee: Value, arguments: Arguments, at: Site, this: Value = ()) -> Value:
         self.descend()
-        self.burn(len(callee) * (1 + len(arguments.given)))
-        results = [calls.call(self, atom, arguments, at, this) for atom in callee]
+        self.spend(len(callee) * (1 + len(arguments.given)))
+        results = [dispatch.call(self, atom, arguments, at, this) for atom in callee]
         self.depth -= 1
         return self.union(results, at)
 
     def member(self, value: Value, key: str, at: Site) -> Value:
-        self.burn(len(value))
-        return self.union([members.member(self, atom, key, at) for atom in value], at)
+        self.spend(len(value))
+        return self.union([dispatch.member(self, atom, key, at) for atom in value], at)
 
-    def lose(self, value: Iterable[Atom], at: Site) -> None:
+    def escape(self, value: Iterable[Atom], at: Site) -> None:
         self.descend()
-        escapes.lose(self, value, at)
+        dispatch.escape(self, value, at)
         self.depth -= 1
 
     def run(self) -> None:
@@ -65,36 +73,36 @@ class Interpreter(Machine):
         # The list grows as functions make more of them.
         read: set[int] = set()
         for function in self.functions:
-            if not function.called and function.origin not in read:
-                read.add(function.origin)
+            if not function.called and function.site_id not in read:
+                read.add(function.site_id)
                 self.flow.last = ()
-                self._call_blindly(function)
-                self._call_lost_functions()
+                self._call_with_unknowns(function)
+                self._call_escaped_functions()
         self.flow = flow if flow.steps else self.flow
 
     def _load(self, path: str) -> None:
-        self._attempt(partial(modules.load, self, path), Place(path, 1))
-        self._call_lost_functions()
+        self._attempt(partial(modules.load, self, path), SourceLine(path, 1))
+        self._call_escaped_functions()
 
-    def _call_lost_functions(self) -> None:
-        for function in self.lost_functions:  # it grows on the way
-            self._call_blindly(function, loses_result=True)
-        self.lost_functions.clear()
+    def _call_escaped_functions(self) -> None:
+        for function in self.escaped_functions:  # it grows on the way
+            self._call_with_unknowns(function, result_escapes=True)
+        self.escaped_functions.clear()
 
-    def _call_blindly(self, function: Function, *, loses_result: bool = False) -> None:
+    def _call_with_unknowns(self, function: Function, *, result_escapes: bool = False) -> None:
         def work() -> None:
             result = self.call((function,), ANY_ARGUMENTS, function.site)
-            self.lose(result if loses_result else (), function.site)
+            self.escape(result if result_escapes else (), function.site)
 
         self._attempt(work, function.site.place)
 
-    def _attempt(self, work: Callable[[], object], place: Place) -> None:
+    def _attempt(self, work: Callable[[], object], place: SourceLine) -> None:
         if self.fuel < 0:
             return
         try:
             work()
         except (TooComplex, RecursionError):
-            self.facts.add_gap(TOO_COMPLEX, place, "complexity")
+            self.facts.add_unresolved(TOO_COMPLEX, place, "complexity")
             self.depth, self.copies = 0, 1
             self.stack.clear()
             self.unrolled.clear()

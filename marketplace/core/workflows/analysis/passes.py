@@ -1,44 +1,45 @@
-"""Reading a program over again until what is known of it stands still."""
+"""Runs the interpreter to a fixpoint, widening each slot that was written after a read."""
 
-from marketplace.core.workflows.analysis.facts import Facts, Gap
-from marketplace.core.workflows.analysis.flow import Flow
+from marketplace.core.workflows.analysis.domain.facts import Facts, Unresolved
+from marketplace.core.workflows.analysis.domain.flow import Flow
+from marketplace.core.workflows.analysis.domain.state import Slot
 from marketplace.core.workflows.analysis.interpreter import TOO_COMPLEX, Interpreter
-from marketplace.core.workflows.analysis.machine import Slot
-from marketplace.core.workflows.analysis.program import Program
-from marketplace.core.workflows.analysis.sandcastle import HOOK_LIST
-from marketplace.core.workflows.analysis.syntax import Place
+from marketplace.core.workflows.analysis.parsing.program import Program
+from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
+from marketplace.core.workflows.analysis.path_sensitive import PathSensitive
+from marketplace.core.workflows.analysis.sandcastle.api import HOOK_LIST
 
 _MAX_PASSES = 5
 
 
 def interpret(program: Program) -> tuple[Facts, Flow, set[str]]:
     """What was found, the order of the agents, and the files that the entrypoint imports."""
-    machine = _settled(program, shares_objects=True)
-    has_open_list = any(gap.what == HOOK_LIST for gap in machine.facts.gaps)
-    if has_open_list and machine.unsteady and machine.fuel > machine.reserve:
-        # What seemed a late change may be one to a fresh object, from a function called again.
-        closer = _settled(program, shares_objects=False)
-        machine = closer if _blocking(closer.facts) < _blocking(machine.facts) else machine
-    if machine.fuel >= 0 and _is_ambiguous(machine.facts):
-        _pair_agents(machine)
-    return machine.facts, machine.flow, machine.imported
+    result = _fixpoint(program, memoises_objects=True)
+    has_open_list = any(item.what == HOOK_LIST for item in result.facts.unresolved)
+    if has_open_list and result.widened and result.fuel > result.reserve:
+        # Memoising makes a function's fresh objects look like one that is written after a read.
+        precise = _fixpoint(program, memoises_objects=False)
+        result = precise if _blocking(precise.facts) < _blocking(result.facts) else result
+    if result.fuel >= 0 and _is_ambiguous(result.facts):
+        _pair_agents(result)
+    return result.facts, result.flow, result.imported
 
 
-def _settled(program: Program, *, shares_objects: bool) -> Interpreter:
-    unsteady: frozenset[Slot] = frozenset()
+def _fixpoint(program: Program, *, memoises_objects: bool) -> Interpreter:
+    widened: frozenset[Slot] = frozenset()
     for _ in range(_MAX_PASSES):
-        machine = Interpreter(program, unsteady, shares_objects)
-        machine.run()
-        if machine.changed_late <= unsteady or machine.fuel < 0:
+        result = Interpreter(program, widened, memoises_objects)
+        result.run()
+        if result.stale_reads <= widened or result.fuel < 0:
             break
-        unsteady |= machine.changed_late
+        widened |= result.stale_reads
     else:
-        machine.facts.add_gap(TOO_COMPLEX, Place(program.entrypoint, 1), "complexity")
-    return machine
+        result.facts.add_unresolved(TOO_COMPLEX, SourceLine(program.entrypoint, 1), "complexity")
+    return result
 
 
-def _blocking(facts: Facts) -> set[Gap]:
-    return {gap for gap in facts.gaps if gap.cause in ("hook", "complexity")}
+def _blocking(facts: Facts) -> set[Unresolved]:
+    return {item for item in facts.unresolved if item.cause in ("hook", "complexity")}
 
 
 def _is_ambiguous(facts: Facts) -> bool:
@@ -47,15 +48,15 @@ def _is_ambiguous(facts: Facts) -> bool:
     return any(len(own) > 1 or len(own[0].models) > 1 for own in choices)
 
 
-def _pair_agents(settled: Interpreter) -> None:
-    """If this pass loses sight of anything, every combination stays listed."""
-    from marketplace.core.workflows.analysis.pairing import Pairing  # few workflows need it
-
-    facts = settled.facts
-    machine = Pairing(settled.program, settled.unsteady, settled.shares_objects)
-    machine.run()
-    if machine.facts.gaps.keys() <= facts.gaps.keys() and _roles(machine.facts) >= _roles(facts):
-        facts.calls = machine.facts.calls
+def _pair_agents(fixpoint: Interpreter) -> None:
+    """Refines the agent calls, unless the path-sensitive pass resolves less than the others."""
+    facts = fixpoint.facts
+    result = PathSensitive(fixpoint.program, fixpoint.widened, fixpoint.memoises_objects)
+    result.run()
+    if result.facts.unresolved.keys() <= facts.unresolved.keys() and _roles(result.facts) >= _roles(
+        facts
+    ):
+        facts.calls = result.facts.calls
 
 
 def _roles(facts: Facts) -> set[str]:

@@ -154,13 +154,13 @@ def test_settings_that_are_apart_give_every_combination():
         ("{ buildPrintCommand: (o) => inner.buildPrintCommand(o) }", "pi", "x"),
     ],
 )
-def test_a_hand_made_agent_is_an_agent(agent, provider, model):
+def test_a_custom_agent_is_an_agent(agent, provider, model):
     code = f'const M = "x", inner = sc.pi(M); go({agent});'
 
     assert agents_of(code) == {("a", provider, model)}
 
 
-def test_the_command_of_a_hand_made_agent_is_shown():
+def test_the_command_of_a_custom_agent_is_shown():
     agent = "{ buildPrintCommand: ({ prompt }) => ({ command: `aid --yes ${prompt}` }) }"
 
     result = found(f"sc.run({{ ...base, agent: {agent} }});")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from marketplace.core.workflows.analysis import agents, options, sandboxes
+from marketplace.core.workflows.analysis.sandcastle import agents, options, sandboxes
 from tests.core.workflows.analysis.programs import found
 
 LISTER = Path(__file__).with_name("sandcastle_types.cjs")
@@ -157,7 +157,7 @@ def test_reading_outside_the_project_is_host_access(code, path):
         ("""sc.createWorktree({ branchStrategy: { branch: 'a";id;"' } });""", "process", ";id;"),
     ],
 )
-def test_an_option_is_reported_by_what_it_reaches(code, kind, words):
+def test_an_option_is_reported_by_its_effect(code, kind, words):
     [found_access] = access(code)
 
     assert found_access[0] == kind

@@ -71,7 +71,7 @@ def test_one_wrapper_keeps_its_callers_apart():
     assert places(result, "sandboxCommands") == {"test a": SANDBOX, "test b": HOST, "true": BOTH}
 
 
-def test_a_lost_sandbox_is_one_of_those_that_the_entrypoint_makes():
+def test_an_escaped_sandbox_is_one_of_those_that_the_entrypoint_makes():
     code = "keep(await sc.createSandbox(base)).run({ agent: base.agent, prompt: 'Go.' });"
 
     assert places(found(code, {"b.ts": NONE + "noSandbox();"}), "agents") == {"agent": SANDBOX}
@@ -84,7 +84,7 @@ def test_a_sandbox_that_changes_later_counts():
     assert places(found(NONE + code), "agents") == {"agent": BOTH}
 
 
-def test_a_hand_made_agent_starts_where_each_call_runs_it():
+def test_a_custom_agent_starts_where_each_call_runs_it():
     code = """const agent = { buildPrintCommand: () => ({ command: "aider" }) };
     sc.run({ ...base, agent }); sc.run({ ...base, agent, sandbox: noSandbox() });"""
 

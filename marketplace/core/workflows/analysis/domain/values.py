@@ -1,0 +1,278 @@
+"""Abstract values. A value is an ordered set of atoms: the things that an expression may be."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from tree_sitter import Node
+
+from marketplace.core.workflows.analysis.domain.conditions import ALWAYS, Condition
+from marketplace.core.workflows.analysis.domain.facts import RunsIn
+from marketplace.core.workflows.analysis.parsing.syntax import (
+    Script,
+    Site,
+    SourceLine,
+    part,
+    written,
+)
+
+# Stands in a string for text that is only known at run time.
+HOLE = "\0"
+# Two such texts whose meaning is known: the repository's path, and the home folder's.
+ROOT = HOLE + "\1"
+HOME = HOLE + "\2"
+
+# Property names that no program can spell, since a name with a hole counts as unknown.
+ANY_KEY = HOLE + "any"
+ITEMS = HOLE + "items"
+ORDER = HOLE + "order"
+COPIED = HOLE + "copied"  # what was spread into an object, if not a plain one
+
+
+class Unknown:
+    """The top of the lattice: any value, except an object that has not escaped."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pattern(Unknown):
+    """A regular expression. Only a string's methods look inside it."""
+
+    source: str
+    flags: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileText(Unknown):
+    """What is read from one of the package's files. Only `JSON.parse` looks inside it."""
+
+    path: str
+
+
+@dataclass(frozen=True, slots=True)
+class Const:
+    text: str
+    kind: Literal["string", "number", "boolean", "nullish"] = "string"
+    unreachable: bool = False  # from a branch that constants rule out
+    when: Condition = field(default=ALWAYS, compare=False)
+
+    @property
+    def exact(self) -> bool:
+        return HOLE not in self.text
+
+    @property
+    def falsy(self) -> bool:
+        """Whether the constant may be falsy."""
+        if self.kind == "string":
+            return not self.text.strip(HOLE)
+        return self.kind == "nullish" or self.text in ("0", "false")
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    """Something outside the package, by its name: `execSync` of `child_process`."""
+
+    module: str  # "" for a global
+    path: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return ".".join((self.module, *self.path) if self.module else self.path)
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    provider: str
+    model: "Value"
+    unreachable: bool = False
+    when: Condition = field(default=ALWAYS, compare=False)
+    env: frozenset[str] = frozenset()  # the names that its `env` option is sure to set
+
+
+@dataclass(frozen=True, slots=True)
+class Handle:
+    """What a Sandcastle call gives back."""
+
+    kind: Literal["provider", "sandbox", "worktree", "result"]
+    roles: tuple[str, ...] = ()  # whose result it is
+    runs_in: RunsIn = frozenset()
+    factory: str = ""  # what made a provider
+    env: frozenset[str] = frozenset()  # the names that its `env` option is sure to set
+
+
+@dataclass(frozen=True, slots=True)
+class Method:
+    """A built-in method, with the value that it was read from."""
+
+    receiver: "Atom"
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Bound:
+    """What `bind` makes."""
+
+    target: "Atom"
+    this: "Value"
+    arguments: "Arguments"
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """An import or export: a property that is looked up each time that it is read."""
+
+    source: "Value"
+    key: str
+
+
+@dataclass(frozen=True, slots=True)
+class Getter:
+    function: "Function"
+
+
+@dataclass(eq=False, slots=True)
+class Object:
+    site: Site
+    site_id: int  # its allocation site, which is the same in every pass
+    props: dict[str, "Value"] = field(default_factory=dict)
+    inherits: "Value" = ()
+    keys_read: set[str] = field(default_factory=set)  # a later write to one of these widens it
+    escaped: bool = False  # unanalysed code holds it, and may change it
+
+
+@dataclass(eq=False, slots=True)
+class Array(Object):
+    """An array, a Set, or the values of a Map."""
+
+    items: list["Value"] = field(default_factory=list)
+    ordered: bool = True  # it holds exactly these items, in this order
+    is_map: bool = False
+    keys: list["Value"] = field(default_factory=list)  # a Map's, for the items it began with
+    # Where some items are optional, each list that it may be.
+    variants: list[list["Value"]] = field(default_factory=list)
+    cases: list[Condition] = field(
+        default_factory=list
+    )  # for forms made by `push`, when each holds
+
+
+@dataclass(eq=False, slots=True)
+class Frame:
+    """One call of a function."""
+
+    this: "Value" = ()
+    parent_class: "Value" = ()
+    returned: list["Value"] = field(default_factory=list)
+    yielded: list["Value"] = field(default_factory=list)
+    loops: int = 0
+    first_step: int = 0  # how many steps the flow had when it began
+    running: tuple[str, ...] = ()  # roles that it has started, and not yet waited for
+    recursive: bool = False
+
+
+@dataclass(eq=False, slots=True)
+class Scope:
+    script: Script
+    names: Object
+    outer: "Scope | None"
+    frame: Frame
+
+    def site(self, node: Node) -> Site:
+        return Site(self.script, node)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Function(Object):
+    scope: Scope
+    owner: "Value" = ()  # a method's `this`, where its caller is unknown
+    prototype: Object | None = None  # set for a class
+    called: bool = False
+    runs_agents: bool = False  # in its own body
+
+
+Atom: TypeAlias = Unknown | Const | Ref | Agent | Handle | Method | Bound | Link | Getter | Object
+Value: TypeAlias = tuple[Atom, ...]
+
+UNKNOWN = Unknown()
+ANYTHING: Value = (UNKNOWN,)
+UNDEFINED: Value = (Const("undefined", "nullish"),)
+FUNCTION = Ref("", ("Function",))
+PROTOTYPE = Ref("", ("Object", "prototype"))
+REQUIRE = Ref("", ("require",))
+
+
+class Arguments(NamedTuple):
+    given: tuple[Value, ...] = ()
+    rest: Value = ()  # what any later argument may be, after a spread of unknown length
+
+    def at(self, index: int) -> Value:
+        return self.given[index] if index < len(self.given) else self.rest + UNDEFINED
+
+    def after(self, count: int) -> "Arguments":
+        return Arguments(self.given[count:], self.rest)
+
+    @property
+    def atoms(self) -> Value:
+        return tuple(atom for value in (*self.given, self.rest) for atom in value)
+
+
+ANY_ARGUMENTS = Arguments((), ANYTHING)
+
+
+def text(content: str) -> Value:
+    return (Const(content),)
+
+
+def is_environment(atom: Atom) -> bool:
+    return isinstance(atom, Ref) and atom.name in ("process.env", "Bun.env", "import.meta.env")
+
+
+def is_nullish(atom: Atom) -> bool:
+    return isinstance(atom, Const) and atom.kind == "nullish"
+
+
+def is_absent(atom: Atom) -> bool:
+    """Surely null or undefined, where `is_nullish` also takes the falsy side of an `&&`."""
+    return isinstance(atom, Const) and atom.kind == "nullish" and atom.exact
+
+
+def present(value: Iterable[Atom]) -> Value:
+    """The atoms that are not null or falsy, dropping the `false` of `wanted && hooks`."""
+    return tuple(
+        atom
+        for atom in value
+        if not (is_nullish(atom) or (isinstance(atom, Const) and atom.exact and atom.falsy))
+    )
+
+
+def objects(value: Iterable[Atom]) -> tuple[Object, ...]:
+    return tuple(atom for atom in value if isinstance(atom, Object))
+
+
+def feasible(value: Value) -> Value:
+    """The atoms that are not marked unreachable, or all if every one is."""
+    return tuple(a for a in value if not (isinstance(a, Const | Agent) and a.unreachable)) or value
+
+
+def strings(value: Value) -> list[str]:
+    """Each text that a value may be, with a hole for whatever is not one."""
+    texts = (a.text if isinstance(a, Const) else HOLE for a in value if not is_nullish(a))
+    return list(dict.fromkeys(texts))
+
+
+def shown(content: str) -> str:
+    """A text for display, with `…` for each hole."""
+    plain = content.replace(ROOT + "/", "").replace(ROOT, ".").replace(HOME, "~")
+    return plain.replace(HOLE, "…")
+
+
+def _spells(name: Node, key: str) -> bool:
+    return name.end_byte - name.start_byte <= len(key) + 2 and written(name).strip("\"'") == key
+
+
+def defined_at(atom: Atom, otherwise: SourceLine, key: str = "") -> SourceLine:
+    """Where an object is written: at its `key`, if that stands there."""
+    if not isinstance(atom, Object):
+        return otherwise
+    script, node = atom.site
+    entries = (node.named_child(index) for index in range(min(node.named_child_count, 64)))
+    names = (entry and (part(entry, "key") or entry) for entry in entries)
+    return script.place(next((name for name in names if name and _spells(name, key)), node))

@@ -1,0 +1,1 @@
+"""What code does to the installer's machine: processes, files, network and environment."""

@@ -1,0 +1,1 @@
+"""JavaScript's semantics over the abstract domain. Imports nothing about Sandcastle or the host."""

@@ -1,0 +1,122 @@
+"""Call and `new` expressions: their callees and arguments."""
+
+import re
+
+from tree_sitter import Node
+
+from marketplace.core.workflows.analysis.domain.state import Evaluator, State, new_array
+from marketplace.core.workflows.analysis.domain.values import (
+    ANYTHING,
+    Arguments,
+    Function,
+    Ref,
+    Scope,
+    Value,
+)
+from marketplace.core.workflows.analysis.javascript import folding, literals, variables
+from marketplace.core.workflows.analysis.parsing.syntax import (
+    ACCESSES,
+    FUNCTIONS,
+    Site,
+    children,
+    part,
+    written,
+)
+
+_AWAITED = re.compile(r"\bawait (Promise\.\w+\(\s*\[[^\]]*|[\w$]+)")
+_LOOK_AHEAD = 4096  # bytes
+
+
+def _arguments(state: State, node: Node | None, scope: Scope, callee: Value = ()) -> Arguments:
+    if node is None:
+        return Arguments()
+    at = scope.site(node)
+    if node.type != "template_string":
+        items, sure, _ = literals.listed(state, node, scope)
+        return Arguments(tuple(items[:sure]), state.union(items[sure:], at))
+    parts = literals.template_parts(state, node, scope, raw=callee == (Ref("", ("String", "raw")),))
+    if callee and all(isinstance(a, Ref) and state.is_text_tag(a) for a in callee):
+        return Arguments((folding.concatenate(state, parts),))
+    pieces = new_array(at, parts[::2])
+    pieces.props["raw"] = ANYTHING
+    return Arguments(((pieces,), *parts[1::2]))
+
+
+def _call_expression(state: State, node: Node, scope: Scope) -> Value:
+    at, callee, given = scope.site(node), part(node, "function"), part(node, "arguments")
+    steps, before = len(state.flow.steps), state.flow.last
+    # The grammar reads `await a.b<T>()` as a call of `await a.b`.
+    while (
+        callee and callee.type in ("await_expression", "non_null_expression") and children(callee)
+    ):
+        callee = children(callee)[0]
+    if callee and callee.type in ACCESSES and given and given.type != "template_string":
+        receivers, keys = variables.accessed(state, callee, scope)
+        arguments = _arguments(state, given, scope)
+        is_super = (target := part(callee, "object")) is not None and target.type == "super"
+        results = [
+            state.call(state.member((one,), key, at), arguments, at, scope.frame.this)
+            if is_super
+            else state.call_member(one, key, arguments, at)
+            for one in receivers
+            for key in keys
+        ]
+        result = state.union(results, at)
+    elif callee and callee.type == "super":
+        result = state.call(
+            scope.frame.parent_class, _arguments(state, given, scope), at, scope.frame.this
+        )
+    else:
+        value = state.evaluate(callee, scope)
+        result = state.call(value, _arguments(state, given, scope, value), at)
+    if len(state.flow.steps) > steps and not _is_awaited(node):
+        if _is_awaited_later(at):
+            scope.frame.running = state.flow.leave_running(before, scope.frame.running)
+        elif scope.frame.loops:
+            state.flow.fan_out(steps)
+    return result or ANYTHING
+
+
+def _is_awaited(call: Node) -> bool:
+    """Whether a call is awaited. In a loop, one that is not runs beside the next iteration's."""
+    if any(
+        child.type == "await_expression"
+        for child in (*children(call), *children(part(call, "arguments")))
+    ):
+        return True
+    node: Node | None = call
+    while node and not node.type.endswith(("_statement", "_declaration")):
+        if node.type in ("await_expression", *FUNCTIONS):
+            return True
+        node = node.parent
+    return node is None or node.type == "return_statement"
+
+
+def _is_awaited_later(call: Site) -> bool:
+    """`const job = run()`, where a later statement of the same block waits for `job`."""
+    declarator = call.node.parent
+    if not declarator or declarator.type != "variable_declarator" or not declarator.parent:
+        return False
+    block, start = declarator.parent.parent or declarator, declarator.end_byte
+    after = call.script.source[start : min(block.end_byte, start + _LOOK_AHEAD)]
+    name = written(part(declarator, "name"))
+    awaited = _AWAITED.findall(after.decode(errors="replace"))
+    return any(name in re.findall(r"[\w$]+", names) for names in awaited)
+
+
+def _new_expression(state: State, node: Node, scope: Scope) -> Value:
+    at, makers = scope.site(node), state.evaluate(part(node, "constructor"), scope)
+    arguments = _arguments(state, part(node, "arguments"), scope)
+    results = [
+        literals.construct(state, maker, arguments, at)
+        if isinstance(maker, Function)
+        else state.call((maker,), arguments, at)
+        for maker in makers
+    ]
+    return state.union(results, at) or ANYTHING
+
+
+EVALUATORS: dict[str, Evaluator] = {
+    "call_expression": _call_expression,
+    "new_expression": _new_expression,
+}

@@ -1,0 +1,132 @@
+"""Calls of the package's own functions. They are context-sensitive, and results are memoised."""
+
+from tree_sitter import Node
+
+from marketplace.core.workflows.analysis.domain.state import State, new_array, new_scope
+from marketplace.core.workflows.analysis.domain.values import (
+    ANY_ARGUMENTS,
+    ANYTHING,
+    UNDEFINED,
+    Arguments,
+    Const,
+    Frame,
+    Function,
+    Object,
+    Scope,
+    Value,
+)
+from marketplace.core.workflows.analysis.javascript import variables
+from marketplace.core.workflows.analysis.parsing.syntax import (
+    Site,
+    bound_names,
+    children,
+    has_keyword,
+    part,
+    spelling,
+)
+
+_RECURSION = 3
+_CALL_DEPTH = 3
+
+
+def new_function(state: State, node: Node, scope: Scope) -> Function:
+    function = Function(scope.site(node), node.id, scope=scope)
+    state.functions.append(function)
+    return function
+
+
+def invoke(state: State, function: Function, arguments: Arguments, at: Site, this: Value) -> Value:
+    was_called, function.called = function.called, True
+    # Functions that run agents stay context-sensitive longest, to keep the agents distinct.
+    is_low_on_fuel = was_called and state.fuel < state.reserve // (2 if function.runs_agents else 1)
+    if is_low_on_fuel:
+        state.escape(arguments.atoms + this, at)
+        arguments, this = ANY_ARGUMENTS, ()
+    own = [call for call in state.stack if call[0] is function]
+    if own:
+        arguments = _widened(arguments, own[-1][1])
+        if len(own) >= _RECURSION and all(arguments != call[1] for call in own):
+            state.escape(arguments.atoms + this, at)
+            arguments = ANY_ARGUMENTS
+    for _, earlier, frame in own:
+        if earlier == arguments:
+            frame.recursive = True
+            state.flow.return_to(frame.first_step)
+            state.escape(() if this == frame.this else this, at)
+            return ANYTHING
+    key = (function, arguments, this)
+    if key in state.results:
+        return state.results[key]
+    steps = len(state.flow.steps)
+    result = _run(state, function, arguments, this)
+    is_reusable = state.memoises_objects or not any(isinstance(atom, Object) for atom in result)
+    if is_low_on_fuel or (is_reusable and len(state.flow.steps) == steps):
+        state.results[key] = result
+    return result
+
+
+def _widened(arguments: Arguments, earlier: Arguments) -> Arguments:
+    """A constant that changes from one level of a recursion to the next could be anything."""
+    given = (
+        value
+        if value == earlier.at(index)
+        else tuple(dict.fromkeys(ANYTHING[0] if isinstance(a, Const) else a for a in value))
+        for index, value in enumerate(arguments.given)
+    )
+    return Arguments(tuple(given), arguments.rest)
+
+
+def _run(state: State, function: Function, arguments: Arguments, this: Value) -> Value:
+    node, at = function.site.node, function.site
+    outer = function.scope.frame
+    is_arrow = node.type == "arrow_function"
+    frame = Frame(outer.this if is_arrow else this or function.owner, outer.parent_class)
+    frame.first_step = len(state.flow.steps)
+    scope = new_scope(node, function.scope, frame)
+    state.descend(_CALL_DEPTH)
+    state.spend(node.descendant_count // 16)  # reading past comments and types is work too
+    state.stack.append((function, arguments, frame))
+    if not is_arrow:
+        everything = filter(None, (*arguments.given, arguments.rest))
+        scope.names.props["arguments"] = (new_array(at, everything, ordered=not arguments.rest),)
+    if node.type in ("function_expression", "generator_function") and part(node, "name"):
+        scope = new_scope(node, scope)
+        assert scope.outer
+        scope.outer.names.props[spelling(part(node, "name"))] = (function,)
+    _bind_parameters(state, node, arguments, scope)
+    body = part(node, "body")
+    variables.hoist_vars(state, body, scope)
+    with state.flow.rejoining():
+        value = state.evaluate(body, scope)
+        state.flow.wait_for(frame.running)
+    state.stack.pop()
+    state.depth -= _CALL_DEPTH
+    if body and body.type == "statement_block":
+        ends = [statement.type for statement in children(body)[-1:]] == ["return_statement"]
+        value = state.union((*frame.returned, () if ends else UNDEFINED), at)
+    if has_keyword(node, "*"):
+        state.escape(value, at)
+        value = (new_array(at, frame.yielded, ordered=False),)
+    if frame.recursive:
+        state.escape(value, at)
+    return value
+
+
+def _bind_parameters(state: State, node: Node, arguments: Arguments, scope: Scope) -> None:
+    only = part(node, "parameter")
+    parameters = [only] if only else children(part(node, "parameters"))
+    patterns = [(one, part(one, "pattern") or one) for one in parameters]
+    patterns = [(one, pattern) for one, pattern in patterns if pattern.type != "this"]
+    variables.declare(scope, (name for _, pattern in patterns for name in bound_names(pattern)))
+    for index, (parameter, pattern) in enumerate(patterns):
+        at = scope.site(parameter)
+        if pattern.type == "rest_pattern":
+            rest = filter(None, (*arguments.given[index:], arguments.rest))
+            value: Value = (new_array(at, rest, ordered=not arguments.rest),)
+        else:
+            value = variables.or_default(
+                state, arguments.at(index), part(parameter, "value"), scope
+            )
+        variables.bind(state, pattern, value, scope)
+        if any(c.type in ("accessibility_modifier", "readonly") for c in parameter.children):
+            state.assign(scope.frame.this, spelling(pattern), value, at)

@@ -1,0 +1,253 @@
+"""Blocks, declarations, branches and loops. Every branch is taken; known lists are unrolled."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from tree_sitter import Node
+
+from marketplace.core.workflows.analysis.domain import heap
+from marketplace.core.workflows.analysis.domain.state import Evaluator, State, new_object, new_scope
+from marketplace.core.workflows.analysis.domain.values import ANYTHING, UNDEFINED, Scope, Value
+from marketplace.core.workflows.analysis.javascript import folding, literals, narrowing, variables
+from marketplace.core.workflows.analysis.javascript.functions import new_function
+from marketplace.core.workflows.analysis.javascript.narrowing import exit_of
+from marketplace.core.workflows.analysis.parsing.syntax import (
+    Site,
+    bound_names,
+    children,
+    part,
+    spelling,
+    written,
+)
+
+_MAX_COPIES = 64
+
+_HOISTED = ("function_declaration", "generator_function_declaration")
+_NAMED = (*_HOISTED, *literals.CLASSES[1:], "enum_declaration", "internal_module", "module")
+_VARIABLES = ("lexical_declaration", "variable_declaration")
+# What a statement evaluates to when constants show that it returns.
+_RETURNS: Value = (*UNDEFINED, *ANYTHING)
+
+
+@contextmanager
+def rounds(state: State, items: list[Value], at: Site) -> Iterator[list[Value]]:
+    """A value for each time that a body is read: the items one by one, or else all at once."""
+    outer = state.copies
+    if outer * len(items) > _MAX_COPIES:
+        items = [state.union(items, at)]
+    state.copies *= max(len(items), 1)
+    yield items
+    state.copies = outer
+
+
+def _loop(state: State, node: Node, scope: Scope) -> Value:
+    inner = new_scope(node, scope)
+    if start := part(node, "initializer"):
+        hoist(state, [start], inner)
+        state.evaluate(start, inner)
+    order = ("body", "condition") if node.type == "do_statement" else ("condition", "body")
+    scope.frame.loops += 1
+    endless = written(part(node, "condition")).strip("(); ") in ("", "true")
+    with state.flow.breakable(endless=endless), state.flow.loop():
+        for name in (*order, "increment"):
+            state.evaluate(part(node, name), inner)
+    scope.frame.loops -= 1
+    return UNDEFINED
+
+
+def _for_each(state: State, node: Node, scope: Scope) -> Value:
+    at, source = scope.site(node), state.evaluate(part(node, "right"), scope)
+    is_of = written(part(node, "operator")) == "of"
+    state.report_listing(() if is_of else source, at)
+    items, ordered = heap.iterate(state, source, at) if is_of else ([ANYTHING], False)
+    scope.frame.loops += 1
+    with (
+        rounds(state, items or [ANYTHING], at) as values,
+        state.flow.breakable(),
+        state.flow.rejoining() if ordered and items else state.flow.loop(),
+    ):
+        for number, value in enumerate(values):
+            if ordered and len(values) == len(items):
+                state.unrolled[node.id] = number
+            inner = new_scope(node, scope)
+            if written(part(node, "kind")) in ("const", "let"):
+                variables.declare(inner, bound_names(part(node, "left")))
+            variables.bind(state, part(node, "left"), value, inner)
+            state.evaluate(part(node, "body"), inner)
+            state.unrolled.pop(node.id, None)
+    scope.frame.loops -= 1
+    return UNDEFINED
+
+
+def declared_names(node: Node) -> list[str]:
+    if node.type in _VARIABLES:
+        return [name for one in children(node) for name in bound_names(part(one, "name"))]
+    if node.type == "expression_statement" and children(node):
+        node = children(node)[0]
+    return [spelling(part(node, "name"))] if node.type in _NAMED else []
+
+
+def hoist(state: State, statements: list[Node], scope: Scope) -> None:
+    for statement in statements:
+        node = part(statement, "declaration") or statement
+        if node.type != "variable_declaration":
+            variables.declare(scope, declared_names(node))
+        if node.type in _HOISTED:
+            variables.bind(state, part(node, "name"), (new_function(state, node, scope),), scope)
+
+
+def run_all(state: State, statements: list[Node], scope: Scope) -> None:
+    """Evaluates a block. After a sure `return`, later returned values are marked unreachable."""
+    frame, settled = scope.frame, None
+    with ExitStack() as rest_of_block:
+        for statement in statements:
+            if state.evaluate(statement, scope) is _RETURNS and settled is None:
+                settled = len(frame.returned)
+            narrowing.narrow_after(state, statement, scope, rest_of_block)
+    if settled is not None:
+        frame.returned[settled:] = map(folding.as_unreachable, frame.returned[settled:])
+
+
+def _block(state: State, node: Node, scope: Scope) -> Value:
+    inner, statements = new_scope(node, scope), children(node)
+    hoist(state, statements, inner)
+    run_all(state, statements, inner)
+    return UNDEFINED
+
+
+def _variables(state: State, node: Node, scope: Scope) -> Value:
+    for declarator in children(node):
+        value = state.evaluate(part(declarator, "value"), scope)
+        variables.bind(state, part(declarator, "name"), value, scope)
+    if written(part(node, "kind")) == "const":
+        state.constants.update((scope.names.site_id, name) for name in declared_names(node))
+    return UNDEFINED
+
+
+def _class(state: State, node: Node, scope: Scope) -> Value:
+    variables.bind(state, part(node, "name"), literals.new_class(state, node, scope), scope)
+    return UNDEFINED
+
+
+def _enum(state: State, node: Node, scope: Scope) -> Value:
+    props = {
+        spelling(part(entry, "name") or entry): (
+            state.evaluate(part(entry, "value"), scope) if part(entry, "value") else ANYTHING
+        )
+        for entry in children(part(node, "body"))
+    }
+    variables.bind(state, part(node, "name"), (new_object(scope.site(node), props),), scope)
+    return UNDEFINED
+
+
+def _take(state: State, branch: list[Node], verdict: bool | None, scope: Scope) -> bool:
+    """Whether the branch is sure to be taken, and to return."""
+    returned, before = scope.frame.returned, state.flow.last
+    start = len(returned)
+    outcomes = [state.evaluate(statement, scope) for statement in branch]
+    if verdict is False:
+        returned[start:] = map(folding.as_unreachable, returned[start:])
+    leaves = exit_of(branch)
+    if leaves == "break_statement":
+        state.flow.break_out(before)
+    elif leaves:
+        state.flow.park(before)
+    nested = any(outcome is _RETURNS for outcome in outcomes)
+    return verdict is True and (nested or leaves == "return_statement")
+
+
+def _if(state: State, node: Node, scope: Scope) -> Value:
+    verdict = folding.truth(state.evaluate(part(node, "condition"), scope))
+    sides = {"consequence": verdict, "alternative": None if verdict is None else not verdict}
+
+    def take(name: str) -> bool:
+        side = part(node, name)
+        with ExitStack() as branch:
+            narrowing.narrow(state, part(node, "condition"), name == "consequence", scope, branch)
+            return side is not None and _take(state, [side], sides[name], scope)
+
+    returns = state.flow.branches([name for name in sides if part(node, name)], take)
+    return _RETURNS if any(returns) else UNDEFINED
+
+
+def _switch(state: State, node: Node, scope: Scope) -> Value:
+    subject, inner = state.evaluate(part(node, "value"), scope), new_scope(node, scope)
+    cases = children(part(node, "body"))
+    bodies = [case.children_by_field_name("body") for case in cases]
+    hoist(state, [statement for body in bodies for statement in body], inner)
+    verdicts = [
+        folding.equality(subject, state.evaluate(label, inner))
+        if (label := part(c, "value"))
+        else None
+        for c in cases
+    ]
+    if True in verdicts:
+        verdicts = [verdict is True for verdict in verdicts]
+    for index in range(1, len(cases)):
+        if not exit_of(bodies[index - 1]) and verdicts[index - 1] is not False:
+            verdicts[index] = verdicts[index - 1]  # it falls through
+    taken = zip(bodies, verdicts, strict=True)
+    with state.flow.breakable():
+        returns = state.flow.branches(taken, lambda branch: _take(state, *branch, inner))
+    return _RETURNS if any(returns) else UNDEFINED
+
+
+def switch_bodies(node: Node) -> Iterator[tuple[list[Node], list[Node], bool]]:
+    """Each case's statements, and the labels that lead to them: for a default, those that don't."""
+    cases = children(part(node, "body"))
+    labels = [label for case in cases if (label := part(case, "value"))]
+    leading: list[Node | None] = []
+    for case in cases:
+        leading.append(part(case, "value"))
+        body = case.children_by_field_name("body")
+        if body and None in leading:
+            own = set(leading)
+            yield body, [label for label in labels if label not in own], True
+        elif body:
+            yield body, [label for label in leading if label], False
+        if exit_of(body):
+            leading = []
+
+
+def _catch(state: State, node: Node, scope: Scope) -> Value:
+    inner = new_scope(node, scope)
+    variables.declare(inner, bound_names(part(node, "parameter")))
+    variables.bind(state, part(node, "parameter"), ANYTHING, inner)
+    return state.evaluate(part(node, "body"), inner)
+
+
+def _return(state: State, node: Node, scope: Scope) -> Value:
+    inner = children(node)
+    scope.frame.returned.append(state.evaluate(inner[0] if inner else None, scope))
+    return UNDEFINED
+
+
+def _with(state: State, node: Node, scope: Scope) -> Value:
+    at = scope.site(node)
+    state.unresolved("a `with` statement, which can change what any name means", at, "hook")
+    state.escape(state.evaluate(part(node, "object"), scope), at)
+    return state.evaluate(part(node, "body"), scope)
+
+
+EVALUATORS: dict[str, Evaluator] = {
+    **dict.fromkeys(_VARIABLES, _variables),
+    **dict.fromkeys(literals.CLASSES[1:], _class),
+    **dict.fromkeys(
+        (
+            *_HOISTED,
+            *("interface_declaration", "type_alias_declaration", "ambient_declaration"),
+            *("function_signature", "break_statement", "continue_statement", "empty_statement"),
+        ),
+        lambda state, node, scope: UNDEFINED,
+    ),
+    **dict.fromkeys(("for_statement", "while_statement", "do_statement"), _loop),
+    "for_in_statement": _for_each,
+    "statement_block": _block,
+    "enum_declaration": _enum,
+    "if_statement": _if,
+    "switch_statement": _switch,
+    "catch_clause": _catch,
+    "return_statement": _return,
+    "with_statement": _with,
+    "labeled_statement": lambda state, node, scope: state.evaluate(part(node, "body"), scope),
+}

@@ -1,0 +1,1 @@
+"""Source files to syntax trees, and import specifiers to files."""

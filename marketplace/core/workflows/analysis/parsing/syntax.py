@@ -1,0 +1,132 @@
+"""TypeScript source, as a tree."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import partial
+from time import thread_time
+from typing import NamedTuple
+
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser
+
+from marketplace.core.workflows.analysis.parsing.workarounds import call_in_type, patched
+
+NAMES = ("identifier", "type_identifier", "shorthand_property_identifier_pattern")
+ACCESSES = ("member_expression", "subscript_expression")
+FUNCTIONS = (
+    *("arrow_function", "function_expression", "generator_function", "method_definition"),
+    *("function_declaration", "generator_function_declaration"),
+)
+
+_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+_TSX = Language(tree_sitter_typescript.language_tsx())
+_ESCAPE = re.compile(
+    r"\\(?:u\{([0-9a-fA-F]+)\}|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([0-3]?[0-7]{1,2})|(.))", re.S
+)
+_ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v"}
+_CONTINUATIONS = "\n\r\u2028\u2029"
+
+
+class SourceLine(NamedTuple):
+    file: str
+    line: int
+
+
+class Script:
+    def __init__(self, path: str, text: str, deadline: float) -> None:
+        """`deadline` is for parsing, on the clock of `thread_time`."""
+        self.path = path
+        parser = Parser(_TSX if path.endswith((".tsx", ".jsx")) else _TYPESCRIPT)
+        parse = partial(_parse, parser, deadline)
+        self.source = text.replace("\r\n", "\n").encode()
+        self.root = parse(self.source)
+        is_typescript = path.lower().endswith((".ts", ".mts", ".cts", ".tsx"))
+        if self.root.has_error and (found := patched(self.source, is_typescript, parse, deadline)):
+            self.source, self.root = found
+        self._call_in_type = call_in_type(self.source, self.root, deadline)
+        self.uses_var = re.search(rb"\bvar\b", self.source) is not None
+        self._line_ends = [match.end() for match in re.finditer(b"\n", self.source)]
+
+    def place(self, node: Node) -> SourceLine:
+        return SourceLine(self.path, bisect_right(self._line_ends, node.start_byte) + 1)
+
+    def syntax_error(self) -> SourceLine | None:
+        if not self.root.has_error:
+            return self.place(self._call_in_type) if self._call_in_type else None
+        node = self.root
+        while not node.is_error and (inner := [c for c in node.children if c.has_error]):
+            node = inner[0]
+        return self.place(node)
+
+
+def _parse(parser: Parser, deadline: float, source: bytes) -> Node:
+    """Recovering from error upon error takes quadratic time, so a first try is cut off."""
+    parser.parse(lambda at, _: source[at : at + 256] if thread_time() < deadline else b"")
+    if thread_time() >= deadline:
+        source = b")"  # one syntax error stands for them all
+    return parser.parse(source).root_node
+
+
+class Site(NamedTuple):
+    """A node, and the file that it is in."""
+
+    script: Script
+    node: Node
+
+    @property
+    def place(self) -> SourceLine:
+        return self.script.place(self.node)
+
+
+def children(node: Node | None) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"] if node else []
+
+
+def part(node: Node | None, name: str) -> Node | None:
+    return node.child_by_field_name(name) if node else None
+
+
+def has_keyword(node: Node, keyword: str) -> bool:
+    return any(child.type == keyword and not child.is_named for child in node.children)
+
+
+def written(node: Node | None) -> str:
+    return (node.text or b"").decode(errors="replace") if node else ""
+
+
+def spelling(node: Node | None) -> str:
+    """What a name or a string literal stands for. Either may hold escapes."""
+    text = written(node)
+    return unescape(text[1:-1] if node and node.type == "string" else text)
+
+
+def unescape(text: str) -> str:
+    if "\\" not in text:
+        return text
+    halves = _ESCAPE.sub(_character, text).encode("utf-16", "surrogatepass")
+    return halves.decode("utf-16", "replace")
+
+
+def _character(match: re.Match[str]) -> str:
+    if digits := match[1] or match[2] or match[3]:
+        return chr(min(int(digits[-8:], 16), 0x10FFFF))
+    if match[4]:
+        return chr(int(match[4], 8))
+    return "" if match[5] in _CONTINUATIONS else _ESCAPED.get(match[5], match[5])
+
+
+def bound_names(pattern: Node | None) -> Iterator[str]:
+    """The variables that a name or a destructuring pattern declares."""
+    pending = [pattern]
+    while pending:
+        if (node := pending.pop()) is None:
+            continue
+        if node.type in NAMES:
+            yield spelling(node)
+        elif node.type in ("object_pattern", "array_pattern", "rest_pattern"):
+            pending += children(node)
+        elif node.type == "pair_pattern":
+            pending.append(part(node, "value"))
+        else:
+            pending.append(part(node, "pattern") or part(node, "left"))

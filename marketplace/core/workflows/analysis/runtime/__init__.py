@@ -1,0 +1,1 @@
+"""Globals, Node and npm packages, and the dispatch of each operation to the model that knows it."""

@@ -1,0 +1,1 @@
+"""A model of Sandcastle's API: agents, sandboxes, hooks and prompts."""

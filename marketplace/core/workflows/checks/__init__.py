@@ -1,0 +1,1 @@
+"""Checks of a manifest against the package's files and code."""

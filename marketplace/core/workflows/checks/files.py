@@ -1,0 +1,154 @@
+"""Which of a source's files make up the workflow package. Nothing is taken by accident."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import islice
+from posixpath import dirname
+
+from marketplace.core.base import documents, limits
+from marketplace.core.base.contents import check_size, not_a_regular_file
+from marketplace.core.base.findings import Finding, error, warning
+from marketplace.core.base.json_document import Document, Location, too_large
+from marketplace.core.base.paths import (
+    check_paths,
+    collision_key,
+    collisions,
+    parents,
+    path_problem,
+)
+from marketplace.core.base.source import Entry, Folder, Source, Upload
+from marketplace.core.base.text import quoted
+from marketplace.core.workflows.layout import FOLDER, MANIFEST, is_inside_folder, private_part
+from marketplace.core.workflows.manifest.validation import listed_paths
+
+
+@dataclass(frozen=True)
+class Selection:
+    paths: frozenset[str]
+    readme: str
+    is_too_large: bool  # to be read
+
+
+def select_files(source: Source, document: Document) -> tuple[Selection, list[Finding]]:
+    listed = listed_paths(document)
+    selection = _select(source, listed, with_root=True)
+    findings: list[Finding] = []
+    if isinstance(source, Folder) and not _holds_only_package(source, selection):
+        with_root, selection = selection, _select(source, listed, with_root=False)
+        findings += _root_readme_left_out(with_root, selection)
+    findings += _check_listed(source, document, listed)
+    named = {path for _, path in document.strings("files")}
+    # A listed path that is unsafe, or collides, is already reported at its line of the manifest.
+    reported = (named - listed.keys()) | {path for path, _ in collisions(listed)}
+    findings += _check_selected(source, selection, reported)
+    if isinstance(document.get("files"), list):
+        findings += islice(_check_unlisted(source, selection.paths | named), limits.FILES)
+    if isinstance(source, Upload):
+        findings += _check_upload(source, selection)
+    return selection, findings
+
+
+def _select(source: Source, listed: Collection[str], with_root: bool) -> Selection:
+    def usable(paths: Collection[str]) -> list[str]:
+        in_reach = (p for p in paths if (with_root or is_inside_folder(p)) and not private_part(p))
+        present = [path for path in in_reach if source.is_file(path)]
+        ignored = source.ignored([path for path in present if path not in listed])
+        return [path for path in present if path not in ignored]
+
+    readmes = usable(documents.readmes(source, FOLDER)) or usable(documents.readmes(source, ""))
+    licences = usable(documents.licences(source, FOLDER)) or usable(documents.licences(source, ""))
+    readme = readmes[0] if readmes else ""
+    images = usable(documents.image_paths(source, readme)) if readme else []
+    # README.md beside readme.md is ambiguous. Both are taken, to be refused as a collision.
+    twins = [path for path in readmes if path.lower() == readme.lower()]
+    paths = {MANIFEST, *filter(source.is_file, listed), *twins, *licences, *images}
+    return Selection(frozenset(paths), readme, bool(check_size(_sizes(source, paths).values())))
+
+
+def _sizes(source: Source, paths: Collection[str]) -> dict[str, int]:
+    return {path: entry.size for path in paths if (entry := source.find(path))}
+
+
+def _holds_only_package(source: Source, selection: Selection) -> bool:
+    at_root = documents.readmes(source, "") + documents.licences(source, "")
+    return source.holds_only({*selection.paths, *at_root})
+
+
+def _root_readme_left_out(with_root: Selection, selection: Selection) -> Iterator[Finding]:
+    if with_root.readme and not selection.readme:
+        message = (
+            f"{quoted(with_root.readme)} is not published, because this folder holds more than "
+            f"the package. To give the workflow a README, write {FOLDER}/README.md."
+        )
+        yield warning("readme-not-published", message, with_root.readme)
+
+
+def _check_listed(
+    source: Source, document: Document, listed: dict[str, Location]
+) -> Iterator[Finding]:
+    spellings = cache(lambda folder: {collision_key(p): p for p in source.entries(folder)})
+    for path, location in listed.items():
+        if source.is_file(path):
+            continue
+        links = [p for p in (*parents(path), path) if source.find(p) == Entry("special")]
+        if links:
+            yield not_a_regular_file(links[0])
+        else:
+            message = f"{quoted(path)} is listed, but {_why_missing(source, path, spellings)}."
+            yield document.error("missing-file", message, location)
+
+
+def _why_missing(source: Source, path: str, spellings: Callable[[str], dict[str, str]]) -> str:
+    if source.find(path):
+        return "it is a folder. List each file in it"
+    if twin := spellings(dirname(path)).get(collision_key(path)):
+        return f"the file is spelled {quoted(twin)}. Match its letter case and Unicode form"
+    return "there is no such file. Add the file, or take it off the list"
+
+
+def _check_selected(source: Source, selection: Selection, reported: set[str]) -> Iterator[Finding]:
+    sizes = _sizes(source, selection.paths)
+    yield from check_size(sizes.values())
+    if sizes.get(selection.readme, 0) > limits.README_BYTES:
+        yield too_large(selection.readme, limits.README_BYTES)
+    paths = source.files.keys() if isinstance(source, Upload) else selection.paths
+    yield from check_paths(paths - reported)
+
+
+def _check_unlisted(source: Source, accounted: Collection[str]) -> Iterator[Finding]:
+    """Goes level by level, so that an ignored folder such as node_modules is never entered."""
+    folders = [FOLDER]
+    while folders:
+        found = {
+            path: entry
+            for folder in folders
+            for path, entry in source.entries(folder).items()
+            if not private_part(path) and (entry.kind == "folder" or path not in accounted)
+        }
+        ignored = source.ignored(found)
+        folders = []
+        for path, entry in found.items():
+            if path in ignored:
+                continue
+            if entry.kind == "folder" and not path_problem(path):
+                folders.append(path)
+            else:
+                message = (
+                    f'{quoted(path)} is not in "files". List it in {MANIFEST} to publish it; '
+                    "otherwise move it out, or have git ignore it."
+                )
+                yield error("unlisted-file", message, path)
+
+
+def _check_upload(upload: Upload, selection: Selection) -> Iterator[Finding]:
+    for path in upload.files:
+        if private := private_part(path):
+            message = (
+                f"{quoted(private)} may hold secrets, and must not be uploaded. "
+                "Pack the package again without it."
+            )
+            yield error("private-file", message, private)
+        elif path not in selection.paths and not is_inside_folder(path):
+            message = f"{quoted(path)} is no part of the package, so it is not published."
+            yield warning("file-not-published", f"{message} Leave it out of the upload.", path)

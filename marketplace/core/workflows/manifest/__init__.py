@@ -1,0 +1,1 @@
+"""`workflow.json`: its model, validation and reference page."""
