@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 from marketplace.core.workflows.comparison.opaque import alterable, opaque_changes
 from marketplace.core.workflows.fingerprints import Fingerprints
-from marketplace.core.workflows.summary import Action, Json, Summary, summarise
+from marketplace.core.workflows.summary import NETWORK_HEADING, Action, Json, Summary, summarise
 
 _LOCAL_SANDBOXES = ("docker", "podman")
 
@@ -47,7 +47,7 @@ class Grant:
 _GRANT_LABELS = {
     "npm": "npm package",
     "env": "Variable",
-    "network": "Network, in the author's words",
+    "network": NETWORK_HEADING,
     "agent": "Agent's provider",
     "host agent": "Agent with no sandbox",
     "sandbox provider": "Sandbox",
@@ -140,6 +140,10 @@ def compare(old: Side, new: Side) -> Changes:
         edges=between(_edges(old.manifest), _edges(new.manifest)),
         settings=between(_settings(old, old.summary), _settings(new, summary)),
     )
+
+
+def widening_notice(old: str, new: str) -> str:
+    return f"{new} runs or is given something that {old} was not."
 
 
 def access_of(summary: Summary) -> list[str]:

@@ -20,6 +20,7 @@ HEADINGS: dict[Place, str] = {
     "image": "When the image is built",
     "sandbox": "In the sandbox",
 }
+NETWORK_HEADING = "Network, in the author's words"
 # Lockfiles record labels, so a reworded one looks like a new command.
 _LABELS = {
     "hook": "Hook",
@@ -147,6 +148,12 @@ class Summary:
     @property
     def npm_specs(self) -> list[str]:
         return ["@".join(filter(None, package)) for package in self.npm_packages.items()]
+
+    @property
+    def needs(self) -> dict[str, list[str]]:
+        """What must be there for it to run, under the titles that the CLI and the site use."""
+        needs = {"npm packages": self.npm_specs, "Sandboxes": self.sandboxes, "Images": self.images}
+        return {title: names for title, names in needs.items() if names}
 
     @property
     def nothing_found(self) -> str:

@@ -51,39 +51,40 @@ def objects_in(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+class _WorkingFolder(Folder):
+    """A project in which no file that the manifest lists counts as ignored."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__(root)
+        listed = read_json_object(root / MANIFEST).get("files")
+        self._listed = set(map(str, listed)) if isinstance(listed, list) else set()
+        # A rule that ignores all of `.sandcastle/` does not say which files are private.
+        self._prefix = f"{FOLDER}/" if super().ignored([FOLDER]) else ""
+
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        inner = [path.removeprefix(self._prefix) for path in paths]
+        found = Folder(self.root / self._prefix).ignored(inner)
+        return {self._prefix + path for path in found} - self._listed
+
+
 def workflow_files(root: Path) -> tuple[FileSet, list[str]]:
     """A package's files without their secrets, and those left out that need the author's care."""
-    source, listed = Folder(root), read_json_object(root / MANIFEST).get("files")
-    wanted = (
-        {path for path in listed if isinstance(path, str)} if isinstance(listed, list) else set()
-    )
-    sizes: dict[str, int] = {}
-    left_out, folders = [], [FOLDER]
-    # Where git ignores all of the folder, it is not saying which files are private.
-    is_all_ignored = bool(source.ignored([FOLDER]))
-    while folders and len(sizes) <= limits.FILES:
-        found = {p: e for f in folders for p, e in source.entries(f).items() if not private_part(p)}
-        ignored = Folder(root / FOLDER) if is_all_ignored else source
-        skipped = _ignored(ignored, found, is_all_ignored) - wanted
-        folders = []
-        for path, entry in found.items():
-            if path in skipped:
-                continue
-            is_installed = path.endswith(("/node_modules", "/.git"))
-            if entry.kind == "special" or is_installed or path_problem(path) or holds_logins(path):
-                left_out.append(path)
-            elif entry.kind == "folder":
-                folders.append(path)
-            else:
-                sizes[path] = entry.size
+    source, sizes, left_out = _WorkingFolder(root), {}, []
+    for path, entry, is_ignored in source.walk(FOLDER, skip=private_part, enter=_is_publishable):
+        if not is_ignored and entry.kind != "special" and _is_publishable(path):
+            sizes[path] = entry.size
+        elif not is_ignored:
+            left_out.append(path)
+        if len(sizes) > limits.FILES:
+            break
     if findings := check_size(sizes.values()):
         raise refusal(findings)
     return redact_files(read_files(source, sizes)), left_out
 
 
-def _ignored(source: Folder, paths: Collection[str], from_inside: bool) -> set[str]:
-    prefix = f"{FOLDER}/" if from_inside else ""
-    return {prefix + path for path in source.ignored([p.removeprefix(prefix) for p in paths])}
+def _is_publishable(path: str) -> bool:
+    is_installed = path.endswith(("/node_modules", "/.git"))
+    return not (is_installed or path_problem(path) or holds_logins(path))
 
 
 def settings_of(root: Path, files: FileSet) -> Settings:

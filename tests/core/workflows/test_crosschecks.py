@@ -263,7 +263,7 @@ def test_a_key_in_a_file_name_is_refused_and_never_shown():
 def test_the_manual_explains_every_code_and_no_other():
     """A code is any hyphenated word in a module that makes findings, bar a few that are not."""
     not_codes = {"bin-dir", "claude-code", "dev-decks", "publish-attempt", "review-loop"}
-    makes_findings = re.compile(r"packages\.(findings|json_document) import|\bRule\(\"|GitError")
+    makes_findings = re.compile(r"base\.(findings|json_document) import|\bConstraint\(\"|GitError")
     used = {"secret", "unreadable"}
     for path in PROJECT.glob("marketplace/**/*.py"):
         if makes_findings.search(source := path.read_text("utf-8")):

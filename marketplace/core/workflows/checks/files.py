@@ -117,28 +117,17 @@ def _check_selected(source: Source, selection: Selection, reported: set[str]) ->
 
 
 def _check_unlisted(source: Source, accounted: Collection[str]) -> Iterator[Finding]:
-    """Goes level by level, so that an ignored folder such as node_modules is never entered."""
-    folders = [FOLDER]
-    while folders:
-        found = {
-            path: entry
-            for folder in folders
-            for path, entry in source.entries(folder).items()
-            if not private_part(path) and (entry.kind == "folder" or path not in accounted)
-        }
-        ignored = source.ignored(found)
-        folders = []
-        for path, entry in found.items():
-            if path in ignored:
-                continue
-            if entry.kind == "folder" and not path_problem(path):
-                folders.append(path)
-            else:
-                message = (
-                    f'{quoted(path)} is not in "files". List it in {MANIFEST} to publish it; '
-                    "otherwise move it out, or have git ignore it."
-                )
-                yield error("unlisted-file", message, path)
+    def skip(path: str) -> bool:
+        is_listed_file = path in accounted and source.find(path) != Entry("folder")
+        return is_listed_file or bool(private_part(path))
+
+    for path, _, is_ignored in source.walk(FOLDER, skip=skip, enter=lambda p: not path_problem(p)):
+        if not is_ignored:
+            message = (
+                f'{quoted(path)} is not in "files". List it in {MANIFEST} to publish it; '
+                "otherwise move it out, or have git ignore it."
+            )
+            yield error("unlisted-file", message, path)
 
 
 def _check_upload(upload: Upload, selection: Selection) -> Iterator[Finding]:
