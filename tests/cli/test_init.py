@@ -184,3 +184,24 @@ def test_a_main_script_in_a_subfolder_is_the_entrypoint(tmp_path):
     write_folder(tmp_path, {".sandcastle/flow/aside.ts": main, ".sandcastle/flow/main.ts": main})
 
     assert drafted(tmp_path)["sandcastle"]["entrypoint"] == ".sandcastle/flow/main.ts"
+
+
+@pytest.mark.parametrize("example", [{}, {".env.example": "API_KEY=\n"}])
+def test_variables_passed_in_env_options_are_declared_but_not_asked_for(example, tmp_path):
+    code = """await sc.run({
+      ...base,
+      agent: sc.codex("m", { env: { GH_TOKEN: process.env.BOT_TOKEN } }),
+      sandbox: docker({ env: { PAGER: "cat", CI: "1" } }),
+    });"""
+    write_folder(tmp_path, files_of(code, example))
+
+    env = drafted(tmp_path)["env"]
+
+    declared = {it["name"]: it for it in env if it["name"] != "API_KEY"}
+    assert declared.keys() == {"BOT_TOKEN", "GH_TOKEN", "PAGER", "CI"}
+    assert not any(it["required"] for it in declared.values())
+    assert {name for name, it in declared.items() if "description" in it} == {"PAGER", "CI"}
+    assert "PAGER" not in (tmp_path / ".sandcastle/README.md").read_text()
+    assert "undeclared" not in invoke(inspect, tmp_path).stdout
+    assert not [it for it in check_folder(tmp_path).warnings if "env" in it.code]
+    assert drafted(tmp_path)["env"] == env

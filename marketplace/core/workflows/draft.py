@@ -8,7 +8,7 @@ from marketplace.core.base.secrets import redact
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings
 from marketplace.core.workflows.analysis.domain.facts import Choice
-from marketplace.core.workflows.analysis.host.environment import EXAMPLE
+from marketplace.core.workflows.analysis.host.environment import EXAMPLE, NAME
 from marketplace.core.workflows.checks.agents import is_declarable, runs_as
 from marketplace.core.workflows.checks.code import network_note, shipped_blocks
 from marketplace.core.workflows.roles import role_key
@@ -16,6 +16,7 @@ from marketplace.core.workflows.summary import Json
 from marketplace.core.workflows.working_folder import as_object, objects_in
 
 RUN_TIME_MODEL = "chosen at run time"
+SET_BY_CODE = "The workflow sets this itself. You need not supply it."
 
 
 def draft_manifest(
@@ -104,11 +105,16 @@ def _env(earlier: list[Json], analysis: Analysis, has_example: bool) -> list[Jso
                 variables[name]["description"] = shortened(comment, limits.DESCRIPTION_CHARACTERS)
     for name in analysis.env_in_code:
         variables.setdefault(name, {"name": name, "required": False})
+    facts = analysis.facts
+    for name in filter(NAME.fullmatch, facts.passed_env):
+        is_fixed = name not in facts.computed_env and name not in facts.env
+        note = {"description": SET_BY_CODE} if is_fixed else {}
+        variables.setdefault(name, {"name": name, "required": False, **note})
     kept = {
         written: variable
         for variable in earlier
         if isinstance(written := variable.get("name"), str)
-        if written in analysis.example or written in analysis.facts.env or not has_example
+        if analysis.names_variable(written) or not has_example
     }
     new = (name for name in variables if name not in kept and redact(name) == name)
     return [*kept.values(), *(variables[name] for name in new)]

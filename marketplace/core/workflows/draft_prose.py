@@ -13,6 +13,7 @@ from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.analysis.sandcastle.topology import in_sentence, title
+from marketplace.core.workflows.draft import SET_BY_CODE
 
 _PROVIDER_NAMES = {"claude-code": "Claude Code", "opencode": "OpenCode"}
 _NAMED_STEPS = 5
@@ -53,7 +54,8 @@ def _listed(names: list[str]) -> str:
 
 def draft_readme(manifest: dict[str, Any]) -> str:
     agents = [f"- **{a['role']}**: {a['provider']}, `{a['model']}`" for a in manifest["agents"]]
-    names = ", ".join(f"`{variable['name']}`" for variable in manifest["env"])
+    supplied = (it for it in manifest["env"] if it.get("description") != SET_BY_CODE)
+    names = ", ".join(f"`{variable['name']}`" for variable in supplied)
     sections = [
         f"# {manifest['name']}",
         manifest["description"],

@@ -53,6 +53,10 @@ class Analysis:
         names = (name for name in self.facts.env if environment.NAME.fullmatch(name))
         return {name: self.facts.env[name] for name in names if name not in environment.AMBIENT}
 
+    def names_variable(self, name: str) -> bool:
+        """Whether `.env.example` has a variable, or the code reads it or passes it on."""
+        return name in self.example or name in self.facts.env or name in self.facts.passed_env
+
     @property
     def runs_on_host(self) -> bool:
         """Unresolved code counts, since it may do anything."""

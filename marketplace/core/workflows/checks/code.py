@@ -217,9 +217,9 @@ def _env(
             message = f'The code reads {name}. Add it to "env", so that installers know of it.'
             yield warning("env-not-listed", message, *place)
     for index, variable in enumerate(env):
-        if variable.name not in analysis.example and variable.name not in analysis.facts.env:
+        if not analysis.names_variable(variable.name):
             message = (
-                f"{variable.name} is not in {EXAMPLE}, and the code does not read it. "
+                f"{variable.name} is not in {EXAMPLE}, and the code does not use it. "
                 'Add it to that file, or take it out of "env".'
             )
             # Agents read their own keys, so without the file nothing contradicts the manifest.

@@ -86,6 +86,7 @@ class Facts:
     images: dict[str, SourceLine] = field(default_factory=dict)
     env: dict[str, SourceLine] = field(default_factory=dict)
     passed_env: dict[str, SourceLine] = field(default_factory=dict)  # the keys of `env` options
+    computed_env: set[str] = field(default_factory=set)  # those of them that are not constants
     packages: dict[str, None] = field(default_factory=dict)
     rejections: dict[Rejection, bool] = field(default_factory=dict)  # true if reached
     starts_sandcastle: bool = False  # the entrypoint reaches one of its calls

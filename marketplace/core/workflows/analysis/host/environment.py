@@ -9,6 +9,7 @@ from marketplace.core.workflows.analysis.domain.state import State
 from marketplace.core.workflows.analysis.domain.values import (
     COPIED,
     Array,
+    Const,
     Object,
     Value,
     defined_at,
@@ -64,12 +65,19 @@ def report_env(state: State, value: Value, receiver: str, at: Site) -> None:
         names, complete = heap.keys(state, env) if isinstance(env, Object) else ([], False)
         for name in names if state.reached else ():
             state.facts.passed_env.setdefault(name, defined_at(env, at.place, name))
+            if not isinstance(env, Object) or not _is_constant(state, env, name):
+                state.facts.computed_env.add(name)
         is_open |= not complete
     if _holds_environment(value):
         state.report("environment", f"passes your whole environment to {receiver}", at)
     elif is_open and state.environment_escaped:
         detail = f"may pass your whole environment to {receiver}"
         state.report("environment", detail, at)
+
+
+def _is_constant(state: State, env: Object, name: str) -> bool:
+    is_written = all(isinstance(atom, Const) and atom.exact for atom in env.props[name])
+    return is_written and not heap.is_open(state, env, name)
 
 
 def _holds_environment(value: Value) -> bool:
