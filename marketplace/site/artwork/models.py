@@ -10,6 +10,11 @@ class Artwork(models.Model):
     thumbnail = models.TextField()
     layout = models.JSONField()
     card = models.BinaryField()
+    # One of `store.current_marks()`, unless older code or fewer fonts drew it.
+    drawn_by = models.CharField(max_length=32, default="")
+
+    class Meta:
+        indexes = [models.Index(fields=["drawn_by", "-version"], name="artwork_drawn_by")]
 
     def __str__(self) -> str:
         return str(self.version)

@@ -1,17 +1,22 @@
 """A version's artwork, drawn once by whoever needs it first: a task or a request."""
 
+import json
 import logging
 import threading
+import zlib
+from dataclasses import astuple
 
 from django.db import OperationalError
 
 from marketplace.core.base.graph import Graph
-from marketplace.core.drawing import svg
+from marketplace.core.drawing import fonts, svg
 from marketplace.core.drawing.card import CardText, draw_card
 from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.site.artwork.models import Artwork
+from marketplace.site.catalog.derived import code_version
 from marketplace.site.catalog.models import Version
 from marketplace.site.common.outages import outage_of
+from marketplace.site.common.revision import Revision
 
 # Crawlers arrive together. Those after the first wait for its drawing.
 _locks = [threading.Lock() for _ in range(16)]
@@ -42,13 +47,28 @@ def _keep(artwork: Artwork) -> None:
         logger.warning("A drawing was not stored.", exc_info=True)
 
 
+def redraw(version: Version) -> None:
+    """Cached pages are dropped only where a stored picture changes."""
+    new = draw(version)
+    old = Artwork.objects.filter(pk=version.pk).first()
+    if old and _pictures(old) != _pictures(new):
+        with Revision.advancing():
+            replace_artwork(new)
+    else:
+        replace_artwork(new)
+
+
+def _pictures(artwork: Artwork) -> tuple[object, ...]:
+    return json.loads(json.dumps(artwork.layout)), artwork.thumbnail, bytes(artwork.card)
+
+
 def replace_artwork(artwork: Artwork) -> None:
     """In one statement, since a worker or a visitor may store the first drawing meanwhile."""
     Artwork.objects.bulk_create(
         [artwork],
         update_conflicts=True,
         unique_fields=["version"],
-        update_fields=["thumbnail", "layout", "card"],
+        update_fields=["thumbnail", "layout", "card", "drawn_by"],
     )
 
 
@@ -76,4 +96,20 @@ def draw(version: Version) -> Artwork:
         layout=layout.to_json(),
         thumbnail=svg.thumbnail(layout),
         card=draw_card(text, layout),
+        drawn_by=_mark(version, text),
     )
+
+
+def current_marks() -> tuple[str, str]:
+    """What `drawn_by` holds today: for whole cards, and for those that lack a font."""
+    installed = repr(([file.name for file in fonts.installed(False)], fonts.CAN_SHAPE))
+    return code_version(), f"{code_version()} {zlib.crc32(installed.encode()):08x}"
+
+
+def _mark(version: Version, text: CardText) -> str:
+    if version.derived_by != code_version():
+        return ""  # its graph is still to be redone
+    whole, lacking_font = current_marks()
+    written = json.dumps([astuple(text), version.graph], ensure_ascii=False)
+    can_draw = all(fonts.can_draw(cluster, "regular") for cluster in set(fonts.clusters(written)))
+    return whole if can_draw else lacking_font

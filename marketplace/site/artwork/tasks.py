@@ -1,12 +1,16 @@
-"""No queue holds state: the work to do is whatever the database lacks."""
+"""Drawing in the background. No queue holds state: the database tells what is left to do."""
 
 import logging
 import random
 import time
 
+from django.db import transaction
+
 from marketplace.site.artwork import backlog
-from marketplace.site.artwork.store import artwork_for
-from marketplace.site.catalog.models import Version
+from marketplace.site.artwork.dependants import redraw_outdated
+from marketplace.site.artwork.store import artwork_for, redraw
+from marketplace.site.catalog.derived import code_version, derive_again
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common.outages import outage_of
 from marketplace.site.common.tasks import app, queue_depth
 
@@ -15,6 +19,9 @@ CANDIDATES = 2_000
 SWEEP_SECONDS = 3
 SWEEP_QUEUE = "sweeps"  # their own, so that they can be counted and delay no other task
 WAITING_SWEEPS = 2
+REDRAW_BATCH = 20
+# Whoever changes a deck waits for this many dependants to be redrawn. The worker does the rest.
+REDRAWN_AT_ONCE = 8
 
 logger = logging.getLogger(__name__)
 
@@ -28,21 +35,24 @@ def draw_artwork(version_id: int) -> None:
 
 @app.task
 def sweep() -> None:
-    """Draw what a crash, a lost broker or another process left undrawn."""
+    """Draw what a crash or a lost broker left undrawn, and redo what older code made."""
     candidates = backlog.unclaimed(CANDIDATES)
     random.shuffle(candidates)  # so that workers seldom reach for the same one
     deadline = time.monotonic() + SWEEP_SECONDS
     for done, version_id in enumerate(filter(backlog.claim, candidates)):
         _draw_claimed(version_id)
         if done == 0 and len(candidates) > 1:
-            _call_for_help()
+            _queue_another_sweep()
         if time.monotonic() > deadline:
             break
 
 
 def _draw_claimed(version_id: int) -> None:
     try:
-        draw_artwork(version_id)
+        version = Version.objects.select_related("package").get(pk=version_id)
+        if version.derived_by != code_version():
+            derive_again(version)
+        redraw(version)
     except Exception as problem:
         if outage_of(problem):
             raise
@@ -50,8 +60,26 @@ def _draw_claimed(version_id: int) -> None:
         backlog.record_failure(version_id)
 
 
-def _call_for_help() -> None:
-    """An idle worker takes this sweep and calls for the next, until all of them are busy."""
+def _queue_another_sweep() -> None:
+    """An idle worker takes this sweep and queues the next, until all of them are busy."""
     depth = queue_depth(SWEEP_QUEUE)
     if depth is not None and depth < WAITING_SWEEPS:
         sweep.apply_async(expires=60)
+
+
+def queue_dependants(package: Package) -> None:
+    """Call in the transaction that changes a package. Its dependants are redrawn afterwards."""
+    if package.outdate_dependants():
+        transaction.on_commit(_begin_redrawing, robust=True)
+
+
+def _begin_redrawing() -> None:
+    if redraw_outdated(REDRAWN_AT_ONCE):
+        redraw_dependants.delay()
+
+
+@app.task(name="marketplace.site.catalog.tasks.redraw_dependants")
+def redraw_dependants() -> None:
+    """Works in batches, so that the artwork of new versions does not wait behind it."""
+    if redraw_outdated(REDRAW_BATCH):
+        redraw_dependants.apply_async(expires=60)

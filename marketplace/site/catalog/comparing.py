@@ -7,11 +7,12 @@ from typing import NamedTuple
 from marketplace.core.base import versions
 from marketplace.core.workflows import changes, fingerprints
 from marketplace.core.workflows.summary import Json
+from marketplace.site.catalog.derived import bring_up_to_date
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.visibility import PUBLIC, Viewer
 
 # All that `compare` reads of a version.
-COMPARED_FIELDS = ("package", "manifest", "analysis", "fingerprints")
+COMPARED_FIELDS = ("package", "manifest", "analysis", "fingerprints", "derived_by")
 _OTHER_BASELINES = 3
 
 
@@ -37,6 +38,10 @@ class _Row(NamedTuple):
 
 
 def compare(old: Version, new: Version) -> Comparison:
+    # Data from two releases of the site may differ where the package does not.
+    if not old.derived_by or old.derived_by != new.derived_by:
+        bring_up_to_date(old)
+        bring_up_to_date(new)
     if not new.package.kind_info.has_run_summary:
         return _decks(old, new)
     found = changes.compare(_side(old), _side(new))

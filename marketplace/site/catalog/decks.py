@@ -39,6 +39,19 @@ def derive_from_closure(version: Version) -> None:
     )
 
 
+def store_dependencies(version: Version, resolved_at: int) -> None:
+    """Call inside `Revision.advancing()`, with the revision from before the graph was made."""
+    direct = set(version.manifest["decks"])
+    shown = {node["id"] for node in version.graph["nodes"] if node["id"].startswith("@")}
+    names = {*direct, *shown, *version.graph.get("undrawn", ())} - {version.package.handle}
+    outdated = Package.objects.filter(handle__in=names, revision__gt=resolved_at).exists()
+    version.dependencies.all().delete()
+    Dependency.objects.bulk_create(
+        Dependency(version=version, name=name, direct=name in direct, outdated=outdated)
+        for name in sorted(names)
+    )
+
+
 def dependants_of(package: Package) -> QuerySet[Package]:
     """The listed decks whose latest version requires it, most installed first."""
     requiring = Dependency.objects.filter(name=package.handle, direct=True).values("version")

@@ -1,4 +1,4 @@
-"""Changes to a package's standing. Each checks its caller's rights and leaves an audit record."""
+"""Changes to a package's status. Each checks its caller's rights and leaves an audit record."""
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -6,6 +6,7 @@ from django.db import transaction
 from marketplace.core.base.text import escape_controls
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor, require_owner
+from marketplace.site.artwork.tasks import queue_dependants
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common import audit
 from marketplace.site.common.revision import Revision
@@ -81,8 +82,9 @@ def _change(
 ) -> None:
     package = subject.package if isinstance(subject, Version) else subject
     with Revision.advancing() as revision:
-        # Where it already stands so, there is nothing to record.
+        # A change that alters nothing is not recorded.
         if type(subject).objects.filter(pk=subject.pk).exclude(**fields).update(**fields):
             package.refresh_from_db()
-            package.stamp(revision)
+            package.refresh_latest(revision)
+            queue_dependants(package)
             audit.record(user, action, subject, escape_controls(detail), package)

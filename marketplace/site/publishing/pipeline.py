@@ -10,25 +10,15 @@ from marketplace.core.base.checked import CheckedPackage
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import InvalidPackage, error
 from marketplace.core.base.versions import precedence
-from marketplace.core.workflows import fingerprints
-from marketplace.core.workflows.shadcn import shadcn_obstacle
 from marketplace.site.accounts.models import Namespace, User
-from marketplace.site.artwork.tasks import draw_artwork
-from marketplace.site.catalog.decks import derive_from_closure
-from marketplace.site.catalog.dependencies import store_dependencies
+from marketplace.site.artwork.tasks import draw_artwork, queue_dependants
+from marketplace.site.catalog.decks import store_dependencies
+from marketplace.site.catalog.derived import derive
 from marketplace.site.catalog.kinds import KINDS
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
 from marketplace.site.catalog.models.package import handle_of
-from marketplace.site.catalog.readme import render_readme
 from marketplace.site.common.refusals import Conflict
 from marketplace.site.common.revision import Revision
-
-# What `derive` sets.
-DERIVED_FIELDS = (
-    *("roles", "providers", "sandboxes", "runs_on_host"),
-    *("graph", "analysis", "readme_html", "readme_text"),
-    *("fingerprints", "shadcn_obstacle"),
-)
 
 
 @dataclass(frozen=True)
@@ -73,7 +63,8 @@ def publish(
             store_dependencies(version, drafted_at)
         _store_files(version, checked)
         package.updated_at = version.created_at
-        package.stamp(revision)
+        package.refresh_latest(revision)
+        queue_dependants(package)
         _queue_artwork(version)
     return version
 
@@ -105,23 +96,6 @@ def draft(checked: CheckedPackage, namespace: Namespace, origin: Origin | None =
         version.source_verified = origin.verified
     derive(version, checked)
     return version
-
-
-def derive(version: Version, checked: CheckedPackage) -> None:
-    """Fill in what is worked out from the files, and so can be worked out again."""
-    version.roles = list(checked.roles)
-    version.providers = list(checked.providers)
-    version.sandboxes = list(checked.sandboxes)
-    version.runs_on_host = checked.runs_on_host
-    version.graph = checked.graph.to_json()
-    if version.package.kind_info.has_dependencies:
-        derive_from_closure(version)
-    else:
-        installed = {path: checked.files[path] for path in checked.installed_paths}
-        version.fingerprints = fingerprints.to_json(fingerprints.fingerprints(installed))
-        version.shadcn_obstacle = shadcn_obstacle(installed)
-    version.analysis = checked.analysis
-    version.readme_html, version.readme_text = render_readme(version, checked.files)
 
 
 def _refuse_other_scope(checked: CheckedPackage, namespace: Namespace) -> None:

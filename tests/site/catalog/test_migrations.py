@@ -1,6 +1,7 @@
 import pytest
 from django.core.management import call_command
 
+from marketplace.site.artwork.tasks import sweep
 from marketplace.site.catalog.models import Version
 
 
@@ -27,8 +28,9 @@ def test_versions_of_the_first_release_get_what_publishing_derives(publish, publ
         for files, obstacle in published
     ]
     page = visit("/w/acme/demo/compare/1.0.0...1.1.0")
-    assert page.select_one("#Code li").code.text == ".sandcastle/logo"
+    assert page.select_one("#Code li") is None  # by its hash alone, the logo would count as code
 
-    call_command("rebuild", verbosity=0)
+    for _ in published:
+        sweep()
 
     assert list(derived.all()) == published

@@ -65,7 +65,7 @@ def test_sweeps_call_for_help_without_filling_the_queue(publish):
 def test_with_nothing_to_do_a_sweep_only_counts(publish, django_assert_max_num_queries):
     publish()
     sweep(), sweep()
-    with django_assert_max_num_queries(4) as queries:
+    with django_assert_max_num_queries(5) as queries:
         sweep()
     about_versions = [query["sql"] for query in queries if 'FROM "catalog_version"' in query["sql"]]
     assert about_versions == ['SELECT COUNT(*) AS "__count" FROM "catalog_version"']

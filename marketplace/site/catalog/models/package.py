@@ -2,7 +2,7 @@ import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
-from django.db import models, transaction
+from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
@@ -59,11 +59,12 @@ class Package(models.Model):
     deprecation = models.TextField(blank=True, help_text="Why not to use it; empty if in use.")
     successor = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 
-    # Derived, by `stamp`.
+    # Derived, by `refresh_latest`.
     latest = models.OneToOneField("Version", models.PROTECT, null=True, related_name="+")
     is_listed = models.BooleanField(default=False)
     revision = models.BigIntegerField(default=0, db_index=True)
-    offer = models.BigIntegerField(default=0, help_text="A checksum of a deck's open versions.")
+    # Of a deck's public versions, when `outdate_dependants` last ran.
+    versions_checksum = models.BigIntegerField(default=0)
 
     objects = PackageQuerySet.as_manager()
 
@@ -103,9 +104,9 @@ class Package(models.Model):
         self.latest.package = self
         return self.latest
 
-    def stamp(self, revision: int) -> None:
-        """Save a change made inside `Revision.advancing()`, with all that follows from it."""
-        rows = list(self.versions.filter(visible(PUBLIC)).values_list("number", "pk", "yanked"))
+    def refresh_latest(self, revision: int) -> None:
+        """Choose the latest version again, and save. Call inside `Revision.advancing()`."""
+        rows = self._public_versions()
         live = {number: pk for number, pk, yanked in rows if not yanked}
         # A package whose every version is yanked keeps its page, but leaves the listings.
         candidates = live or {number: pk for number, pk, _ in rows}
@@ -113,14 +114,20 @@ class Package(models.Model):
         self.latest_id = candidates[number] if number else None
         self.is_listed = bool(live) and not self.unlisted and may_see(PUBLIC, self)
         self.revision = revision
-        if self.kind_info.has_dependencies:
-            self._outdate_dependants(zlib.crc32(repr((self.blocked, sorted(rows))).encode()))
         self.save()
 
-    def _outdate_dependants(self, offer: int) -> None:
-        from marketplace.site.catalog.tasks import begin_redrawing  # which imports the models
+    stamp = refresh_latest
 
-        if offer != self.offer:
-            self.offer = offer
-            if Dependency.objects.filter(name=self.handle).update(outdated=True):
-                transaction.on_commit(begin_redrawing, robust=True)
+    def outdate_dependants(self) -> bool:
+        """Mark the decks that pull this one in, if its versions changed. True if any were."""
+        if not self.kind_info.has_dependencies:
+            return False
+        checksum = zlib.crc32(repr((self.blocked, sorted(self._public_versions()))).encode())
+        if checksum == self.versions_checksum:
+            return False
+        self.versions_checksum = checksum
+        self.save(update_fields=["versions_checksum"])
+        return bool(Dependency.objects.filter(name=self.handle).update(outdated=True))
+
+    def _public_versions(self) -> list[tuple[str, int, bool]]:
+        return list(self.versions.filter(visible(PUBLIC)).values_list("number", "pk", "yanked"))

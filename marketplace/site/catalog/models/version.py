@@ -72,6 +72,9 @@ class Version(models.Model):
     fingerprints = models.JSONField(default=dict)
     shadcn_obstacle = models.TextField(blank=True)  # empty where shadcn can install them
 
+    # The `code_version` that made the derived fields; empty for releases that kept none.
+    derived_by = models.CharField(max_length=16, default="")
+
     objects = VersionQuerySet.as_manager()
 
     class Meta:
