@@ -30,8 +30,7 @@ from marketplace.core.base.writing import writing
 from marketplace.core.check import check_folder
 from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.draft import draft_manifest
-from marketplace.core.workflows.draft_prose import describe, draft_readme
-from marketplace.core.workflows.identity import suggested_identity
+from marketplace.core.workflows.draft_prose import describe, draft_readme, suggested_identity
 from marketplace.core.workflows.layout import FOLDER, MANIFEST
 from marketplace.core.workflows.private_files import GITIGNORE, is_private, mended_gitignore
 from marketplace.core.workflows.working_folder import project_root, settings_of, workflow_files

@@ -65,9 +65,4 @@ def _redacted(value: Any) -> Any:
 
 def _show_needs(summary: Summary) -> None:
     heading("Needs")
-    needs = {
-        "Sandboxes": summary.sandboxes,
-        "Images": summary.images,
-        "npm packages": summary.npm_specs,
-    }
-    columns([((title, "dim"), ", ".join(names)) for title, names in needs.items() if names])
+    columns([((title, "dim"), ", ".join(names)) for title, names in summary.needs.items()])

@@ -3,8 +3,15 @@
 from typing import TYPE_CHECKING
 
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
-from marketplace.core.workflows.changes import Change
-from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Summary, Variable
+from marketplace.core.workflows.changes import Change, widening_notice
+from marketplace.core.workflows.summary import (
+    HEADINGS,
+    NETWORK_HEADING,
+    Action,
+    Agent,
+    Summary,
+    Variable,
+)
 
 if TYPE_CHECKING:  # keeps the HTTP client out of `inspect`
     from marketplace.install.workflows.update import Upgrade
@@ -21,7 +28,7 @@ def show_summary(summary: Summary) -> None:
         line("  ", (HEADINGS[place], _COLOURS[place]), (nothing, "dim"))
         columns([row for action in actions for row in _action_rows(action)], indent=4)
     if summary.network:
-        line("  ", ("Network, in the author's words", "cyan"))
+        line("  ", (NETWORK_HEADING, "cyan"))
         paragraph(summary.network, indent=4)
     if summary.agents:
         heading("Agents")
@@ -57,7 +64,7 @@ def show_new_runs(upgrade: "Upgrade") -> None:
     release, changes, added = upgrade.release, upgrade.changes, _SIGNS["added"]
     if changes.widens:
         line()
-        line((f"{release} runs or is given what {upgrade.installed.version} was not", "yellow"))
+        line((widening_notice(upgrade.installed.version, str(release)), "yellow"))
         columns([(added, it.heading, *_action_row(it)[:3]) for it in changes.started])
         columns([(added, (grant.label, "dim"), grant.detail) for grant in changes.granted])
     if changes.opaque:

@@ -11,7 +11,7 @@ from marketplace.core.base import limits
 from marketplace.core.base.text import one_line, shortened
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.accounts.tokens import actor_for
-from marketplace.site.common.bodies import body_size
+from marketplace.site.common.http import body_size
 from marketplace.site.common.refusals import BadInput, TooLarge
 
 JSON_BYTES = 64 * limits.KIB

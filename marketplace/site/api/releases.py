@@ -14,7 +14,7 @@ from marketplace.core.check import check_upload
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.api.base import AuthorisedRequest, BadBody, bearer, json_reply, read_body
 from marketplace.site.catalog.lookup import find_by_handle, version_of
-from marketplace.site.common.bodies import body_size
+from marketplace.site.common.http import body_size
 from marketplace.site.common.links import absolute
 from marketplace.site.common.refusals import TooLarge, http_status
 from marketplace.site.moderation import actions

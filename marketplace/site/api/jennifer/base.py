@@ -11,8 +11,8 @@ from marketplace.core.base.text import escape_controls, quoted
 from marketplace.core.decks import names
 from marketplace.site.api.base import bearer
 from marketplace.site.common.caching import public
+from marketplace.site.common.http import View
 from marketplace.site.common.refusals import REFUSALS, BadInput, BadToken, http_headers, http_status
-from marketplace.site.common.replies import View
 from marketplace.site.publishing.repositories import Busy
 from marketplace.site.search.query import BadQuery
 
