@@ -15,11 +15,11 @@ from marketplace.core.base.failure import Failure
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.text import quoted
 from marketplace.install.decks.app_store import (
+    AppFolders,
     Installed,
-    Location,
+    app_folders,
     installed_apps,
     installed_entry,
-    location_for,
     open_store,
     request_for,
     source_of,
@@ -54,8 +54,8 @@ def install(
     """Install an app with its own decks, and link its command."""
     if version and commit:
         raise typer.BadParameter("Give --version or --commit, not both.")
-    options, place = Options(registry, choose_engine(engine), notify=note), location_for(scope)
-    done = _install(place, Request(source, version, commit, name), options)
+    options, folders = Options(registry, choose_engine(engine), notify=note), app_folders(scope)
+    done = _install(folders, Request(source, version, commit, name), options)
     reporting.warn_about_engine(options.engine, done["capabilities"])
     if as_json:
         print_json(done)
@@ -64,14 +64,14 @@ def install(
     columns([[("Command", "dim"), done["command"]], [("From", "dim"), source_of(done)]])
     reporting.show_capabilities(done["capabilities"])
     on_path = (Path(folder).resolve() for folder in os.get_exec_path())
-    if not place.is_project and place.commands not in on_path:
-        note(f"{place.commands} is not on your PATH.")
+    if not folders.is_project and folders.commands not in on_path:
+        note(f"{folders.commands} is not on your PATH.")
 
 
 @app.command("list")
 def list_(scope: ScopeOption = "user", as_json: JsonOption = False) -> None:
     """Show the installed apps."""
-    apps = installed_apps(location_for(scope))
+    apps = installed_apps(app_folders(scope))
     if as_json:
         print_json({"apps": {name: _shown(entry) for name, entry in apps.items()}})
         return
@@ -91,10 +91,10 @@ def update(
     as_json: JsonOption = False,
 ) -> None:
     """Move apps to the highest versions that they were installed to follow."""
-    options, place = Options(registry, choose_engine(engine), notify=note), location_for(scope)
-    apps = installed_apps(place)
-    wanted = _installed_among(names or list(apps), place)
-    results = (_update(name, apps[name], place, options, as_json) for name in wanted)
+    options, folders = Options(registry, choose_engine(engine), notify=note), app_folders(scope)
+    apps = installed_apps(folders)
+    wanted = _installed_among(names or list(apps), folders)
+    results = (_update(name, apps[name], folders, options, as_json) for name in wanted)
     updated = list(filter(None, results))
     if updated:
         reporting.warn_about_engine(options.engine, {})
@@ -110,37 +110,37 @@ def uninstall(
     names: Annotated[list[str], typer.Argument(metavar="APP...")], scope: ScopeOption = "user"
 ) -> None:
     """Remove apps and their commands."""
-    place = location_for(scope)
-    for name in _installed_among(names, place):
-        with open_store(place, note) as store:
+    folders = app_folders(scope)
+    for name in _installed_among(names, folders):
+        with open_store(folders, note) as store:
             store.uninstall(name)
         line((f"- {name}", "red"))
 
 
-def _install(place: Location, request: Request, options: Options) -> dict[str, Any]:
+def _install(folders: AppFolders, request: Request, options: Options) -> dict[str, Any]:
     with progress("Installing the app"):
         found = find_app(request, options)
         tree, decks = build(found, options)
     registry = default_registry(options.registry) if decks else found.record.registry
     entry = installed_entry(found, request, registry)
-    with open_store(place, note) as store:
+    with open_store(folders, note) as store:
         store.install(found, tree, entry)
     capabilities = reporting.capabilities_of(decks)
     for capability in found.manifest.capabilities:
         capabilities.setdefault(capability, []).insert(0, found.name)
-    command = str(place.commands / found.name)
+    command = str(folders.commands / found.name)
     warnings = reporting.warn_about([found.record, *(deck.record for deck in decks)])
     facts = {"command": command, "capabilities": capabilities, "warnings": warnings}
     return {"name": found.name, **_shown(entry), **facts}
 
 
 def _update(
-    name: str, old: Installed, place: Location, options: Options, quiet: bool
+    name: str, old: Installed, folders: AppFolders, options: Options, quiet: bool
 ) -> dict[str, Any] | None:
     """None if it fails: one app that cannot be reached does not hold the others back."""
     options = replace(options, registry=old.get("registry") or options.registry)
     try:
-        new = _install(place, request_for(name, old), options)
+        new = _install(folders, request_for(name, old), options)
     except Failure as failure:
         print_error(f"{name} was not updated. {failure}")
         return None
@@ -153,8 +153,8 @@ def _update(
     return new
 
 
-def _installed_among(names: list[str], place: Location) -> list[str]:
-    apps = installed_apps(place)
+def _installed_among(names: list[str], folders: AppFolders) -> list[str]:
+    apps = installed_apps(folders)
     for name in names:
         if name not in apps:
             raise Failure(f"No app {quoted(name)} is installed here. See `deck app list`.")

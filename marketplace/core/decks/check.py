@@ -1,7 +1,7 @@
 """Selecting and checking a deck's files: a `CheckedPackage`, or all that is wrong with it."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 
 from marketplace.core.base import documents, limits, secrets
@@ -151,7 +151,14 @@ def select_files(
     source: Source, manifest_file: str, manifest: Manifest
 ) -> tuple[set[str], str, list[Finding]]:
     """The paths to publish, the README among them, and what is wrong with them."""
-    found = dict(_walk(source, lambda path: _belongs(path, manifest)))
+    found: dict[str, Entry] = {}
+    for path, entry, is_ignored in source.walk(
+        "",
+        skip=lambda path: not _belongs(path, manifest),
+        enter=lambda path: len(path) <= limits.PATH_CHARACTERS and len(found) <= limits.FILES,
+    ):
+        if not is_ignored:
+            found[path] = entry
     private = set(filter(holds_logins, found))
     links = {path for path, entry in found.items() if entry.kind == "special"}
     readmes = _tracked(source, documents.readmes(source, ""))
@@ -163,7 +170,9 @@ def select_files(
         *_tracked(source, [*documents.licences(source, ""), *filter(source.is_file, images)]),
     }
     sizes = {path: entry.size for path in paths if (entry := source.find(path))}
-    findings = check_size(sizes.values()) or check_paths(paths)
+    # The walk stops past the limit, so there even what is left out counts towards it.
+    counted = [*sizes.values(), *(0 for _ in private | links if len(found) > limits.FILES)]
+    findings = check_size(counted) or check_paths(paths)
     findings += [not_a_regular_file(path) for path in links if _is_code(path, manifest)]
     if sizes.get(readme, 0) > limits.README_BYTES:
         findings.append(too_large(readme, limits.README_BYTES))
@@ -182,20 +191,6 @@ def _belongs(path: str, manifest: Manifest) -> bool:
     if top in _FOLDERS or f"{manifest.bin}/".startswith(f"{path}/"):
         return True
     return makes_an_app(manifest.bin) and top not in _GENERATED and "/." not in f"/{path}"
-
-
-def _walk(source: Source, belongs: Callable[[str], bool]) -> Iterator[tuple[str, Entry]]:
-    """Level by level, so that an ignored folder is never entered. Stops once past a limit."""
-    folders, count = [""], 0
-    while folders and count <= limits.FILES:
-        level = {p: e for f in folders for p, e in source.entries(f).items() if belongs(p)}
-        folders = []
-        for path in _tracked(source, list(level)):
-            if level[path].kind == "folder" and len(path) <= limits.PATH_CHARACTERS:
-                folders.append(path)
-            else:
-                count += 1
-                yield path, level[path]
 
 
 def _tracked(source: Source, paths: list[str]) -> list[str]:

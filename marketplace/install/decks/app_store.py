@@ -15,12 +15,12 @@ from marketplace.core.base.locking import Notify
 from marketplace.core.base.paths import collision_key
 from marketplace.core.base.tree import Entry, Link, Tree
 from marketplace.core.base.wire import SchemaError, decode
-from marketplace.core.base.writing import Writer, writing
+from marketplace.core.base.writing import Writer, create, writing
 from marketplace.install.decks.apps import NAME, App, Request, require_name
 from marketplace.install.decks.commands import can_link, launchers, launches
 from marketplace.install.decks.fetch import error_context
 from marketplace.install.decks.project import WORKSPACE
-from marketplace.install.decks.sync import TreeSync, create
+from marketplace.install.decks.sync import TreeSync
 
 INSTALLED_FILE = "installed.json"
 
@@ -33,28 +33,28 @@ class _InstalledFile:
 
 
 @dataclass(frozen=True)
-class Location:
+class AppFolders:
     apps: Path
     commands: Path
     is_project: bool = False
 
 
-def location_for(scope: str) -> Location:
+def app_folders(scope: str) -> AppFolders:
     if scope == "project":
         for folder in (".jvc/apps", "bin"):
             Tree(Path()).mode(f"{folder}/{INSTALLED_FILE}")  # refuses a link that came with a clone
-        return Location(Path(".jvc/apps").resolve(), Path("bin").resolve(), is_project=True)
+        return AppFolders(Path(".jvc/apps").resolve(), Path("bin").resolve(), is_project=True)
     if scope != "user":
         prefix = Path("/usr/local" if scope == "system" else scope).resolve()
-        return Location(prefix / "share/jvc/apps", prefix / "bin")
+        return AppFolders(prefix / "share/jvc/apps", prefix / "bin")
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
     apps = os.environ.get("JVC_APP_HOME") or data / "jvc/apps"
     commands = os.environ.get("JVC_BIN") or Path.home() / ".local/bin"
-    return Location(Path(apps).resolve(), Path(commands).resolve())
+    return AppFolders(Path(apps).resolve(), Path(commands).resolve())
 
 
-def installed_apps(place: Location) -> dict[str, Installed]:
-    path = place.apps / INSTALLED_FILE
+def installed_apps(folders: AppFolders) -> dict[str, Installed]:
+    path = folders.apps / INSTALLED_FILE
     try:
         apps = decode(path.read_bytes(), _InstalledFile).apps
     except FileNotFoundError:
@@ -73,13 +73,13 @@ def source_of(app: Installed) -> str:
 
 
 class Store:
-    def __init__(self, place: Location, writer: Writer, notify: Notify) -> None:
-        self.place, self._writer, self._notify = place, writer, notify
-        self.apps = installed_apps(place)
+    def __init__(self, folders: AppFolders, writer: Writer, notify: Notify) -> None:
+        self.folders, self._writer, self._notify = folders, writer, notify
+        self.apps = installed_apps(folders)
 
     def install(self, app: App, tree: Mapping[str, Entry], entry: Installed) -> None:
         self._require_free(app.name, entry)
-        folder = self.place.commands
+        folder = self.folders.commands
         folder.mkdir(parents=True, exist_ok=True)
         commands = self._commands_of(app)
         for name in commands:
@@ -95,29 +95,29 @@ class Store:
 
     def uninstall(self, name: str) -> None:
         self._write(name, {}, {other: app for other, app in self.apps.items() if other != name})
-        for command in (self.place.commands / name, self.place.commands / f"{name}.cmd"):
+        for command in (self.folders.commands / name, self.folders.commands / f"{name}.cmd"):
             if self._is_command_of(name, command):
                 command.unlink()
 
     def _commands_of(self, app: App) -> dict[str, Entry]:
-        script = self.place.apps / app.name / app.entry
-        if can_link(self.place.commands):
+        script = self.folders.apps / app.name / app.entry
+        if can_link(self.folders.commands):
             return {
-                app.name: Link(self._relative(script) if self.place.is_project else str(script))
+                app.name: Link(self._relative(script) if self.folders.is_project else str(script))
             }
         return launchers(app.name, self._relative(script), app.files[app.entry])
 
     def _relative(self, path: Path) -> str:
         """The way there from the commands' folder. On another drive, that is the whole path."""
-        if path.drive == self.place.commands.drive:
-            path = Path(os.path.relpath(path, self.place.commands))
+        if path.drive == self.folders.commands.drive:
+            path = Path(os.path.relpath(path, self.folders.commands))
         return path.as_posix()
 
     def _write(self, name: str, tree: Mapping[str, Entry], apps: dict[str, Installed]) -> None:
         wanted = {f"{name}/{path}": entry for path, entry in tree.items()}
-        folders, owned = [name] if tree else [], self.apps.keys() & {name}
+        kept, owned = [name] if tree else [], self.apps.keys() & {name}
         listing = File(json.dumps({"apps": apps}, indent=2).encode() + b"\n")
-        sync = TreeSync(self._writer, f"app {name}", wanted, folders, owned)
+        sync = TreeSync(self._writer, f"app {name}", wanted, kept, owned)
         sync.apply({INSTALLED_FILE: listing}, self._notify)
         self.apps = apps
 
@@ -132,17 +132,17 @@ class Store:
                 )
 
     def _is_command_of(self, name: str, command: Path) -> bool:
-        folder = self.place.apps / name
+        folder = self.folders.apps / name
         if command.is_symlink():
             return Path(os.path.realpath(command)).is_relative_to(folder)
         return launches(command, [folder.as_posix(), self._relative(folder)])
 
 
 @contextmanager
-def open_store(place: Location, notify: Notify) -> Iterator[Store]:
-    place.apps.mkdir(parents=True, exist_ok=True)
-    with writing(place.apps, WORKSPACE, _owns, notify) as writer:
-        yield Store(place, writer, notify)
+def open_store(folders: AppFolders, notify: Notify) -> Iterator[Store]:
+    folders.apps.mkdir(parents=True, exist_ok=True)
+    with writing(folders.apps, WORKSPACE, _owns, notify) as writer:
+        yield Store(folders, writer, notify)
 
 
 def _owns(path: str) -> bool:

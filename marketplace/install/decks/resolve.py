@@ -166,7 +166,7 @@ class Chooser:
     ) -> list[Candidate]:
         records = {record.version: record for record in published}
         if kept:
-            # The lockfile's pin stands, whatever is published under that version now.
+            # The lockfile's pin is kept, whatever is published under that version now.
             conflicts = records.get(kept.version, kept).conflicts
             records = ({} if held else records) | {kept.version: replace(kept, conflicts=conflicts)}
         return [record.candidate() for record in self._meeting_both(name, records.values())]

@@ -82,7 +82,7 @@ def note_blocked(cache: Cache, registry: str, name: str, version: str = _WHOLE_D
 
 def refresh(cache: Cache, records: Iterable[DeckVersion]) -> list[str]:
     """Ask for the status of these versions, without downloading them. Returns what went wrong."""
-    problems: dict[str, str] = {}  # by registry, which is then asked no more
+    problems: dict[str, str] = {}  # by registry; one that has failed is not asked again
 
     def ask(record: DeckVersion) -> None:
         if record.registry in problems or not (url := _download_url(record)):

@@ -17,9 +17,10 @@ from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
 from marketplace.core.base.locking import Notify
 from marketplace.core.base.paths import parents
+from marketplace.core.base.source import Folder
 from marketplace.core.base.text import quoted
 from marketplace.core.base.tree import Entry, Link, Tree, fingerprint
-from marketplace.core.base.writing import Changes, Writer
+from marketplace.core.base.writing import Changes, Writer, create
 from marketplace.install.decks.cache import Cache
 from marketplace.install.decks.commands import can_link
 
@@ -60,7 +61,7 @@ class TreeSync:
 
     def _present(self) -> Iterator[tuple[str, Entry]]:
         tree = self._writer
-        inside = {path for folder in self._swept for path in _walk(tree, folder)}
+        inside = {path for folder in self._swept for path in _files_under(tree, folder)}
         loose = {path for path in self._wanted if self._folders.isdisjoint(parents(path))}
         for path in sorted(inside | loose | self._commands | set(self._receipt)):
             if found := self._read(path):
@@ -76,7 +77,8 @@ class TreeSync:
 
     def _compare(self, path: str, found: Entry) -> None:
         wanted, within = self._wanted.get(path), {path, *parents(path)}
-        if found == wanted:
+        # Windows has no execute bit, so there the content alone counts.
+        if found == wanted or (os.name == "nt" and fingerprint(found) == fingerprint(wanted)):
             del self.changes[path]
         elif _matches(found, {self._receipt.get(path), fingerprint(wanted)}):
             self.changes[path] = wanted
@@ -105,27 +107,12 @@ class TreeSync:
         return folder
 
 
-def create(path: Path, entry: Entry) -> None:
-    if isinstance(entry, Link):
-        path.symlink_to(entry.target)
-    else:
-        path.touch(0o777 if entry.executable else 0o666, exist_ok=False)
-        path.write_bytes(entry.content)
-
-
 def _matches(found: Entry, known: set[str | None]) -> bool:
     """A checkout that changed only the line endings has edited nothing."""
     return fingerprint(found) in known or (isinstance(found, File) and plain(found).sha256 in known)
 
 
-def _walk(tree: Tree, top: str) -> Iterator[str]:
-    """All that is not a folder, under a path. No link is followed."""
-    waiting = [top] if stat.S_ISDIR(tree.mode(top)) else []
-    while waiting:
-        folder = waiting.pop()
-        with os.scandir(tree.root / folder) as found:
-            for item in found:
-                if item.is_dir(follow_symlinks=False):
-                    waiting.append(f"{folder}/{item.name}")
-                else:
-                    yield f"{folder}/{item.name}"
+def _files_under(tree: Tree, top: str) -> Iterator[str]:
+    if stat.S_ISDIR(tree.mode(top)):
+        for path, _, _ in Folder(tree.root / top).walk("", use_gitignore=False):
+            yield f"{top}/{path}"
