@@ -58,10 +58,10 @@ def test_a_frozen_postgresql_is_given_up_on(postgres, monkeypatch, django_db_blo
     def freeze_in_a_transaction():
         connection.close()
         connection.set_autocommit(False)
-        database.limit_waiting(connection)
         backend = connection.cursor().execute("SELECT pg_backend_pid()").fetchone()[0]
         os.kill(backend, signal.SIGSTOP)
         thaw.callback(os.kill, backend, signal.SIGCONT)
+        database.limit_waiting(connection)
 
     with django_db_blocker.unblock(), closing(connection), ExitStack() as thaw:
         for wait in (lambda: connection.cursor().execute("SELECT 1"), connection.commit):
