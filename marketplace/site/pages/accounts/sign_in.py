@@ -16,7 +16,7 @@ from django.views.generic import RedirectView
 
 from marketplace.site.accounts import github, sign_ups
 from marketplace.site.common import rates
-from marketplace.site.common.replies import View
+from marketplace.site.common.http import View
 
 # For each client IP address, which a whole office may share.
 SIGN_INS_PER_HOUR = 600

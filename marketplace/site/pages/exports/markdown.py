@@ -11,7 +11,7 @@ from marketplace.core.base.licences import licence_notice
 from marketplace.core.base.text import escape_controls, one_line
 from marketplace.core.drawing.describe import describe
 from marketplace.core.workflows.diagram_check import compare_diagram
-from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Variable
+from marketplace.core.workflows.summary import HEADINGS, NETWORK_HEADING, Action, Agent, Variable
 from marketplace.site.catalog.deck_facts import DeckFacts, deck_facts
 from marketplace.site.catalog.lookup import find_version
 from marketplace.site.catalog.models import Package, Version
@@ -96,14 +96,9 @@ def what_it_runs(version: Version) -> list[str]:
     for place, actions in summary.by_place().items():
         blocks += [f"{HEADINGS[place]}:", bullets(map(_action, actions)) or nothing]
     if summary.network:
-        blocks.append(f"Network, in the author's words: {text(summary.network)}")
-    listed = {
-        "npm packages": summary.npm_specs,
-        "Sandboxes": summary.sandboxes,
-        "Images": summary.images,
-    }
+        blocks.append(f"{NETWORK_HEADING}: {text(summary.network)}")
     needs = [
-        *(f"{title}: {', '.join(map(code, names))}" for title, names in listed.items() if names),
+        *(f"{title}: {', '.join(map(code, names))}" for title, names in summary.needs.items()),
         *map(_variable, summary.variables),
         *map(_agent, summary.agents),
     ]

@@ -17,6 +17,7 @@ from marketplace.core.base.licences import licence_notice
 from marketplace.core.drawing.describe import describe
 from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.core.drawing.svg import inline_diagram
+from marketplace.core.workflows.summary import NETWORK_HEADING
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.artwork.store import layout_for
@@ -100,6 +101,7 @@ def _context(
         "handle": version.package.handle,
         "licence_notice": licence_notice(version.license),
         "install_path": version.install_url,
+        "network_heading": NETWORK_HEADING,
         "source_url": source_url(version),
         "graph": graph,
         "graph_in_words": describe(graph),

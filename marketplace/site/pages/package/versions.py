@@ -13,6 +13,7 @@ from marketplace.core.base.diff import FileDiff, diff_files
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.limits import DIFFED_BYTES, MIB
 from marketplace.core.drawing.svg import inline_diagram
+from marketplace.core.workflows.changes import widening_notice
 from marketplace.site.artwork.store import layout_for
 from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
 from marketplace.site.catalog.lookup import find_package, version_of
@@ -85,18 +86,18 @@ def compare_page(
 ) -> HttpResponse:
     package = find_package(kind, author, slug, request.user)
     old, new = (version_of(package, number, request.user) for number in (before, after))
-    numbers = (
-        package.versions.visible_to(request.user).newest_first().values_list("number", flat=True)
-    )
+    visible = package.versions.visible_to(request.user).newest_first()
+    numbers = visible.values_list("number", flat=True)
     context = {
         "package": package,
         "old": old,
         "new": new,
         "numbers": dict.fromkeys([*numbers[:VERSIONS_OFFERED], old.number, new.number]),
         "comparison": compare(old, new),
+        "widening_notice": widening_notice(old.number, new.number),
         "diffs": list(_file_diffs(old, new)),
     }
-    if old.graph != new.graph:
+    if old.graph != new.graph:  # read after `compare`, which redoes outdated graphs
         context["diagrams"] = [
             (v, mark_safe(inline_diagram(layout_for(v), {}))) for v in (old, new)
         ]

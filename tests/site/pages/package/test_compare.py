@@ -87,7 +87,7 @@ def test_a_version_is_compared_with_those_that_people_update_from(
             version.package.versions.filter(pk=pk).update(
                 yanked=state == "yanked", blocked=state == "blocked"
             )
-        version.package.stamp(revision)
+        version.package.refresh_latest(revision)
 
     for path in ("/w/acme/demo", "/w/acme/demo/versions"):
         row = visit(path).select_one(".version-list li")
