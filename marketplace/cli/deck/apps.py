@@ -14,17 +14,19 @@ from marketplace.cli.terminal import Cell, columns, line, note, progress
 from marketplace.core.base.failure import Failure
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.text import quoted
-from marketplace.install.decks.app_store import (
+from marketplace.install.decks.apps import (
     AppFolders,
     Installed,
+    Request,
     app_folders,
+    build,
+    find_app,
     installed_apps,
     installed_entry,
     open_store,
     request_for,
     source_of,
 )
-from marketplace.install.decks.apps import Request, build, find_app
 from marketplace.install.decks.resolve import Options
 from marketplace.install.decks.scopes import default_registry
 

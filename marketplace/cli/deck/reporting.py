@@ -52,7 +52,7 @@ def warn_about_engine(engine: Engine | None, capabilities: Capabilities) -> None
 
 def as_json(outcome: Outcome, engine: Engine | None, warnings: list[str]) -> dict[str, Any]:
     return {
-        "decks": {name: lockfile.as_json(record) for name, record in sorted(outcome.after.items())},
+        "decks": lockfile.lock_as_json(outcome.after),
         "vendored": [deck.record.name for deck in outcome.decks],
         "changes": [
             {"change": change, "name": name, "from": old and old.version, "to": new and new.version}

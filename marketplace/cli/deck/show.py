@@ -33,7 +33,7 @@ def list_(as_json: JsonOption = False) -> None:
         manifest, lock = project.manifest(check_entries=False), project.lock or {}
     warnings = reporting.warn_about(lock.values())
     if as_json:
-        locked = {name: lockfile.as_json(record) for name, record in sorted(lock.items())}
+        locked = lockfile.lock_as_json(lock)
         print_json(manifest.to_json() | {"locked": locked, "warnings": warnings})
         return
     line((f"{manifest.name or project.file} {manifest.version}".strip(), "bold"))

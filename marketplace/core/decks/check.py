@@ -169,7 +169,7 @@ def select_files(
         *readmes,
         *_tracked(source, [*documents.licences(source, ""), *filter(source.is_file, images)]),
     }
-    sizes = {path: entry.size for path in paths if (entry := source.find(path))}
+    sizes = {path: file.size for path in paths if (file := source.find(path))}
     # The walk stops past the limit, so there even what is left out counts towards it.
     counted = [*sizes.values(), *(0 for _ in private | links if len(found) > limits.FILES)]
     findings = check_size(counted) or check_paths(paths)

@@ -134,7 +134,11 @@ def parse(content: bytes) -> Lock:
 
 def serialise(lock: Lock) -> bytes:
     """Sorted, so that a change to one deck is a change to a few lines."""
-    return _FORMAT.write({"decks": {name: as_json(lock[name]) for name in sorted(lock)}})
+    return _FORMAT.write({"decks": lock_as_json(lock)})
+
+
+def lock_as_json(lock: Lock) -> dict[str, Any]:
+    return {name: as_json(lock[name]) for name in sorted(lock)}
 
 
 def as_json(record: DeckVersion) -> dict[str, Any]:

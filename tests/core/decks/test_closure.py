@@ -3,8 +3,8 @@
 import pytest
 
 from marketplace.site.accounts.rights import Actor
+from marketplace.site.artwork.dependants import redraw_outdated
 from marketplace.site.catalog.closure import ENGINES_RESOLVED
-from marketplace.site.catalog.dependencies import redraw_outdated
 from marketplace.site.moderation import actions
 
 EXEC = {"capabilities": ["exec"]}

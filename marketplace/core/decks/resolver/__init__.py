@@ -17,8 +17,8 @@ from marketplace.core.decks.resolver.problem import (
     Problem,
     Provider,
     Unresolvable,
+    Walk,
 )
-from marketplace.core.decks.resolver.walk import Walk
 
 __all__ = ["Candidate", "Provider", "Unresolvable", "resolve"]
 

@@ -6,8 +6,7 @@ from marketplace.core.base.text import one_line, quoted, shortened
 from marketplace.core.base.versions import is_prerelease
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.constraints import constraint_problem, core, satisfies
-from marketplace.core.decks.resolver.problem import Requirement, Unresolvable
-from marketplace.core.decks.resolver.walk import Walk
+from marketplace.core.decks.resolver.problem import Requirement, Unresolvable, Walk
 
 _SHOWN = 8  # rules on a deck, links of a chain, or versions
 
