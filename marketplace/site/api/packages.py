@@ -8,6 +8,7 @@ from ninja.decorators import decorate_view
 from marketplace.core.base.wire import FileInfo, NotFound, Problem, VersionInfo
 from marketplace.core.workflows.summary import with_summary
 from marketplace.site.api.base import json_reply
+from marketplace.site.catalog.derived import bring_up_to_date
 from marketplace.site.catalog.kinds import DECK, WORKFLOW
 from marketplace.site.catalog.lookup import find_by_handle, find_version
 from marketplace.site.catalog.models import Version
@@ -66,9 +67,11 @@ def _reply(request: HttpRequest, version: Version) -> HttpResponse:
     siblings = package.versions.visible_to(PUBLIC).order_by("-precedence")
     numbers = list(siblings.values_list("pk", "number", "yanked"))
     files = version.files.filter(installed=True).values_list("path", "blob", "size", "executable")
-    analysis = version.analysis
     if package.kind_info.has_run_summary:
-        analysis = with_summary(version.manifest, analysis)
+        bring_up_to_date(version)  # or `update` would compare the output of two analysers
+        analysis = with_summary(version.manifest, version.analysis)
+    else:
+        analysis = version.analysis
     info = VersionInfo(
         handle=package.handle,
         version=version.number,

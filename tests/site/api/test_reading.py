@@ -72,7 +72,7 @@ def test_versions_come_highest_first_without_the_blocked(publish, client):
     with Revision.advancing() as revision:
         package.versions.filter(number__in=["1.2.0", "1.10.0"]).update(yanked=True)
         package.versions.filter(number="1.11.0").update(blocked=True, yanked=True)
-        package.stamp(revision)
+        package.refresh_latest(revision)
 
     record = client.get("/api/v1/workflows/acme/demo").json()
     assert record["versions"] == ["2.0.0-rc.1", "1.10.0", "1.9.0", "1.2.0", "1.0.0+build"]
@@ -88,6 +88,13 @@ def test_a_version_costs_a_fixed_number_of_queries(publish, client, django_asser
         publish(version=number)
     with django_assert_num_queries(5):
         assert client.get("/api/v1/workflows/acme/demo").status_code == 200
+
+
+def test_an_analysis_by_older_code_is_redone_before_it_is_sent(publish, client):
+    version = publish()
+    version.package.versions.update(analysis={}, derived_by="older")
+    analysis = client.get("/api/v1/workflows/acme/demo").json()["analysis"]
+    assert analysis["entrypoint"] == ".sandcastle/main.ts"
 
 
 def test_errors_are_json(publish, client):
