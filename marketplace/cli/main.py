@@ -76,6 +76,8 @@ def _command_to_add_site() -> str:
 
 
 def main() -> None:
+    # Or Windows would prefer a git.exe in the working folder, which may be a stranger's package.
+    os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a pipe on Windows lacks most characters
     try:
