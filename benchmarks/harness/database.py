@@ -76,7 +76,7 @@ def add_versions(version: Version, numbers: Iterable[str]) -> None:
             for file in files:
                 file.pk, file.version_id = None, version.pk
             _insert(files)
-        version.package.stamp(revision)
+        version.package.refresh_latest(revision)
 
 
 def copy_catalog(sqlite_file: Path) -> None:
