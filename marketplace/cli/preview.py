@@ -19,6 +19,7 @@ def preview(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 0,
 ) -> None:
     """Show a package's page, diagram and card from its folder, following your edits."""
+    # Imported late: the site may not be installed, and Django must find the scratch settings.
     from marketplace.site.ops.preview.scratch import scratch_site
 
     with scratch_site():

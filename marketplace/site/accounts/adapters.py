@@ -1,4 +1,4 @@
-"""Where django-allauth meets our rules."""
+"""django-allauth's adapters: this site's rules for signing up, signing in and mail."""
 
 import time
 from collections.abc import Iterator
@@ -24,8 +24,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from marketplace.site.accounts import mail
 from marketplace.site.accounts.models import Namespace, User
-from marketplace.site.accounts.namespaces import Conflict, available_name, create_namespace
+from marketplace.site.accounts.namespaces import available_name, create_namespace
 from marketplace.site.common import rates
+from marketplace.site.common.refusals import Conflict
 
 # Wrong passwords for one name. The first is low; the second is out of one address's reach,
 # so that it cannot lock the account's owner out.
@@ -76,7 +77,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return [f"{__name__}.VerifyAddressStage"]
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
-        """The user waits for this mail, so a failure replaces the page that says it was sent."""
+        """If sending fails, show an error in place of the page that says it was sent."""
         if not mail.send(self, template_prefix, email, context, allowance="mail"):
             raise ImmediateHttpResponse(render(self.request, "account/not_sent.html", status=503))
 
@@ -92,12 +93,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         if not (email and settings.EMAIL_URL):
             return
         context = {"user": user, **(context or {})}
-        # An allowance of their own, or asking for resets would silence them.
+        # Notices have their own rate limit, so that a flood of reset mails cannot block them.
         if not mail.send(self, template_prefix, email, context, allowance="notice"):
             messages.error(self.request, f"The notice to {email} could not be sent.")
 
     def can_delete_email(self, email_address: EmailAddress) -> bool:
-        """A verified address is only ever replaced, so that it is told."""
+        """A verified address can only be replaced, which sends it a notice."""
         return not email_address.verified and not email_address.primary
 
     def is_reauthentication_required(self, *, app: str, **details: Any) -> bool:
@@ -117,7 +118,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 class VerifyAddressStage(EmailVerificationStage):  # type: ignore[misc]
     def handle(self) -> Any:
         """Accounts made by a command, or before the site had mail, have nothing to verify."""
-        user = self.login.user  # none, where a sign-up with a known address only seems to work
+        user = self.login.user  # None for a sign-up with a taken address, which hides that
         return (None, True) if user and not user.email else super().handle()
 
 
@@ -148,7 +149,7 @@ class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             available_name(sociallogin.user.username)
         except (ValueError, Conflict):
             return False
-        # allauth would take an address for taken that someone has only typed. The form does not.
+        # allauth counts another account's unverified address as taken. Our form does not.
         typed = EmailAddress.objects.filter(verified=False)
         return not typed.filter(email__in=[a.email for a in sociallogin.email_addresses]).exists()
 

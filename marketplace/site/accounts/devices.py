@@ -39,19 +39,22 @@ def begin(name: str) -> tuple[str, str]:
         "expires_at": timezone.now() + LIFETIME,
     }
     while True:
-        user_code = _tidy(get_random_string(8, _ALPHABET))
+        user_code = _normalised(get_random_string(8, _ALPHABET))
         if DeviceRequest.objects.get_or_create(user_code=user_code, defaults=details)[1]:
             return device_code, user_code
 
 
 def waiting(typed_code: str) -> QuerySet[DeviceRequest]:
     return DeviceRequest.objects.filter(
-        user_code=_tidy(typed_code), approved_by=None, denied=False, expires_at__gt=timezone.now()
+        user_code=_normalised(typed_code),
+        approved_by=None,
+        denied=False,
+        expires_at__gt=timezone.now(),
     )
 
 
 def decide(typed_code: str, user: User, approve: bool) -> bool:
-    """False if that code waits for no answer. The first answer stands."""
+    """Approve or deny a login. False if the code is unknown, expired or already answered."""
     return bool(
         waiting(typed_code).update(approved_by=user if approve else None, denied=not approve)
     )
@@ -80,6 +83,6 @@ def poll(device_code: str) -> Login | NoLogin:
     return NoLogin.PENDING
 
 
-def _tidy(typed_code: str) -> str:
+def _normalised(typed_code: str) -> str:
     letters = re.sub("[^A-Z]", "", typed_code.upper())
     return f"{letters[:4]}-{letters[4:]}"

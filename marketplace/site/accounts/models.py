@@ -93,7 +93,7 @@ class Token(models.Model):
     namespace = models.ForeignKey(
         Namespace, models.CASCADE, null=True, blank=True, related_name="+"
     )
-    # Text, so that a token can be made for a package's first release.
+    # Not a foreign key, so that a token can be made before a package's first release.
     handle = models.CharField(max_length=130, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)

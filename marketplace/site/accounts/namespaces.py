@@ -84,7 +84,7 @@ def _remove(actor: Actor, namespace: Namespace, user: User) -> Namespace:
         raise Conflict(f"The primary owner of {namespace} cannot be removed.")
     if namespace.owners.contains(user):
         namespace.owners.remove(user)
-        # Or they would work again, should this person ever come back.
+        # Otherwise their tokens would work again if they were added back.
         user.tokens.filter(namespace=namespace).revoke()
         audit.record(actor.user, "remove owner", namespace, user.username)
     return namespace

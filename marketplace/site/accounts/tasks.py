@@ -13,7 +13,7 @@ from marketplace.site.common.tasks import app
 
 @app.task
 def clean_up() -> None:
-    """Delete what can never be used again."""
+    """Delete expired sessions, device codes, tokens, rate windows and sign-ups."""
     now = timezone.now()
     forget_ended_windows()
     SessionStore.clear_expired()

@@ -29,7 +29,7 @@ def create_token(
     handle: str = "",
     expires_at: datetime | None = None,
 ) -> str:
-    """Returns the secret, which nothing can tell again."""
+    """Returns the secret. Only its digest is stored."""
     secret = PREFIX + new_secret()
     user.tokens.create(
         name=name,

@@ -73,7 +73,7 @@ def candidates_among(versions: QuerySet[Version]) -> dict[str, list[Candidate]]:
 
 def closure_of(version: Version) -> Closure:
     tables = (version.manifest[key] for key in ("decks", "conflicts", "engines"))
-    view = _LocalView(Candidate(version.package.handle, version.number, *tables))
+    view = _LocalDecks(Candidate(version.package.handle, version.number, *tables))
     chosen, failure = view.resolve(None, limits.SERVER_RESOLUTION_STEPS)
     alternatives = set(_on_other_engines(view, chosen, failure)) - {*chosen.values()}
     ids = [deck.record for deck in chosen.values() if deck.yanked or deck.record in view.blocked]
@@ -82,14 +82,14 @@ def closure_of(version: Version) -> Closure:
     return Closure(view.root, chosen, alternatives, str(failure or ""), notices, view.consulted)
 
 
-class _LocalView:
+class _LocalDecks:
     """The decks that a root leads to, each read once however often it is resolved."""
 
     def __init__(self, root: Candidate) -> None:
         self.root = root
         self.published = {root.name: [root]}
         self.blocked: set[int] = set()  # ids of versions
-        self._passed_over: set[int] = set()  # blocked versions of decks that are still served
+        self._skipped: set[int] = set()  # blocked versions of decks that are still served
         self._is_here = {root.name: True}
 
     @property
@@ -133,9 +133,9 @@ class _LocalView:
         return {n: local.record for n, local in chosen.items() if n != self.root.name}, failure
 
     def _offered(self, name: str, with_withdrawn: bool) -> Iterator[Candidate]:
-        """Without their requirements on decks that live elsewhere, which is no fault."""
+        """A deck's versions, without their requirements on decks of other registries."""
         for deck in self.published[name]:
-            if with_withdrawn or deck.record not in self._passed_over:
+            if with_withdrawn or deck.record not in self._skipped:
                 requires = {n: text for n, text in deck.requires.items() if self._is_here[n]}
                 yanked = deck.yanked and not with_withdrawn
                 yield replace(deck, requires=requires, yanked=yanked, record=deck)
@@ -148,7 +148,7 @@ class _LocalView:
             rows = list(blocked.values_list("pk", "package__blocked", "package__latest"))
             self.blocked |= {pk for pk, *_ in rows}
             # An install passes over a blocked version, but stops at a deck that is blocked whole.
-            self._passed_over |= {pk for pk, is_whole, latest in rows if latest and not is_whole}
+            self._skipped |= {pk for pk, is_whole, latest in rows if latest and not is_whole}
         needed = {n for name in names for deck in self.published[name] for n in deck.requires}
         if needed := needed - self._is_here.keys():
             here = Package.objects.only("handle").in_bulk(needed, field_name="handle")
@@ -156,7 +156,7 @@ class _LocalView:
 
 
 def _on_other_engines(
-    view: _LocalView, usual: Chosen, problem: Unresolvable | None
+    view: _LocalDecks, usual: Chosen, problem: Unresolvable | None
 ) -> Iterator[Candidate]:
     """The versions that an install gets on each engine that cannot run the usual choice."""
     usual_tables = _engine_tables(usual.values())

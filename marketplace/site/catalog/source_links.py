@@ -15,7 +15,7 @@ _COMMON_WORDS = frozenset({"a", "an", "and", "each", "git", "in", "of", "or", "r
 
 
 class SourceLinks:
-    """Leads to the code where it was found there, and else to the manifest's line for it."""
+    """Links each fact to its line of code, or failing that to its line in the manifest."""
 
     def __init__(self, version: Version, summary: Summary, paths: Collection[str]) -> None:
         self.version, self.summary, self.paths = version, summary, paths
@@ -30,7 +30,7 @@ class SourceLinks:
         return self._found(variable) or self._declaration("name", variable.name, "env")
 
     def steps(self, graph: Graph) -> dict[str, str]:
-        """By each node's id."""
+        """The link of each diagram node, by its id."""
         topology = self.version.manifest.get("topology") or {}
         roles = {node["id"]: node["role"] for node in topology.get("nodes", ())}
         agents = {role_key(agent.role): agent for agent in reversed(self.summary.agents)}

@@ -1,4 +1,4 @@
-"""The moderators' desk. Nothing here edits a row: each change is an action that is audited."""
+"""Admin pages for moderators. No row is edited here: each change is an audited action."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ admin.site.site_header = admin.site.site_title = "Sandmarket administration"
 admin.site.enable_nav_sidebar = False  # the report queue needs the room
 
 
-class Desk(ModelAdmin):
+class ReadOnlyAdmin(ModelAdmin):
     show_full_result_count = False
 
     def has_module_permission(self, request: HttpRequest) -> bool:
@@ -43,7 +43,7 @@ class Desk(ModelAdmin):
 
 
 @admin.register(Report)
-class ReportQueue(Desk):
+class ReportAdmin(ReadOnlyAdmin):
     list_display = ["created_at", "status", "page", "reason", "details", "reporter"]
     list_filter = ["status", "reason"]
     list_select_related = ["version__package", "reporter"]
@@ -72,7 +72,7 @@ class ReportQueue(Desk):
             actions.close_report(Actor.of(request).user, report, None)
 
 
-class Blockable(Desk):
+class BlockableAdmin(ReadOnlyAdmin):
     actions = ["block", "unblock"]
 
     @admin.action(description="Block")
@@ -87,7 +87,7 @@ class Blockable(Desk):
 
 
 @admin.register(Package)
-class Packages(Blockable):
+class PackageAdmin(BlockableAdmin):
     list_display = ("handle", "kind", "updated_at", "installs", "unlisted", "blocked")
     fields = list_display
     list_filter = ["blocked", "unlisted", "kind"]
@@ -95,7 +95,7 @@ class Packages(Blockable):
 
 
 @admin.register(Version)
-class Versions(Blockable):
+class VersionAdmin(BlockableAdmin):
     list_display = ("package", "number", "created_at", "publisher", "yanked", "blocked")
     fields = list_display
     list_filter = ["blocked", "yanked"]
@@ -107,7 +107,7 @@ class Versions(Blockable):
 
 
 @admin.register(AuditRecord)
-class AuditLog(Desk):
+class AuditRecordAdmin(ReadOnlyAdmin):
     list_display = ["created_at", "user", "action", "subject", "detail"]
     list_select_related = ["user"]
     search_fields = ["subject"]

@@ -11,7 +11,7 @@ from PIL import Image
 from marketplace.site.artwork.models import Artwork
 from marketplace.site.catalog.kinds import DECK, WORKFLOW
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
-from marketplace.site.ops.snapshot import CHUNK_ROWS, stream
+from marketplace.site.ops.backups.streaming import CHUNK_ROWS, stream
 
 
 def faults() -> Iterator[str]:

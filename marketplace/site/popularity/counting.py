@@ -1,4 +1,4 @@
-"""Counting installs and stars. `tasks.roll_up` adds them up, so that they spare the caches."""
+"""Counting installs and stars. Totals change only in `tasks.roll_up`, so caches stay valid."""
 
 import logging
 

@@ -17,7 +17,7 @@ BATCH = 200
 @app.task
 def roll_up() -> None:
     """Bring packages' totals, and so pages and the order of results, up to date."""
-    # Whatever comes meanwhile waits for the next, so that a busy site's caches get their minute.
+    # Later installs wait for the next roll-up, or a busy site would keep dropping its caches.
     waiting = max(PendingInstall.objects.count(), Restarred.objects.count())
     for _ in range(0, waiting, BATCH):
         with Revision.advancing() as revision:

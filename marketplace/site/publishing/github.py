@@ -11,7 +11,7 @@ from marketplace.site.accounts.models import User
 
 
 def can_push(user: User, repository: str) -> bool:
-    """As GitHub says of their linked account. With no clear yes, the source is unverified."""
+    """Asks GitHub, as the user's linked account. Any failure counts as no."""
     site, address = urlsplit(settings.GITHUB_URL), urlsplit(repository)
     name = address.path.strip("/").removesuffix(".git")
     if address.hostname != site.hostname or name.count("/") != 1:

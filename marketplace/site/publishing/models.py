@@ -1,4 +1,4 @@
-"""Packages that wait for their author's go-ahead. Web processes share only the database."""
+"""Drafts: uploads that await confirmation, kept in the database for every web process."""
 
 import uuid
 from dataclasses import asdict
@@ -45,7 +45,7 @@ class DraftQuerySet(models.QuerySet["Draft"]):
 
 
 class Draft(models.Model):
-    """Never changes, so what is confirmed is what was previewed."""
+    """A draft never changes, so what is confirmed is what was previewed."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")

@@ -4,7 +4,6 @@ from django.core.exceptions import PermissionDenied
 
 from marketplace.core.base import limits
 from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.findings import InvalidPackage
 from marketplace.site.accounts.models import Namespace
 from marketplace.site.accounts.rights import Actor, require_owner
 from marketplace.site.catalog.models import Package, Version
@@ -12,8 +11,6 @@ from marketplace.site.catalog.models.package import handle_of
 from marketplace.site.common.rates import HOUR, spend
 from marketplace.site.publishing import pipeline
 from marketplace.site.publishing.pipeline import Origin, VersionExists
-
-_SIZE_CODES = {"package-too-large", "too-many-files", "file-too-large", "repository-too-large"}
 
 
 def release(
@@ -45,9 +42,5 @@ def default_author(actor: Actor) -> str:
 
 
 def count_attempt(actor: Actor) -> None:
-    """Call it before reading a package. Refusals use up no releases, but they do cost work."""
+    """Call it before reading a package. A refused upload costs work, so it has its own limit."""
     spend("publish-attempt", actor.user.pk, limits.PUBLISH_ATTEMPTS_PER_HOUR, HOUR)
-
-
-def status_of(refusal: InvalidPackage) -> int:
-    return 413 if any(finding.code in _SIZE_CODES for finding in refusal.findings) else 422

@@ -14,11 +14,16 @@ import base64
 import gzip
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 from typing import IO, Any
 
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Model
+
 FORMAT = 1
+
+Migration = tuple[str, str]  # an app's label, and a migration's name
 
 
 class BackupError(Exception):
@@ -48,3 +53,26 @@ def _as_text(value: object) -> str:
     if isinstance(value, bytes | memoryview):
         return base64.b64encode(value).decode()
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def newest_of(loader: MigrationLoader, applied: Collection[Migration]) -> list[Migration]:
+    """The last applied migration of each app."""
+    if unknown := sorted(set(applied) - set(loader.graph.nodes)):
+        raise BackupError(
+            f"A later release wrote this data (it has the migration {'.'.join(unknown[0])}). "
+            "Upgrade Sandmarket first."
+        )
+    superseded = {
+        parent.key
+        for migration in applied
+        for parent in loader.graph.node_map[migration].parents
+        if parent.key[0] == migration[0]
+    }
+    return sorted(set(applied) - superseded)
+
+
+def models_after(loader: MigrationLoader, applied: Collection[Migration]) -> dict[str, type[Model]]:
+    """The models as they were after these migrations, by label."""
+    apps = loader.project_state(newest_of(loader, applied)).apps
+    models = apps.get_models(include_auto_created=True)
+    return {model._meta.label_lower: model for model in models if not model._meta.proxy}

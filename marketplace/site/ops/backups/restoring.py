@@ -9,8 +9,14 @@ from django.db.models import Model
 from marketplace.core.base.limits import MIB
 from marketplace.site.common.database import migrate, setting_up
 from marketplace.site.common.revision import new_epoch
-from marketplace.site.ops.backups.file import FORMAT, BackupError, read_lines
-from marketplace.site.ops.backups.schema import Migration, models_after, newest_of
+from marketplace.site.ops.backups.file import (
+    FORMAT,
+    BackupError,
+    Migration,
+    models_after,
+    newest_of,
+    read_lines,
+)
 
 BATCH_BYTES = MIB
 

@@ -4,14 +4,13 @@ from typing import IO
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from marketplace.site.ops.backups.file import FORMAT, BackupError, write_lines
-from marketplace.site.ops.backups.schema import models_after
-from marketplace.site.ops.snapshot import snapshot, stream
+from marketplace.site.ops.backups.file import FORMAT, BackupError, models_after, write_lines
+from marketplace.site.ops.backups.streaming import read_transaction, stream
 
 
 def save(target: IO[bytes]) -> None:
     """Write every table as of one moment. The database is neither changed nor migrated."""
-    with snapshot():
+    with read_transaction():
         write_lines(target, _lines())
 
 

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
+from marketplace.site.common.http import is_api
 from marketplace.site.common.replies import View
 from marketplace.site.ops.preview.mirror import Mirror, State
 
@@ -12,7 +13,7 @@ _STATE = "sandmarket.preview"
 
 
 def follow_folder(get_response: View) -> View:
-    """Stands first, so that the API, which skips the pages' middleware, follows too."""
+    """Comes first, so that pages and the API alike see the folder as it is now."""
     mirror = Mirror(settings.PREVIEW_FOLDER)  # type: ignore[misc]
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
@@ -24,9 +25,11 @@ def follow_folder(get_response: View) -> View:
 
 
 def show_state(get_response: View) -> View:
-    """Stands last, where a page is not yet compressed."""
+    """Adds the findings to each page. Comes last, where a page is not yet compressed."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
+        if is_api(request):
+            return get_response(request)
         state: State = request.META[_STATE]
         if request.path == "/preview/fingerprint":
             return HttpResponse(state.fingerprint, content_type="text/plain")

@@ -39,7 +39,7 @@ def scratch_site() -> Iterator[None]:
 
 
 def _exit_on_signals() -> None:
-    """By default they end the process where it stands. One that `nohup` ignores stays ignored."""
+    """Make signals exit through the clean-up. One that `nohup` ignores stays ignored."""
 
     def leave(number: int, _frame: object) -> None:
         signal.signal(number, signal.SIG_IGN)
@@ -51,7 +51,7 @@ def _exit_on_signals() -> None:
 
 
 def _remove_abandoned(beside: Path) -> None:
-    """Those of this user's previews that were killed outright, whose locks died with them."""
+    """Delete the folders of this user's previews that were killed, and so hold no lock."""
     for folder in beside.parent.glob(f"{_PREFIX}*"):
         with suppress(OSError):  # which includes finding the lock held
             if folder.lstat().st_uid == beside.stat().st_uid and (folder / _CLAIMED).exists():

@@ -5,8 +5,8 @@ from django.core.management.base import BaseCommand, CommandError
 from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Blob, Version
 from marketplace.site.common.database import migrate
+from marketplace.site.ops.backups.streaming import read_transaction
 from marketplace.site.ops.integrity import faults
-from marketplace.site.ops.snapshot import snapshot
 
 
 class Command(BaseCommand):
@@ -15,7 +15,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         migrate()
         found = 0
-        with snapshot():
+        with read_transaction():
             for fault in faults():
                 found += 1
                 self.stdout.write(escape_controls(fault))

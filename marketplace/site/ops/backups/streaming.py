@@ -19,7 +19,7 @@ _BEGIN = {
 
 
 @contextmanager
-def snapshot() -> Iterator[None]:
+def read_transaction() -> Iterator[None]:
     if connection.in_atomic_block:
         yield
         return
