@@ -77,9 +77,8 @@ class Facts:
     calls: dict[AgentCall, None] = field(default_factory=dict)
     hooks: dict[Hook, set[Where]] = field(default_factory=dict)
     access: dict[SourceLine, dict[Access, None]] = field(default_factory=dict)
-    partly_described: set[SourceLine] = field(
-        default_factory=set
-    )  # lines whose `access` is incomplete
+    # Lines whose `access` is incomplete.
+    partly_described: set[SourceLine] = field(default_factory=set)
     unresolved: dict[Unresolved, None] = field(default_factory=dict)
     sandbox_commands: dict[tuple[str, SourceLine], set[Where]] = field(default_factory=dict)
     sandboxes: dict[str, SourceLine] = field(default_factory=dict)

@@ -55,7 +55,7 @@ class State(ABC):
         # A slot that changes after it was read may, in a loop or a callback, be read again.
         # The next pass widens it to unknown, and passes repeat until no slot is new.
         self.widened = widened
-        self.stale_reads: set[Slot] = set()
+        self.stale_reads: set[Slot] = set()  # the slots that this pass wrote after a read
         self.memoises_objects = memoises_objects  # equal calls may return one object
         self.modules: dict[str, Scope] = {}
         self.imported: set[str] = set()  # the modules that the entrypoint reaches
@@ -70,7 +70,7 @@ class State(ABC):
         self.agent_commands: dict[Object, list[tuple[str, SourceLine]]] = {}  # and how each starts
         self.computed_roles: dict[SourceLine, list[str]] = {}
         self.stack: list[tuple[Function, Arguments, Frame]] = []
-        self.results: dict[tuple[Function, Arguments, Value], Value] = {}
+        self.results: dict[tuple[Function, Arguments, Value], Value] = {}  # memoised calls
 
     @abstractmethod
     def call(self, callee: Value, arguments: Arguments, at: Site, this: Value = ()) -> Value: ...

@@ -149,9 +149,8 @@ class Array(Object):
     keys: list["Value"] = field(default_factory=list)  # a Map's, for the items it began with
     # Where some items are optional, each list that it may be.
     variants: list[list["Value"]] = field(default_factory=list)
-    cases: list[Condition] = field(
-        default_factory=list
-    )  # for forms made by `push`, when each holds
+    # For variants made by `push`, when each holds.
+    cases: list[Condition] = field(default_factory=list)
 
 
 @dataclass(eq=False, slots=True)
@@ -269,7 +268,7 @@ def _spells(name: Node, key: str) -> bool:
 
 
 def defined_at(atom: Atom, otherwise: SourceLine, key: str = "") -> SourceLine:
-    """Where an object is written: at its `key`, if that stands there."""
+    """The line of `key` in an object literal, or else the line of the object itself."""
     if not isinstance(atom, Object):
         return otherwise
     script, node = atom.site

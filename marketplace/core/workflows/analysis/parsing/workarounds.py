@@ -16,7 +16,7 @@ from tree_sitter import Node
 Parse = Callable[[bytes], Node]
 
 _ROUNDS = 4
-_EDITS = 5_000  # for each form
+_EDITS = 5_000  # for each workaround
 _TYPE_DEPTH = 64
 _STRING = r"""(?:"[^"\\\n]*+"|'[^'\\\n]*+')"""
 _ATTRIBUTES = rf"\{{(?:\s*+(?:\w++|{_STRING})\s*+:\s*+{_STRING}\s*+,?)*+\s*+\}}"
