@@ -65,7 +65,7 @@ class RefusalMiddleware(MiddlewareMixin):
         status = http_status(problem)
         minutes = math.ceil((problem.retry_after or 0) / MINUTE)
         context = {"message": str(problem), "status": status, "minutes": minutes}
-        template = "429.html" if isinstance(problem, TryLater) else "503.html"
+        template = "429.html" if isinstance(problem, TryLater) else "refused.html"
         response = render(request, template, context, status=status)
         for name, value in http_headers(problem).items():
             response[name] = value

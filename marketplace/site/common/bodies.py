@@ -1,1 +1,0 @@
-from marketplace.site.common.http import body_size as body_size
