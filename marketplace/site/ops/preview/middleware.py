@@ -5,8 +5,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 
-from marketplace.site.common.http import is_api
-from marketplace.site.common.replies import View
+from marketplace.site.common.http import View, is_api
 from marketplace.site.ops.preview.mirror import Mirror, State
 
 _STATE = "sandmarket.preview"
