@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from django.db import connection, models, transaction
 
-
 # A partial, so that migrations can name it without importing this module.
 new_epoch = partial(secrets.token_hex, 8)
 

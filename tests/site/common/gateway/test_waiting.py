@@ -15,7 +15,6 @@ from django.views.decorators.csrf import csrf_exempt
 from marketplace.core.base import limits
 from marketplace.site.common.gateway import WRITE_THREADS, Gateway
 
-
 release = threading.Event()
 urlpatterns = [
     path("slow", csrf_exempt(lambda request: HttpResponse(release.wait(60)))),
