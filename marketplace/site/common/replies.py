@@ -1,1 +1,0 @@
-from marketplace.site.common.http import View as View
