@@ -1,0 +1,49 @@
+"""Stands in for every agent's command: gives the reply that the test wrote for the prompt."""
+
+import json
+import os
+import sys
+
+# For each command: the keys that sign it in, and the line that carries its answer.
+AGENTS = {
+    "claude": (
+        ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY"],
+        lambda text: {"type": "result", "result": text},
+    ),
+    "agent": (["CURSOR_API_KEY"], lambda text: {"type": "result", "result": text}),
+    "codex": (
+        ["CODEX_API_KEY"],
+        lambda text: {"type": "item.completed", "item": {"type": "agent_message", "text": text}},
+    ),
+    "copilot": (
+        ["COPILOT_GITHUB_TOKEN"],
+        lambda text: {"type": "assistant.message", "data": {"content": text}},
+    ),
+    "opencode": (
+        ["OPENCODE_API_KEY"],
+        lambda text: {"type": "text", "part": {"type": "text", "text": text}},
+    ),
+}
+
+
+def main(command: str, *arguments: str) -> None:
+    folder = os.environ["STAND_INS"]
+    keys, answer = AGENTS[command]
+    if not any(os.environ.get(key) for key in keys):
+        sys.exit(f"{command} is not signed in.")
+    prompt = "\n".join([*arguments, sys.stdin.read()])
+    model = arguments[arguments.index("-m" if command == "codex" else "--model") + 1]
+    with open(f"{folder}/replies.json") as file:
+        name, replies = next((name, rest) for name, cue, rest in json.load(file) if cue in prompt)
+    with open(f"{folder}/calls", "a+") as calls:
+        calls.seek(0)
+        turn = calls.read().count(f"\0{model}\0{name}\0")
+        calls.write("\0".join([command, model, name, prompt, "\x1e", ""]))
+    text, script = replies[min(turn, len(replies) - 1)]
+    if script and os.system(f"({script}) >&2"):
+        sys.exit(f"The script for {name} failed.")
+    print(json.dumps(answer(text)))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
