@@ -82,7 +82,7 @@ MIDDLEWARE = [
     "marketplace.site.common.caching.public_cache",
     "marketplace.site.common.middleware.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
-    "marketplace.site.common.policy.content_security_policy",
+    "marketplace.site.common.csp.content_security_policy",
     "django.middleware.common.CommonMiddleware",
     "marketplace.site.common.middleware.text_as_utf8",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -250,7 +250,7 @@ CELERY_BEAT_SCHEDULE = {
     task: {"task": f"marketplace.site.{task}", "schedule": seconds, "options": {"expires": seconds}}
     for task, seconds in [
         ("artwork.tasks.sweep", 15),
-        ("catalog.tasks.redraw_dependants", 30),
+        ("artwork.tasks.redraw_dependants", 30),
         ("popularity.tasks.roll_up", 60),
         ("accounts.tasks.clean_up", 600),
     ]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.client.addresses import base_url, choose_registry
 from marketplace.install.decks.scopes import mapped_registry
 

@@ -16,24 +16,26 @@ from marketplace.cli.output import (
     say,
 )
 from marketplace.core.base import documents
-from marketplace.core.base.contents import read_manifest
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import File, FileSet
-from marketplace.core.base.findings import InvalidPackage, has_errors
+from marketplace.core.base.findings import Failure, InvalidPackage, has_errors
 from marketplace.core.base.json_document import read_json
-from marketplace.core.base.project_licence import find_licence
+from marketplace.core.base.licence_files import find_licence
 from marketplace.core.base.secrets import redact
-from marketplace.core.base.source import Folder
+from marketplace.core.base.source import Folder, read_manifest
 from marketplace.core.base.text import one_line, quoted
-from marketplace.core.base.verdict import refusal
 from marketplace.core.base.writing import writing
 from marketplace.core.check import check_folder
 from marketplace.core.workflows.analysis.analyse import analyse
-from marketplace.core.workflows.draft import draft_manifest
-from marketplace.core.workflows.draft_prose import describe, draft_readme, suggested_identity
+from marketplace.core.workflows.drafting.defaults import describe, draft_readme, suggested_identity
+from marketplace.core.workflows.drafting.manifest import draft_manifest
 from marketplace.core.workflows.layout import FOLDER, MANIFEST
-from marketplace.core.workflows.private_files import GITIGNORE, is_private, mended_gitignore
-from marketplace.core.workflows.working_folder import project_root, settings_of, workflow_files
+from marketplace.core.workflows.private_files import GITIGNORE, gitignore_with_rules, is_private
+from marketplace.core.workflows.working_folder import (
+    project_root,
+    sandcastle_settings,
+    workflow_files,
+)
 
 app = typer.Typer(add_completion=False)
 
@@ -53,7 +55,7 @@ def init(
         before = {path: writer.read(path) for path in _OWNED}
         earlier = _written_manifest(root)
         files, left_out = workflow_files(root)
-        settings = settings_of(root, files)
+        settings = sandcastle_settings(root, files)
         analysis = analyse(files, settings)
         about = _about(earlier, suggested_identity(root, describe(analysis)), yes)
         found = find_licence(root, FOLDER)
@@ -98,7 +100,7 @@ def _mended_gitignore(root: Path, files: FileSet) -> File | None:
     source = Folder(root)
     if GITIGNORE not in files and source.find(GITIGNORE):
         return None
-    rules = mended_gitignore(root, source.read(GITIGNORE) if GITIGNORE in files else None)
+    rules = gitignore_with_rules(root, source.read(GITIGNORE) if GITIGNORE in files else None)
     return File(rules.encode()) if rules else None
 
 

@@ -9,15 +9,18 @@ from marketplace.cli.output import FolderArgument, JsonOption, print_json, say
 from marketplace.cli.summary import show_summary
 from marketplace.cli.terminal import columns, heading, note
 from marketplace.core.base import wire
-from marketplace.core.base.contents import read_manifest
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.json_document import read_json
 from marketplace.core.base.secrets import redact
-from marketplace.core.base.source import Folder
+from marketplace.core.base.source import Folder, read_manifest
 from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.core.workflows.summary import Json, Summary, summarise, with_summary
-from marketplace.core.workflows.working_folder import project_root, settings_of, workflow_files
+from marketplace.core.workflows.working_folder import (
+    project_root,
+    sandcastle_settings,
+    workflow_files,
+)
 from marketplace.install.workflows import schema
 
 app = typer.Typer(add_completion=False)
@@ -28,7 +31,7 @@ def inspect(folder: FolderArgument = Path(), as_json: JsonOption = False) -> Non
     """Report what a workflow's code runs, without running it. Needs no manifest."""
     root = project_root(folder)
     files, _ = workflow_files(root)
-    manifest, analysis = _manifest(root), analyse(files, settings_of(root, files)).to_json()
+    manifest, analysis = _manifest(root), analyse(files, sandcastle_settings(root, files)).to_json()
     if as_json:
         print_json(with_summary(manifest, analysis))
         return

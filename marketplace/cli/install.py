@@ -9,7 +9,7 @@ from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, plural
 from marketplace.cli.plans import DryRunOption
 from marketplace.cli.terminal import line, note, progress
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.workflows import lockfile
 from marketplace.install.workflows.add import install_warnings, plan_install
 from marketplace.install.workflows.project import open_project

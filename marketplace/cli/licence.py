@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from marketplace.cli.output import has_terminal, say
+from marketplace.core.base.licence_files import ProjectLicence
 from marketplace.core.base.licences import ALL_RIGHTS_RESERVED, licence_problem
-from marketplace.core.base.project_licence import ProjectLicence
 from marketplace.core.base.text import quoted
 
 

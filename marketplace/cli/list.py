@@ -8,7 +8,7 @@ import typer
 from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, paragraph, progress
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import Status
 from marketplace.install.workflows.project import Project, open_project
 from marketplace.install.workflows.status import UpdateStatus, update_status

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from marketplace.cli.output import RegistryOption, say
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.limits import KIB
 from marketplace.core.base.text import one_line
 from marketplace.install.client import credentials

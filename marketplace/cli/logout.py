@@ -3,7 +3,7 @@
 import typer
 
 from marketplace.cli.output import RegistryOption, say
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.client import credentials
 from marketplace.install.client.addresses import choose_registry, require_private_channel
 from marketplace.install.client.login import revoke

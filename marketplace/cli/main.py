@@ -13,8 +13,7 @@ from typer.core import TyperGroup
 
 from marketplace.cli.output import print_error, print_findings
 from marketplace.cli.verbs import SITE_VERBS, VERBS
-from marketplace.core.base.failure import Failure
-from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.findings import Failure, InvalidPackage
 
 _PANELS = {verb: panel for panel, verbs in VERBS.items() for verb in verbs}
 

@@ -10,10 +10,9 @@ from typing import Annotated
 import typer
 
 from marketplace.core.base import limits
-from marketplace.core.base.failure import Failure
-from marketplace.core.base.findings import Finding
+from marketplace.core.base.findings import Failure, Finding
 from marketplace.core.base.paths import path_problem
-from marketplace.core.base.secrets import holds_logins, redact
+from marketplace.core.base.secrets import is_credentials_file, redact
 from marketplace.core.base.text import escape_controls, one_line, shortened
 
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -81,7 +80,7 @@ def print_findings(
 
 def _source_lines(root: Path, file: str) -> list[str]:
     """A file is redacted whole, because one line of a private key does not look like one."""
-    if path_problem(file) or holds_logins(file):
+    if path_problem(file) or is_credentials_file(file):
         return []
     path = root / file
     if path.is_symlink() or not path.is_file() or path.stat().st_size > limits.README_BYTES:

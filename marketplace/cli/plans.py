@@ -10,7 +10,7 @@ import typer
 from marketplace.cli.output import has_terminal, plural, print_json, require_consent
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
 from marketplace.core.base.diff import FileDiff
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import Status
 from marketplace.install.workflows.plan import Plan, Step
 from marketplace.install.workflows.releases import Release

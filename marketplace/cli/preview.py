@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from marketplace.cli.output import FolderArgument, say
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 
 app = typer.Typer(add_completion=False)
 

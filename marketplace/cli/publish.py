@@ -23,8 +23,7 @@ from marketplace.cli.output import (
 from marketplace.core.base import wire
 from marketplace.core.base.archives import check_packed_size, pack
 from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.failure import Failure
-from marketplace.core.base.findings import InvalidPackage, report
+from marketplace.core.base.findings import Failure, InvalidPackage, report
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.core.base.text import one_line
 from marketplace.core.check import check_folder

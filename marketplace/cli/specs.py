@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 import typer
 
 from marketplace.cli.terminal import note
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.wire import SearchResults
 from marketplace.install.client.addresses import base_url, choose_registry
 from marketplace.install.client.registry import Registry

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
-from marketplace.core.workflows.changes import Change, widening_notice
+from marketplace.core.workflows.comparison.changes import Change, widening_notice
 from marketplace.core.workflows.summary import (
     HEADINGS,
     NETWORK_HEADING,

@@ -11,7 +11,7 @@ from marketplace.cli.output import JsonOption, YesOption
 from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
 from marketplace.cli.summary import show_upgrade
 from marketplace.cli.terminal import line, note, progress
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.workflows import advice
 from marketplace.install.workflows.plan import Plan
 from marketplace.install.workflows.project import Project, open_project

@@ -5,12 +5,10 @@ Each function returns the checked package, or raises `InvalidPackage` with every
 
 from pathlib import Path
 
-from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.contents import check_size
+from marketplace.core.base.checked import CheckedPackage, refusal
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import error
-from marketplace.core.base.source import Folder, Source, Upload
-from marketplace.core.base.verdict import refusal
+from marketplace.core.base.source import Folder, Source, Upload, check_size
 from marketplace.core.decks.manifest import MANIFEST_NAMES
 from marketplace.core.workflows.layout import MANIFEST
 

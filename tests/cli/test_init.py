@@ -10,8 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from marketplace.cli import init, inspect, validate
-from marketplace.core.base.failure import Failure
-from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.findings import Failure, InvalidPackage
 from marketplace.core.check import check_folder
 from tests.builders import write_folder
 from tests.core.workflows.analysis.programs import IMPORTS, files_of

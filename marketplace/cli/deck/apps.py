@@ -11,7 +11,7 @@ from marketplace.cli.deck import reporting
 from marketplace.cli.deck.options import EngineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_error, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, progress
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.text import quoted
 from marketplace.install.decks.apps import (

@@ -12,11 +12,10 @@ from marketplace.cli.deck.reporting import warn_about_deck
 from marketplace.cli.licence import LicenceOption, choose_licence, explain_licence
 from marketplace.cli.output import YesOption
 from marketplace.cli.terminal import columns, line, note
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
-from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.findings import Failure, InvalidPackage
 from marketplace.core.base.git.addresses import without_credentials
-from marketplace.core.base.project_licence import find_licence
+from marketplace.core.base.licence_files import find_licence
 from marketplace.core.base.text import one_line, quoted
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.editing import table_of

@@ -10,7 +10,7 @@ from marketplace.cli.deck import reporting
 from marketplace.cli.deck.options import DevOption, EngineOption, OfflineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_json
 from marketplace.cli.terminal import columns, heading, line, note, progress
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import quoted
 from marketplace.core.decks import names
 from marketplace.core.decks.resolver import Unresolvable

@@ -10,8 +10,8 @@ import typer
 from marketplace.cli.output import JsonOption, plural, print_findings, print_json
 from marketplace.cli.terminal import columns, heading, line, note
 from marketplace.core.base import archives
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.source import Folder
 from marketplace.core.base.text import quoted
 from marketplace.core.base.urls import url_problem

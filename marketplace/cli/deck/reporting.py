@@ -7,7 +7,7 @@ from typing import Any
 
 from marketplace.cli.output import plural
 from marketplace.cli.terminal import Cell, columns, heading, line, note
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.licences import licence_notice
 from marketplace.core.base.status import UNCHECKED
 from marketplace.core.decks import engines

@@ -14,12 +14,12 @@ from functools import partial
 from typing import Literal, Protocol
 
 from marketplace.core.base import limits
-from marketplace.core.base.contents import not_a_regular_file
+from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import InvalidPackage, error
 from marketplace.core.base.paths import path_problem
+from marketplace.core.base.source import not_a_regular_file
 from marketplace.core.base.text import one_line, quoted
-from marketplace.core.base.verdict import refusal
 
 _MEMBERS_PER_FILE = 8  # room for folders, and for what macOS adds
 _OVERHEAD_PER_FILE = 16 * limits.KIB
@@ -54,7 +54,7 @@ class _Member:
 
 
 @dataclass(frozen=True)
-class Allowance:
+class ArchiveLimits:
     """What an archive may hold. The defaults are a published package's."""
 
     packed_bytes: int = limits.PACKED_BYTES
@@ -63,7 +63,7 @@ class Allowance:
     skip_links: bool = False  # pass over links, rather than refuse the archive
 
 
-PACKAGE = Allowance()
+PACKAGE = ArchiveLimits()
 
 
 def pack(files: FileSet) -> bytes:
@@ -81,7 +81,7 @@ def pack(files: FileSet) -> bytes:
     return packed.getvalue()
 
 
-def unpack(stream: Readable, allowance: Allowance = PACKAGE, *, unwrap: bool = True) -> FileSet:
+def unpack(stream: Readable, allowance: ArchiveLimits = PACKAGE, *, unwrap: bool = True) -> FileSet:
     """The files of a .tar.gz, or `InvalidPackage` at the first member that is not allowed.
 
     No path leads out of the package. `check_paths` tells whether they suit every file system.
@@ -91,7 +91,7 @@ def unpack(stream: Readable, allowance: Allowance = PACKAGE, *, unwrap: bool = T
     return without_wrapper(files) if unwrap else files
 
 
-def unpack_zip(stream: Readable, allowance: Allowance = PACKAGE) -> FileSet:
+def unpack_zip(stream: Readable, allowance: ArchiveLimits = PACKAGE) -> FileSet:
     packed = _read(stream, allowance)
     # Opening a zip loads its whole table of contents, so the entries are counted first.
     if packed.count(b"PK\x01\x02") > allowance.files * _MEMBERS_PER_FILE:
@@ -107,12 +107,12 @@ def without_wrapper(files: FileSet) -> FileSet:
     return {path.partition("/")[2]: file for path, file in files.items()}
 
 
-def check_packed_size(size: int, allowance: Allowance = PACKAGE) -> None:
+def check_packed_size(size: int, allowance: ArchiveLimits = PACKAGE) -> None:
     if size > allowance.packed_bytes:
         raise _too_large(allowance.packed_bytes, "packed")
 
 
-def _read(stream: Readable, allowance: Allowance) -> bytes:
+def _read(stream: Readable, allowance: ArchiveLimits) -> bytes:
     packed = io.BytesIO()
     while chunk := stream.read(64 * limits.KIB):
         packed.write(chunk)
@@ -120,7 +120,7 @@ def _read(stream: Readable, allowance: Allowance) -> bytes:
     return packed.getvalue()
 
 
-def _collect(members: Iterable[_Member], allowance: Allowance, suffix: str) -> FileSet:
+def _collect(members: Iterable[_Member], allowance: ArchiveLimits, suffix: str) -> FileSet:
     try:
         return _files(members, allowance)
     except _Damaged as problem:
@@ -133,7 +133,7 @@ def _collect(members: Iterable[_Member], allowance: Allowance, suffix: str) -> F
     raise refusal([error("bad-archive", message)])
 
 
-def _files(members: Iterable[_Member], allowance: Allowance) -> FileSet:
+def _files(members: Iterable[_Member], allowance: ArchiveLimits) -> FileSet:
     files: FileSet = {}
     size = 0
     for count, member in enumerate(members, 1):
@@ -170,7 +170,7 @@ def _too_large(limit: int, state: str) -> InvalidPackage:
     return refusal([error("package-too-large", f"{message} Leave large files out.")])
 
 
-def _too_many(allowance: Allowance) -> InvalidPackage:
+def _too_many(allowance: ArchiveLimits) -> InvalidPackage:
     message = f"The archive is over the limit of {allowance.files:,} files. Leave some out."
     return refusal([error("too-many-files", message)])
 

@@ -48,3 +48,7 @@ class InvalidPackage(Exception):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.findings,)
+
+
+class Failure(Exception):
+    """Why a command cannot go on, and what to do about it. The command line prints it, exit 1."""

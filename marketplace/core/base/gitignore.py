@@ -38,7 +38,7 @@ def tracked_paths(root: Path, path: str) -> list[str]:
     return _fields(_git(root, "ls-files", "-z", "--", path).stdout)
 
 
-def verdicts(gitignores: Mapping[str, File | None], paths: Collection[str]) -> dict[str, bool]:
+def match_rules(gitignores: Mapping[str, File | None], paths: Collection[str]) -> dict[str, bool]:
     """What these .gitignore files alone would say: True ignores a path, False makes an exception.
 
     A path that no rule matches is left out. A folder's path ends in "/".

@@ -2,7 +2,7 @@
 
 import re
 
-from marketplace.core.base.suggestions import nearest
+from marketplace.core.base.text import nearest
 
 ALL_RIGHTS_RESERVED = "LicenseRef-All-Rights-Reserved"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from marketplace.core.base import limits
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import one_line, quoted
 
 

@@ -76,7 +76,7 @@ _PER_FILE = 20
 _TRACED = 50  # secrets whose copies are hidden too; each costs a pass over the text
 
 
-def holds_logins(path: str) -> bool:
+def is_credentials_file(path: str) -> bool:
     """Whether a file's very name says that it is private."""
     return _LOGIN_FILES.fullmatch(posixpath.basename(path)) is not None
 
@@ -84,7 +84,7 @@ def holds_logins(path: str) -> bool:
 def scan(files: FileSet) -> list[Finding]:
     findings = []
     for path, file in files.items():
-        if holds_logins(path):
+        if is_credentials_file(path):
             message = f"{quoted(path)} is a file of logins or keys. Keep it out of the package."
             findings.append(error("secret", message, path))
             continue

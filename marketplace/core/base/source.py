@@ -8,17 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from marketplace.core.base import limits
+from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import File, FileSet
-from marketplace.core.base.findings import error
+from marketplace.core.base.findings import Finding, error
 from marketplace.core.base.gitignore import ignored_paths
+from marketplace.core.base.json_document import too_large
 from marketplace.core.base.paths import parents
 from marketplace.core.base.text import quoted
 from marketplace.core.base.tree import mode_of
-from marketplace.core.base.verdict import refusal
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FolderEntry:
     kind: Literal["file", "folder", "special"]  # special: a symbolic link, pipe or device
     size: int = 0
 
@@ -27,10 +29,10 @@ class Source(ABC):
     """Paths are POSIX and relative to the package's root, which is ""."""
 
     def __init__(self) -> None:
-        self._listings: dict[str, dict[str, Entry]] = {}
+        self._listings: dict[str, dict[str, FolderEntry]] = {}
 
     @abstractmethod
-    def _list(self, folder: str) -> dict[str, Entry]:
+    def _list(self, folder: str) -> dict[str, FolderEntry]:
         """A folder's entries, by name."""
 
     @abstractmethod
@@ -41,16 +43,16 @@ class Source(ABC):
         """Those of the paths that the author keeps out of version control."""
         return set()
 
-    def entries(self, folder: str) -> dict[str, Entry]:
+    def entries(self, folder: str) -> dict[str, FolderEntry]:
         """What lies directly in a folder, by path. Empty where it is not a real folder."""
         if folder not in self._listings:
-            exists = not folder or self.find(folder) == Entry("folder")
+            exists = not folder or self.find(folder) == FolderEntry("folder")
             listing = self._list(folder) if exists else {}
             prefix = f"{folder}/" if folder else ""
             self._listings[folder] = {prefix + name: listing[name] for name in sorted(listing)}
         return self._listings[folder]
 
-    def find(self, path: str) -> Entry | None:
+    def find(self, path: str) -> FolderEntry | None:
         """Goes by listings, so that letter case counts everywhere and no link is followed."""
         return self.entries(path.rpartition("/")[0]).get(path)
 
@@ -65,7 +67,7 @@ class Source(ABC):
         skip: Callable[[str], object] = lambda path: False,
         enter: Callable[[str], object] = lambda path: True,
         use_gitignore: bool = True,
-    ) -> Iterator[tuple[str, Entry, bool]]:
+    ) -> Iterator[tuple[str, FolderEntry, bool]]:
         """Yield (path, entry, is_ignored) for all under `top` but the folders that are entered.
 
         It goes level by level, so git is asked once a level, and an ignored folder such as
@@ -100,7 +102,7 @@ class Folder(Source):
         super().__init__()
         self.root = root
 
-    def _list(self, folder: str) -> dict[str, Entry]:
+    def _list(self, folder: str) -> dict[str, FolderEntry]:
         try:
             with os.scandir(self.root / folder) as found:
                 return {item.name: _entry(item.stat(follow_symlinks=False)) for item in found}
@@ -128,15 +130,15 @@ class _InMemory(Source):
             for name in path.split("/"):
                 node = node.setdefault(name, {})
 
-    def _list(self, folder: str) -> dict[str, Entry]:
+    def _list(self, folder: str) -> dict[str, FolderEntry]:
         node = self._tree
         for name in folder.split("/") if folder else ():
             node = node[name]
         prefix = f"{folder}/" if folder else ""
         return {
-            name: Entry("file", len(file.content))
+            name: FolderEntry("file", len(file.content))
             if (file := self.files.get(prefix + name))
-            else Entry("folder")
+            else FolderEntry("folder")
             for name in node
             if name
         }
@@ -153,13 +155,55 @@ class Commit(_InMemory):
     """The package's folder in a commit of a public git repository."""
 
 
-def _entry(status: os.stat_result) -> Entry:
+def _entry(status: os.stat_result) -> FolderEntry:
     mode = mode_of(status)
     if stat.S_ISREG(mode):
-        return Entry("file", status.st_size)
-    return Entry("folder" if stat.S_ISDIR(mode) else "special")
+        return FolderEntry("file", status.st_size)
+    return FolderEntry("folder" if stat.S_ISDIR(mode) else "special")
 
 
 def _unreadable(path: str, problem: OSError) -> Exception:
     message = f"{quoted(path)} cannot be read: {problem.strerror}. Check its name and permissions."
     return refusal([error("unreadable", message, path)])
+
+
+def read_manifest(source: Source, name: str) -> File:
+    entry = source.find(name)
+    if entry is None or entry.kind == "folder":
+        raise refusal([error("missing-manifest", _how_to_find(source, name), name)])
+    if entry.kind == "special":
+        raise refusal([not_a_regular_file(name)])
+    if entry.size > limits.MANIFEST_BYTES:
+        raise refusal([too_large(name, limits.MANIFEST_BYTES)])
+    return source.read(name)
+
+
+def read_files(source: Source, paths: Collection[str]) -> FileSet:
+    return {path: source.read(path) for path in sorted(paths)}
+
+
+def check_size(sizes: Collection[int]) -> list[Finding]:
+    """Takes the size of each file, so that a package past a limit is never read."""
+    findings = []
+    if len(sizes) > limits.FILES:
+        message = f"The package has {len(sizes):,} files; the limit is {limits.FILES:,}."
+        findings.append(error("too-many-files", f"{message} Leave some out."))
+    if sum(sizes) > limits.UNPACKED_BYTES:
+        message = f"The package is over the limit of {limits.UNPACKED_BYTES // limits.MIB} MiB"
+        findings.append(error("package-too-large", f"{message} unpacked. Leave large files out."))
+    return findings
+
+
+def not_a_regular_file(path: str) -> Finding:
+    message = (
+        f"{quoted(path)} is a symbolic link or a special file, which a package cannot hold. "
+        "Put the real file or folder in its place."
+    )
+    return error("not-a-regular-file", message, path)
+
+
+def _how_to_find(source: Source, name: str) -> str:
+    for path in source.entries(""):
+        if path != name and path.lower() == name:
+            return f"The manifest is named {quoted(path)}. Rename it to {name}, in lower case."
+    return f"There is no {name} at the package's root. Add one, or use the folder that has it."

@@ -1,6 +1,7 @@
 """Text for messages: users' text made safe to show, and suggestions for typos."""
 
 import re
+from collections.abc import Iterable
 
 # Control characters (tab and newline aside), text-direction overrides, lone surrogates,
 # and the two code points that XML forbids.
@@ -26,3 +27,14 @@ def shortened(text: str, length: int) -> str:
 def quoted(text: str) -> str:
     """A user's value, fit to stand in a message."""
     return f'"{one_line(shortened(text, 120))}"'
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that someone probably meant to type."""
+    # Imported late: only a package with a mistake in it pays for the load.
+    from rapidfuzz import fuzz, process, utils
+
+    match = process.extractOne(
+        word[:200], list(choices), scorer=fuzz.ratio, processor=utils.default_process
+    )
+    return match[0] if match else None

@@ -2,12 +2,14 @@
 
 import os
 import stat
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.paths import parents
 from marketplace.core.base.text import quoted
 
@@ -21,10 +23,10 @@ class Link:
     target: str
 
 
-Entry = File | Link
+FileOrLink = File | Link
 
 
-def fingerprint(entry: Entry | None) -> str | None:
+def fingerprint(entry: FileOrLink | None) -> str | None:
     if isinstance(entry, Link):
         return f"link:{entry.target}"
     return entry.sha256 if entry else None
@@ -55,7 +57,7 @@ class Tree:
                 return 0
         return self._own_mode(path)
 
-    def entry(self, path: str) -> Entry | None:
+    def entry(self, path: str) -> FileOrLink | None:
         """The file or link there. A folder counts as neither."""
         mode = self.mode(path)
         if stat.S_ISLNK(mode):
@@ -98,3 +100,39 @@ class Tree:
             return mode_of(os.lstat(f"{self.root}/{path}"))
         except (FileNotFoundError, NotADirectoryError):
             return 0
+
+
+Notify = Callable[[str], object]
+
+
+@contextmanager
+def locked(root: Path, notify: Notify) -> Iterator[None]:
+    """One command at a time in a folder. The lock leaves no file, and ends with its process."""
+    with _locker(root) as acquire:
+        try:
+            acquire(False)
+        except (BlockingIOError, TimeoutError):
+            notify("Waiting for another sandmarket command in this folder to finish.")
+            acquire(True)
+        yield
+
+
+@contextmanager
+def _locker(root: Path) -> Iterator[Callable[[bool], object]]:
+    """A function that takes the lock, waiting for it if told to. Leaving releases the lock."""
+    try:
+        import fcntl
+    except ImportError:  # Windows cannot lock a folder, so a temporary file stands in for it
+        from filelock import FileLock
+
+        lock = FileLock(Path(tempfile.gettempdir(), f"sandmarket-{root.stat().st_ino}.lock"))
+        try:
+            yield lambda wait: lock.acquire(blocking=wait)
+        finally:
+            lock.release()
+    else:
+        folder = os.open(root, os.O_RDONLY)
+        try:
+            yield lambda wait: fcntl.flock(folder, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        finally:
+            os.close(folder)

@@ -17,15 +17,14 @@ from pathlib import Path
 from typing import Any
 
 from marketplace.core.base import wire
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.gitignore import is_gitignore
-from marketplace.core.base.locking import Notify, locked
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import quoted
-from marketplace.core.base.tree import Entry, Link, Tree, fingerprint
+from marketplace.core.base.tree import FileOrLink, Link, Notify, Tree, fingerprint, locked
 
-Changes = Mapping[str, Entry | None]  # None deletes
+Changes = Mapping[str, FileOrLink | None]  # None deletes
 _Journal = dict[str, str | None]  # each path, and the fingerprint of its new entry
 
 
@@ -35,8 +34,8 @@ def writing(
     workspace: str,
     owns: Callable[[str], bool],
     notify: Notify = lambda message: None,
-    is_command: Callable[[Entry], bool] | None = None,
-) -> Iterator["Writer"]:
+    is_command: Callable[[FileOrLink], bool] | None = None,
+) -> Iterator["TreeWriter"]:
     """Lock the root against other processes, and undo any change that was cut short.
 
     `workspace` is a folder under the root that is ours alone, and exists only during a change.
@@ -44,20 +43,20 @@ def writing(
     At any other path, only an entry that `is_command` accepts may come or go.
     """
     with locked(root, notify):
-        writer = Writer(root, workspace, owns, notify, is_command)
+        writer = TreeWriter(root, workspace, owns, notify, is_command)
         if writer.recover():
             notify("Undid a change that an earlier command left unfinished.")
         yield writer
 
 
-class Writer(Tree):
+class TreeWriter(Tree):
     def __init__(
         self,
         root: Path,
         workspace: str,
         owns: Callable[[str], bool],
         notify: Notify,
-        is_command: Callable[[Entry], bool] | None,
+        is_command: Callable[[FileOrLink], bool] | None,
     ) -> None:
         super().__init__(root)
         self._workspace, self._owns, self._notify = workspace, owns, notify
@@ -65,7 +64,7 @@ class Writer(Tree):
         self._journal = f"{workspace}/journal.json"
         self._seen: dict[str, str | None] = {}
 
-    def read(self, path: str) -> Entry | None:
+    def read(self, path: str) -> FileOrLink | None:
         """As `entry`, and `apply` will refuse to replace it if it has changed since."""
         entry = self.entry(path)
         self._seen[path] = fingerprint(entry)
@@ -98,7 +97,7 @@ class Writer(Tree):
             self.prune([self._workspace])
         return found is not None
 
-    def _problem(self, path: str, new: Entry | None, old_at: str) -> str | None:
+    def _problem(self, path: str, new: FileOrLink | None, old_at: str) -> str | None:
         if problem := path_problem(path):
             return problem
         allowed = self._owns(path)
@@ -176,7 +175,7 @@ class Writer(Tree):
             self.move(old, aside)
             self._notify(f"{path} has changed since, so its earlier content is now in {aside}.")
 
-    def _parse(self, found: Entry) -> _Journal:
+    def _parse(self, found: FileOrLink) -> _Journal:
         journal = None
         if isinstance(found, File):
             with suppress(wire.SchemaError):
@@ -207,7 +206,7 @@ def _remove_read_only(remove: Callable[..., object], path: str, error: tuple[Any
     remove(path)
 
 
-def create(path: Path, entry: Entry, flush: bool = False) -> None:
+def create(path: Path, entry: FileOrLink, flush: bool = False) -> None:
     """Make a new file or link. It is an error if something is there already."""
     if isinstance(entry, Link):
         path.symlink_to(entry.target)

@@ -5,17 +5,23 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from marketplace.core.base import documents, limits, secrets
-from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.contents import check_size, not_a_regular_file, read_files, read_manifest
+from marketplace.core.base.checked import CheckedPackage, refusal, warnings_or_raise
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, InvalidPackage, error, has_errors, warning
 from marketplace.core.base.json_document import Document, too_large
 from marketplace.core.base.licence_files import check_licence
 from marketplace.core.base.paths import check_paths, path_problem
-from marketplace.core.base.secrets import holds_logins
-from marketplace.core.base.source import Entry, Source, Upload
+from marketplace.core.base.secrets import is_credentials_file
+from marketplace.core.base.source import (
+    FolderEntry,
+    Source,
+    Upload,
+    check_size,
+    not_a_regular_file,
+    read_files,
+    read_manifest,
+)
 from marketplace.core.base.text import quoted
-from marketplace.core.base.verdict import refusal, warnings_or_raise
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.formats import read_document
 from marketplace.core.decks.graph import dependency_graph
@@ -151,7 +157,7 @@ def select_files(
     source: Source, manifest_file: str, manifest: Manifest
 ) -> tuple[set[str], str, list[Finding]]:
     """The paths to publish, the README among them, and what is wrong with them."""
-    found: dict[str, Entry] = {}
+    found: dict[str, FolderEntry] = {}
     for path, entry, is_ignored in source.walk(
         "",
         skip=lambda path: not _belongs(path, manifest),
@@ -159,7 +165,7 @@ def select_files(
     ):
         if not is_ignored:
             found[path] = entry
-    private = set(filter(holds_logins, found))
+    private = set(filter(is_credentials_file, found))
     links = {path for path, entry in found.items() if entry.kind == "special"}
     readmes = _tracked(source, documents.readmes(source, ""))
     readme = readmes[0] if readmes else ""

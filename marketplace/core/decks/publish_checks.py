@@ -7,8 +7,7 @@ from marketplace.core.base import limits, versions
 from marketplace.core.base.findings import Finding
 from marketplace.core.base.json_document import Document, Location, dotted
 from marketplace.core.base.licences import licence_problem
-from marketplace.core.base.suggestions import nearest
-from marketplace.core.base.text import quoted
+from marketplace.core.base.text import nearest, quoted
 from marketplace.core.base.urls import url_problem
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.manifest import CAPABILITIES, FIELDS, Manifest

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from marketplace.core.base.contents import read_manifest
+from marketplace.core.base.checked import refusal, warnings_or_raise
 from marketplace.core.base.findings import Finding, error
 from marketplace.core.base.git.addresses import source_problem
 from marketplace.core.base.json_document import Document, Location, dotted, shown
 from marketplace.core.base.paths import path_problem
-from marketplace.core.base.source import Folder
+from marketplace.core.base.source import Folder, read_manifest
 from marketplace.core.base.text import quoted
 from marketplace.core.base.urls import url_problem
-from marketplace.core.base.verdict import refusal, warnings_or_raise
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.constraints import constraint_problem
 from marketplace.core.decks.formats import read_document

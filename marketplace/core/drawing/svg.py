@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from html import escape
 
+from marketplace.core.base.graph import Edge, Graph, Node
 from marketplace.core.base.text import escape_controls
 from marketplace.core.drawing import fonts, shapes
-from marketplace.core.drawing.describe import describe, describe_node
 from marketplace.core.drawing.fit import Frame, fit
 from marketplace.core.drawing.geometry import Box, Placed, Point, Route, Scene
 from marketplace.core.drawing.layout import Layout
-from marketplace.core.drawing.shapes import STYLESHEET, Arrow, Icon, Rect, Shape, Text
+from marketplace.core.drawing.shapes import COLOURS, STYLESHEET, Arrow, Icon, Rect, Shape, Text
 from marketplace.core.drawing.sizes import FULL, Sizes
-from marketplace.core.drawing.typeset import width
+from marketplace.core.drawing.typeset import Font, one_line, shorten, width
 
 _THUMBNAIL = Frame(Box(14, 12, 346, 138), largest=0.88, comfortable=0.64, smallest=0.52)
 
@@ -143,3 +143,67 @@ def _pair(point: Point) -> str:
 
 def _number(value: float) -> str:
     return f"{value:.1f}".removesuffix(".0")
+
+
+_NOT_STEPS = ("deck", "more")
+
+
+def describe(graph: Graph) -> list[str]:
+    """A sentence for each node, followed by one for each edge that leaves it."""
+    names = {node.id: _name(node) for node in graph.nodes}
+    sentences = ["This diagram is inferred: the author drew none."] if graph.inferred else []
+    for node in graph.nodes:
+        sentences.append(f"{describe_node(node)}.")
+        sentences += [_describe_edge(edge, names) for edge in graph.edges if edge.source == node.id]
+    return [escape_controls(sentence) for sentence in sentences]
+
+
+def describe_node(node: Node) -> str:
+    facts = [f"{node.kind} step".strip()] if node.muted and node.kind not in _NOT_STEPS else []
+    facts += [f"{node.provider} agent"] if node.provider else []
+    facts += [node.detail] if node.detail else []
+    facts += ["several run in parallel"] if node.fan_out else []
+    return f"{_name(node)}: {', '.join(facts)}" if facts else _name(node)
+
+
+def _name(node: Node) -> str:
+    return node.label.strip() or node.id
+
+
+def _describe_edge(edge: Edge, names: dict[str, str]) -> str:
+    if edge.source == edge.target:
+        action = "repeats"
+    else:
+        action = f"{'loops back' if edge.loop else 'leads'} to {names[edge.target]}"
+    return f"{names[edge.source]} {action}{f' ({edge.label})' if edge.label else ''}."
+
+
+_BADGE_FONT = Font("regular", 11)
+_BADGE_PADDING = 7
+_BADGE_TEXT_WIDTH = 320
+
+
+def badge(label: str, value: str) -> str:
+    label, value = (
+        shorten(one_line(text), _BADGE_FONT, _BADGE_TEXT_WIDTH) for text in (label, value)
+    )
+    left, right = (round(width(text, _BADGE_FONT)) + 2 * _BADGE_PADDING for text in (label, value))
+    title = escape(f"{label}: {value}")
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + right}" height="20" role="img" '
+        f'aria-label="{title}"><title>{title}</title>'
+        f'<path fill="{COLOURS["ink"]}" d="M{left} 0H4a4 4 0 0 0-4 4v12a4 4 0 0 0 4 4H{left}z"/>'
+        f'<path fill="{COLOURS["accent"]}" '
+        f'd="M{left} 0h{right - 4}a4 4 0 0 1 4 4v12a4 4 0 0 1-4 4H{left}z"/>'
+        f'<g fill="{COLOURS["surface"]}" font-family="Inter,Verdana,sans-serif" '
+        f'font-size="{_BADGE_FONT.size}">'
+        f"{_badge_text(label, 0, left)}{_badge_text(value, left, right)}</g></svg>"
+    )
+
+
+def _badge_text(text: str, x: int, room: int) -> str:
+    # The viewer's font is unknown, so the text is held to the width that was measured.
+    return (
+        f'<text x="{x + _BADGE_PADDING}" y="14" textLength="{room - 2 * _BADGE_PADDING}" '
+        f'lengthAdjust="spacingAndGlyphs">{escape(text)}</text>'
+    )

@@ -4,22 +4,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from marketplace.core.base import documents
-from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.contents import read_files, read_manifest
+from marketplace.core.base.checked import CheckedPackage, refusal, warnings_or_raise
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, InvalidPackage, has_errors
 from marketplace.core.base.json_document import Document, read_json
 from marketplace.core.base.licence_files import check_licence, read_licences
 from marketplace.core.base.secrets import redact_files, scan
-from marketplace.core.base.source import Commit, Source
+from marketplace.core.base.source import Commit, Source, read_files, read_manifest
 from marketplace.core.base.tags import fold_tag
-from marketplace.core.base.verdict import refusal, warnings_or_raise
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
 from marketplace.core.workflows.checks.code import crosscheck
 from marketplace.core.workflows.checks.files import select_files
-from marketplace.core.workflows.fields import plain_directory
 from marketplace.core.workflows.graph import graph_of
 from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER, MANIFEST, SANDCASTLE
+from marketplace.core.workflows.manifest.fields import plain_directory
 from marketplace.core.workflows.manifest.model import Manifest
 from marketplace.core.workflows.manifest.validation import (
     listed_paths,

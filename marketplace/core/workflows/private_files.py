@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from marketplace.core.base.files import File
-from marketplace.core.base.gitignore import ignored_paths, verdicts
+from marketplace.core.base.gitignore import ignored_paths, match_rules
 from marketplace.core.workflows.layout import FOLDER, WRITTEN_BY_RUNS
 
 GITIGNORE = f"{FOLDER}/.gitignore"
@@ -34,11 +34,11 @@ def hides_private_files(gitignore: File | None) -> bool:
     # An exception may admit a name that no sample has, such as .env.production.
     if any(rule.startswith("!") and rule.strip() not in RULES for rule in rules):
         return False
-    said = verdicts({GITIGNORE: gitignore}, _SAMPLES)
+    said = match_rules({GITIGNORE: gitignore}, _SAMPLES)
     return all(said.get(path) for path in _SAMPLES)
 
 
-def mended_gitignore(root: Path, current: File | None) -> str | None:
+def gitignore_with_rules(root: Path, current: File | None) -> str | None:
     """An author's .gitignore with the rules added, if git can see a private file of theirs."""
     present, text = private_paths(root), current.text if current else ""
     if ignored_paths(root, present) >= set(present) or hides_private_files(current):

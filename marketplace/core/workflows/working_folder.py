@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from marketplace.core.base import limits
-from marketplace.core.base.contents import check_size, read_files
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import FileSet
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.paths import path_problem
-from marketplace.core.base.secrets import holds_logins, redact_files
-from marketplace.core.base.source import Folder
+from marketplace.core.base.secrets import is_credentials_file, redact_files
+from marketplace.core.base.source import Folder, check_size, read_files
 from marketplace.core.base.text import quoted
-from marketplace.core.base.verdict import refusal
 from marketplace.core.workflows.analysis.analyse import Settings
 from marketplace.core.workflows.analysis.parsing.program import CODE, Program
 from marketplace.core.workflows.layout import FOLDER, MANIFEST, SANDCASTLE, private_part
@@ -84,10 +83,10 @@ def workflow_files(root: Path) -> tuple[FileSet, list[str]]:
 
 def _is_publishable(path: str) -> bool:
     is_installed = path.endswith(("/node_modules", "/.git"))
-    return not (is_installed or path_problem(path) or holds_logins(path))
+    return not (is_installed or path_problem(path) or is_credentials_file(path))
 
 
-def settings_of(root: Path, files: FileSet) -> Settings:
+def sandcastle_settings(root: Path, files: FileSet) -> Settings:
     """The manifest's `sandcastle` object, with defaults from the project for what it lacks."""
     written = as_object(read_json_object(root / MANIFEST).get("sandcastle"))
     said = {key: value for key, value in written.items() if isinstance(value, str)}

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import urlsplit
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import quoted
 from marketplace.core.base.urls import HOST, is_loopback
 from marketplace.install.client import credentials

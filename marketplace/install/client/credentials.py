@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from marketplace.core.base import wire
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 
 
 def token_for(registry: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 import socket
 import time
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.wire import DeviceCodes, Identity, LoginGranted
 from marketplace.install.client.registry import Refused, Registry
 

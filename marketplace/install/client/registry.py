@@ -10,7 +10,7 @@ from urllib.request import getproxies, proxy_bypass
 import urllib3
 
 from marketplace.core.base import wire
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.base.urls import is_loopback

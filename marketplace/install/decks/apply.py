@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from marketplace.core.base import limits
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.checked import warnings_or_raise
 from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.paths import check_paths, collision_key, parents
 from marketplace.core.base.text import quoted
-from marketplace.core.base.tree import Entry, Link
-from marketplace.core.base.verdict import warnings_or_raise
+from marketplace.core.base.tree import FileOrLink, Link
 from marketplace.core.decks import names
 from marketplace.core.decks.manifest import Manifest, is_vendored
 from marketplace.core.decks.protocol import GIT
@@ -112,18 +112,18 @@ def fetch_all(records: Collection[DeckVersion], options: Options) -> list[Vendor
         return list(pool.map(fetch, sorted(records, key=lambda record: record.name)))
 
 
-def files_of(decks: Iterable[Vendored]) -> dict[str, Entry]:
+def files_of(decks: Iterable[Vendored]) -> dict[str, FileOrLink]:
     return {path: file for deck in decks for path, file in deck.files.items()}
 
 
-def _commands_of(decks: Iterable[Vendored], root: Path, bin_dir: str) -> dict[str, Entry]:
+def _commands_of(decks: Iterable[Vendored], root: Path, bin_dir: str) -> dict[str, FileOrLink]:
     """Each command names its script by a relative path, so that the project can be moved."""
-    commands: dict[str, Entry] = {}
+    commands: dict[str, FileOrLink] = {}
     owners: dict[str, Vendored] = {}
     for deck in (deck for deck in decks if deck.script):
         path, target = f"{bin_dir}/{deck.command}", "../" * len(bin_dir.split("/")) + deck.script
         if (root / path).is_symlink() or can_link(root):
-            entries: dict[str, Entry] = {path: Link(target)}
+            entries: dict[str, FileOrLink] = {path: Link(target)}
         else:
             entries = launchers(path, target, deck.files[deck.script])
         for taken in entries:

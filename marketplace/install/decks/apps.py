@@ -10,16 +10,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from marketplace.core.base import versions
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.checked import warnings_or_raise
 from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.git.addresses import require_plain, without_credentials
-from marketplace.core.base.locking import Notify
 from marketplace.core.base.paths import check_paths, collision_key, parents, path_problem
 from marketplace.core.base.text import quoted
-from marketplace.core.base.tree import Entry, Link, Tree
-from marketplace.core.base.verdict import warnings_or_raise
+from marketplace.core.base.tree import FileOrLink, Link, Notify, Tree
 from marketplace.core.base.wire import SchemaError, decode
-from marketplace.core.base.writing import Writer, create, writing
+from marketplace.core.base.writing import TreeWriter, create, writing
 from marketplace.core.decks import names
 from marketplace.core.decks.constraints import constraint_problem, satisfies
 from marketplace.core.decks.manifest import Manifest
@@ -129,12 +128,12 @@ def _require_runnable(entry: str, files: FileSet) -> None:
         raise Failure(f'{quoted(entry)} needs a first line such as "{expected}".')
 
 
-def build(app: App, options: Options) -> tuple[dict[str, Entry], list[Vendored]]:
+def build(app: App, options: Options) -> tuple[dict[str, FileOrLink], list[Vendored]]:
     """The app's whole tree, with the decks that it needs vendored inside, and those decks."""
     with error_context(app.name):
         decks = fetch_all(_choose(app, options).values(), options)
         taken = {folder_of(deck.record.name) for deck in decks}
-        tree: dict[str, Entry] = {
+        tree: dict[str, FileOrLink] = {
             path: file for path, file in app.files.items() if taken.isdisjoint(parents(path))
         }
         tree |= {app.entry: File(app.files[app.entry].content, executable=True), **files_of(decks)}
@@ -207,11 +206,11 @@ def source_of(app: Installed) -> str:
 
 
 class Store:
-    def __init__(self, folders: AppFolders, writer: Writer, notify: Notify) -> None:
+    def __init__(self, folders: AppFolders, writer: TreeWriter, notify: Notify) -> None:
         self.folders, self._writer, self._notify = folders, writer, notify
         self.apps = installed_apps(folders)
 
-    def install(self, app: App, tree: Mapping[str, Entry], entry: Installed) -> None:
+    def install(self, app: App, tree: Mapping[str, FileOrLink], entry: Installed) -> None:
         self._require_free(app.name, entry)
         folder = self.folders.commands
         folder.mkdir(parents=True, exist_ok=True)
@@ -233,7 +232,7 @@ class Store:
             if self._is_command_of(name, command):
                 command.unlink()
 
-    def _commands_of(self, app: App) -> dict[str, Entry]:
+    def _commands_of(self, app: App) -> dict[str, FileOrLink]:
         script = self.folders.apps / app.name / app.entry
         if can_link(self.folders.commands):
             return {
@@ -247,7 +246,7 @@ class Store:
             path = Path(os.path.relpath(path, self.folders.commands))
         return path.as_posix()
 
-    def _write(self, name: str, tree: Mapping[str, Entry], apps: dict[str, Installed]) -> None:
+    def _write(self, name: str, tree: Mapping[str, FileOrLink], apps: dict[str, Installed]) -> None:
         wanted = {f"{name}/{path}": entry for path, entry in tree.items()}
         kept, owned = [name] if tree else [], self.apps.keys() & {name}
         listing = File(json.dumps({"apps": apps}, indent=2).encode() + b"\n")

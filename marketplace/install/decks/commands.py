@@ -9,11 +9,11 @@ import tempfile
 from collections.abc import Collection, Iterator
 from pathlib import Path, PureWindowsPath
 
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.paths import parents
 from marketplace.core.base.text import quoted
-from marketplace.core.base.tree import Entry, Link, Tree
+from marketplace.core.base.tree import FileOrLink, Link, Tree
 from marketplace.core.decks import engines
 
 _MARKER = "# installed by jvc; do not edit"  # jvc's own, so that each tool knows the other's
@@ -38,7 +38,7 @@ def can_link(folder: Path) -> bool:
     return True
 
 
-def launchers(command: str, target: str, script: File) -> dict[str, Entry]:
+def launchers(command: str, target: str, script: File) -> dict[str, FileOrLink]:
     """What takes the place of a link from `command` to `target`, by path."""
     windows_path = PureWindowsPath(target)
     here = "" if windows_path.root else '"$(dirname "$0")"/'
@@ -64,7 +64,7 @@ def launches(path: Path, folders: Collection[str]) -> bool:
     return _MARKER in text and any(f"{folder}/" in unquoted for folder in folders)
 
 
-def is_command(entry: Entry) -> bool:
+def is_command(entry: FileOrLink) -> bool:
     """A link into vendor/, or a launcher. `bin-dir` may put these at any safe path."""
     if isinstance(entry, Link):
         return "vendor/" in entry.target

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from marketplace.core.base import limits, versions
-from marketplace.core.base.archives import Allowance, pack, unpack, without_wrapper
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.archives import ArchiveLimits, pack, unpack, without_wrapper
 from marketplace.core.base.files import FileSet
-from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.findings import Failure, InvalidPackage
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.git.remote import Remote
-from marketplace.core.base.git.values import Bounds, Refs
+from marketplace.core.base.git.values import GitLimits, Refs
 from marketplace.core.base.text import quoted
 from marketplace.core.decks.manifest import Manifest
 from marketplace.core.decks.protocol import GIT
@@ -26,10 +25,10 @@ from marketplace.install.decks.status import (
     require_unblocked,
 )
 
-_ALLOWANCE = Allowance(
+_ALLOWANCE = ArchiveLimits(
     limits.DECK_ARCHIVE_BYTES, limits.DECK_UNPACKED_BYTES, limits.DECK_FILES, skip_links=True
 )
-_BOUNDS = Bounds(
+_BOUNDS = GitLimits(
     seconds=limits.DECK_GIT_SECONDS,
     fetched_bytes=limits.DECK_UNPACKED_BYTES,
     files=limits.DECK_FILES,

@@ -7,12 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from marketplace.core.base.documents import is_licence
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
-from marketplace.core.base.locking import Notify
-from marketplace.core.base.tree import Link
+from marketplace.core.base.findings import Failure
+from marketplace.core.base.tree import Link, Notify
 from marketplace.core.base.versions import is_prerelease
-from marketplace.core.base.writing import Changes, Writer, writing
+from marketplace.core.base.writing import Changes, TreeWriter, writing
 from marketplace.core.decks import names
 from marketplace.core.decks.constraints import core
 from marketplace.core.decks.editing import require_valid, set_entry
@@ -34,7 +33,7 @@ _OWNED = re.compile(r"vendor/[^/]+/[^/]+/.+|src/\w+\.j")  # `deck init` writes t
 class Project:
     """Edits stay in memory until `edits` is applied, alone or as part of an install."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: TreeWriter) -> None:
         self.writer = writer
         present = (path.name for path in writer.root.iterdir())
         self.file = manifest_name(present) or MANIFEST_NAMES[0]

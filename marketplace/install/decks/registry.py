@@ -11,7 +11,7 @@ from urllib.parse import urlencode
 from msgspec import UNSET, to_builtins
 
 from marketplace.core.base import limits, versions
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.text import quoted
 from marketplace.core.base.wire import SchemaError, convert

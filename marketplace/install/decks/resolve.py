@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from marketplace.core.base.failure import Failure
-from marketplace.core.base.locking import Notify
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import one_line, quoted
+from marketplace.core.base.tree import Notify
 from marketplace.core.base.versions import is_version
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.constraints import satisfies

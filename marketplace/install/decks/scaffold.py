@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import quoted
 from marketplace.core.decks import names
 

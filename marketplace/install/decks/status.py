@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import UNCHECKED, Status
 from marketplace.core.base.wire import SchemaError, decode
 from marketplace.core.decks.protocol import (

@@ -13,14 +13,13 @@ from pathlib import Path
 import platformdirs
 
 from marketplace.core.base.diff import plain
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
-from marketplace.core.base.locking import Notify
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.paths import parents
 from marketplace.core.base.source import Folder
 from marketplace.core.base.text import quoted
-from marketplace.core.base.tree import Entry, Link, Tree, fingerprint
-from marketplace.core.base.writing import Changes, Writer, create
+from marketplace.core.base.tree import FileOrLink, Link, Notify, Tree, fingerprint
+from marketplace.core.base.writing import Changes, TreeWriter, create
 from marketplace.install.decks.cache import Cache
 from marketplace.install.decks.commands import can_link
 
@@ -30,9 +29,9 @@ class TreeSync:
 
     def __init__(
         self,
-        writer: Writer,
+        writer: TreeWriter,
         label: str,
-        wanted: Mapping[str, Entry],
+        wanted: Mapping[str, FileOrLink],
         folders: Collection[str],
         owned: Collection[str],
         commands: Collection[str] = (),
@@ -44,8 +43,8 @@ class TreeSync:
         # The folders to empty, less those where the receipt says which files to take.
         receipted = {parent for path in self._receipt for parent in parents(path)}
         self._swept = self._folders | (self._owned - receipted)
-        self._displaced: dict[str, Entry] = {}
-        self.changes: dict[str, Entry | None] = dict(wanted)
+        self._displaced: dict[str, FileOrLink] = {}
+        self.changes: dict[str, FileOrLink | None] = dict(wanted)
         for path, found in self._present():
             self._compare(path, found)
 
@@ -59,7 +58,7 @@ class TreeSync:
         receipt = {path: fingerprint(entry) for path, entry in self._wanted.items()}
         Cache().keep_note(self._subject, receipt)
 
-    def _present(self) -> Iterator[tuple[str, Entry]]:
+    def _present(self) -> Iterator[tuple[str, FileOrLink]]:
         tree = self._writer
         inside = {path for folder in self._swept for path in _files_under(tree, folder)}
         loose = {path for path in self._wanted if self._folders.isdisjoint(parents(path))}
@@ -67,7 +66,7 @@ class TreeSync:
             if found := self._read(path):
                 yield path, found
 
-    def _read(self, path: str) -> Entry | None:
+    def _read(self, path: str) -> FileOrLink | None:
         try:
             return self._writer.read(path)
         except Failure:
@@ -75,7 +74,7 @@ class TreeSync:
                 raise
             return None  # behind a link that someone has made since, so no longer ours
 
-    def _compare(self, path: str, found: Entry) -> None:
+    def _compare(self, path: str, found: FileOrLink) -> None:
         wanted, within = self._wanted.get(path), {path, *parents(path)}
         # Windows has no execute bit, so there the content alone counts.
         if found == wanted or (os.name == "nt" and fingerprint(found) == fingerprint(wanted)):
@@ -107,7 +106,7 @@ class TreeSync:
         return folder
 
 
-def _matches(found: Entry, known: set[str | None]) -> bool:
+def _matches(found: FileOrLink, known: set[str | None]) -> bool:
     """A checkout that changed only the line endings has edited nothing."""
     return fingerprint(found) in known or (isinstance(found, File) and plain(found).sha256 in known)
 

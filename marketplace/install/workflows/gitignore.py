@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from posixpath import basename, dirname
 
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
-from marketplace.core.base.gitignore import is_gitignore, rule_for, tracked_paths, verdicts
+from marketplace.core.base.findings import Failure
+from marketplace.core.base.gitignore import is_gitignore, match_rules, rule_for, tracked_paths
 from marketplace.core.base.paths import collision_key, parents
 from marketplace.core.base.source import Folder
 from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER
@@ -98,7 +98,7 @@ def _exposed(
     """Ignored paths that lose their rule, or gain an exception to one from outside the folder."""
     if before == after:
         return []
-    old, new = verdicts(before, hidden), verdicts(after, hidden)
+    old, new = match_rules(before, hidden), match_rules(after, hidden)
     return [path for path in hidden if not new.get(path) and new.get(path) != old.get(path)]
 
 

@@ -7,8 +7,8 @@ from msgspec import Struct, structs, to_builtins
 
 from marketplace.core.base import limits, wire
 from marketplace.core.base.diff import plain
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.lockfiles import Format
 from marketplace.core.base.paths import collisions, path_problem
 from marketplace.core.base.text import quoted

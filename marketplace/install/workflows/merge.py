@@ -4,8 +4,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
-from marketplace.core.base.alignment import matches
-from marketplace.core.base.diff import plain, split_lines
+from marketplace.core.base.diff import matches, plain, split_lines
 from marketplace.core.base.files import File
 
 Lines = list[bytes]

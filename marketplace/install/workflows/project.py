@@ -7,12 +7,11 @@ from itertools import count
 from pathlib import Path
 from typing import Literal
 
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.gitignore import is_gitignore
-from marketplace.core.base.locking import Notify
-from marketplace.core.base.tree import Link, Tree
-from marketplace.core.base.writing import Writer, writing
+from marketplace.core.base.tree import Link, Notify, Tree
+from marketplace.core.base.writing import TreeWriter, writing
 from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER, is_installable
 from marketplace.install.workflows import added_rules, lockfile
 from marketplace.install.workflows.lockfile import Lock, Pin
@@ -58,7 +57,7 @@ def open_project(start: Path, notify: Notify) -> Iterator["Project"]:
 
 
 class Project:
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: TreeWriter) -> None:
         self.root = writer.root
         self._writer = writer
         found = self.read(lockfile.NAME)

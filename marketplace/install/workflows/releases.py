@@ -9,12 +9,12 @@ from functools import cached_property
 from urllib.parse import quote
 
 from marketplace.core.base import versions, wire
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.limits import KIB
 from marketplace.core.base.status import Status
 from marketplace.core.base.text import quoted
-from marketplace.core.workflows.changes import access_of
+from marketplace.core.workflows.comparison.changes import access_of
 from marketplace.core.workflows.ranges import satisfying
 from marketplace.core.workflows.summary import Json, Summary, summarise
 from marketplace.install.client.registry import CONNECTIONS, Refused, Registry

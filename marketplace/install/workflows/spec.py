@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from marketplace.core.base import limits, versions
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.ranges import is_range
 from marketplace.install.client.addresses import base_url

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import UNCHECKED, Status
 from marketplace.core.base.versions import precedence
 from marketplace.install.client.registry import Refused

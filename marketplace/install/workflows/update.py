@@ -6,13 +6,13 @@ from functools import cached_property
 from itertools import count
 
 from marketplace.core.base.diff import is_binary, is_too_large, plain, renames
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.gitignore import is_gitignore
 from marketplace.core.base.paths import collision_key
 from marketplace.core.base.versions import is_version
-from marketplace.core.workflows.changes import Changes, Side, compare
-from marketplace.core.workflows.fingerprints import Fingerprint, fingerprints
+from marketplace.core.workflows.comparison.changes import Changes, ComparedVersion, compare
+from marketplace.core.workflows.comparison.fingerprints import Fingerprint, fingerprints
 from marketplace.install.client.registry import Refused
 from marketplace.install.workflows import advice
 from marketplace.install.workflows.gitignore import with_ignore_rules
@@ -44,7 +44,9 @@ class Upgrade:
 
     @cached_property
     def changes(self) -> Changes:
-        new = Side.of(self.release.manifest, self.release.analysis, fingerprints(self.files))
+        new = ComparedVersion.of(
+            self.release.manifest, self.release.analysis, fingerprints(self.files)
+        )
         return compare(self._old_side(new), new)
 
     @property
@@ -59,7 +61,7 @@ class Upgrade:
         files = (f"changed: {file.name}" for file in changes.opaque)
         return list(dict.fromkeys([*self.started, *(map(str, changes.altered or files))]))
 
-    def _old_side(self, new: Side) -> Side:
+    def _old_side(self, new: ComparedVersion) -> ComparedVersion:
         """The installed version as published: local edits are no part of the comparison."""
         old, base = self.installed, self.base
         same = {
@@ -72,9 +74,9 @@ class Upgrade:
         changed = {path: pin for path, pin in old.files.items() if path not in same}
         if base is None:
             hashes = {path: Fingerprint(pin.text_hash) for path, pin in changed.items()}
-            return Side(same | hashes, old.runs)
+            return ComparedVersion(same | hashes, old.runs)
         files = download(old.registry, base.handle, old.version, changed, lambda _: None)
-        return Side.of(base.manifest, base.analysis, same | fingerprints(files))
+        return ComparedVersion.of(base.manifest, base.analysis, same | fingerprints(files))
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,8 @@ from pydantic import BaseModel
 
 from marketplace.core.base import limits
 from marketplace.core.base.archives import check_packed_size, unpack
-from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.checked import CheckedPackage, refusal
 from marketplace.core.base.findings import InvalidPackage, error
-from marketplace.core.base.verdict import refusal
 from marketplace.core.base.wire import Findings, NotFound, Problem, Published, YankState
 from marketplace.core.check import check_upload
 from marketplace.site.accounts.rights import Actor

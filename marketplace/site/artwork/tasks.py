@@ -79,7 +79,7 @@ def _begin_redrawing() -> None:
 
 
 # Named as the beat schedule and any queued messages name it.
-@app.task(name="marketplace.site.catalog.tasks.redraw_dependants")
+@app.task
 def redraw_dependants() -> None:
     """Works in batches, so that the artwork of new versions does not wait behind it."""
     if redraw_outdated(REDRAW_BATCH):

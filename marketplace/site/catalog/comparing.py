@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from marketplace.core.base import versions
-from marketplace.core.workflows import changes, fingerprints
+from marketplace.core.workflows.comparison import changes, fingerprints
 from marketplace.core.workflows.summary import Json
 from marketplace.site.catalog.derived import bring_up_to_date
 from marketplace.site.catalog.models import Package, Version
@@ -92,9 +92,9 @@ def _baselines(version: _Row, lower: list[_Row]) -> list[int]:
     return [best.pk, *others[:_OTHER_BASELINES]]
 
 
-def _side(version: Version) -> changes.Side:
+def _side(version: Version) -> changes.ComparedVersion:
     files = fingerprints.from_json(version.fingerprints)
-    return changes.Side.of(version.manifest, version.analysis, files)
+    return changes.ComparedVersion.of(version.manifest, version.analysis, files)
 
 
 def _decks(old: Version, new: Version) -> Comparison:

@@ -16,9 +16,9 @@ from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.secrets import redact_files
 from marketplace.core.check import check_upload
-from marketplace.core.workflows import fingerprints
 from marketplace.core.workflows.analysis.analyse import Settings, analyse
 from marketplace.core.workflows.check import derived_again
+from marketplace.core.workflows.comparison import fingerprints
 from marketplace.core.workflows.shadcn import shadcn_obstacle
 from marketplace.site.catalog.decks import derive_from_closure, store_dependencies
 from marketplace.site.catalog.models import Version

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from marketplace.core.base.graph import Graph
-from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.workflows.checks.diagram import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, Action, Summary, summarise
 from marketplace.site.catalog.deck_facts import deck_facts
 from marketplace.site.catalog.models import Version

@@ -19,7 +19,7 @@ from django.views.decorators.http import require_safe
 
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.site.common.http import View
-from marketplace.site.common.revision import Reading, Revision
+from marketplace.site.common.revision import Revision, RevisionId
 
 CAPACITY = 16 * MIB
 LARGEST_BODY = MIB
@@ -37,7 +37,7 @@ _IS_PUBLIC = "sandmarket.is_public"  # in a request's META
 
 
 class _Cached(NamedTuple):
-    revision: Reading
+    revision: RevisionId
     headers: dict[str, str]
     body: bytes
 
@@ -110,11 +110,11 @@ def _store(key: bytes, request: HttpRequest, response: HttpResponseBase) -> None
             _cache[key] = cached
 
 
-def _revision(request: HttpRequest) -> Reading:
+def _revision(request: HttpRequest) -> RevisionId:
     """The catalogue's revision, read once for each request."""
     if "sandmarket.revision" not in request.META:
         request.META["sandmarket.revision"] = Revision.current()
-    return cast(Reading, request.META["sandmarket.revision"])
+    return cast(RevisionId, request.META["sandmarket.revision"])
 
 
 def _is_for_anyone(response: HttpResponseBase) -> bool:

@@ -12,7 +12,7 @@ from django.db import connection, models, transaction
 new_epoch = partial(secrets.token_hex, 8)
 
 
-class Reading(NamedTuple):
+class RevisionId(NamedTuple):
     """The revision at one moment."""
 
     number: int
@@ -37,15 +37,15 @@ class Revision(models.Model):
         return f"{self.epoch}:{self.number}"
 
     @classmethod
-    def current(cls) -> Reading:
+    def current(cls) -> RevisionId:
         # Plain SQL: nearly every request asks, and the ORM would take longer than a cached page.
         with connection.cursor() as cursor:
             cursor.execute("SELECT number, epoch FROM catalog_revision")
             row = cursor.fetchone()
         if row:
-            return Reading(*row)
+            return RevisionId(*row)
         first, _ = cls.objects.get_or_create(pk=1)
-        return Reading(first.number, first.epoch)
+        return RevisionId(first.number, first.epoch)
 
     @classmethod
     @contextmanager

@@ -11,7 +11,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 
 
 @contextmanager

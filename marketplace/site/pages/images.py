@@ -6,16 +6,15 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
 from marketplace.core.base.tags import fold_tag
-from marketplace.core.drawing.badge import badge
 from marketplace.core.drawing.card import CardText, draw_card
-from marketplace.core.drawing.svg import standalone_diagram
+from marketplace.core.drawing.svg import badge, standalone_diagram
 from marketplace.site.accounts.models import Namespace
 from marketplace.site.artwork.store import artwork_for, layout_for
 from marketplace.site.catalog.lookup import find_version
 from marketplace.site.catalog.models import Package
 from marketplace.site.catalog.status import status_of
 from marketplace.site.common.caching import public
-from marketplace.site.common.policy import sandboxed
+from marketplace.site.common.csp import sandboxed
 from marketplace.site.pages.templatetags.site import TAGLINE
 from marketplace.site.search.engine import Results, search
 from marketplace.site.search.query import Query

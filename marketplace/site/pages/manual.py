@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from marketplace import resources
 from marketplace.core.decks import reference as decks
-from marketplace.core.workflows import reference as workflows
+from marketplace.core.workflows.manifest import reference as workflows
 from marketplace.site.common import markdown
 from marketplace.site.common.caching import public
 

@@ -10,18 +10,16 @@ from django.conf import settings
 
 from marketplace.core.base import limits
 from marketplace.core.base.archives import check_packed_size, pack
-from marketplace.core.base.checked import CheckedPackage
+from marketplace.core.base.checked import CheckedPackage, refusal
 from marketplace.core.base.findings import InvalidPackage, error, warning
-from marketplace.core.base.git.remote import Remote
-from marketplace.core.base.git.source import RemoteFolder
+from marketplace.core.base.git.remote import Remote, RemoteFolder
 from marketplace.core.base.git.values import GitError
 from marketplace.core.base.json_document import read_json
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import one_line, quoted
-from marketplace.core.base.verdict import refusal
 from marketplace.core.check import check_source
-from marketplace.core.workflows.fields import plain_directory
 from marketplace.core.workflows.layout import MANIFEST
+from marketplace.core.workflows.manifest.fields import plain_directory
 from marketplace.site.accounts.models import User
 from marketplace.site.common.refusals import TryLater
 from marketplace.site.publishing.github import can_push

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from tantivy import Searcher
 
-from marketplace.site.common.revision import Reading
+from marketplace.site.common.revision import RevisionId
 from marketplace.site.search import keeping, storage, table_file
 from marketplace.site.search.stock import Stock
 from marketplace.site.search.table import Table
@@ -41,13 +41,13 @@ class Snapshot:
         files = {str(folder / name): it for name, it in storage.segment_files(folder).items()}
         return cls(folder, record, files, searcher, table, stock, _fingerprint(path))
 
-    def serves(self, folder: Path, revision: Reading) -> bool:
+    def serves(self, folder: Path, revision: RevisionId) -> bool:
         ours = (self.folder, self.record.epoch, self.record.revision)
         is_current = ours == (folder, revision.epoch, revision.number)
         return is_current and self.searches < SEARCHES_PER_OPENING
 
     def is_intact(self) -> bool:
-        # Reading a mapped file that has been cut short would kill the process.
+        # RevisionId a mapped file that has been cut short would kill the process.
         try:
             is_whole = all(storage.fingerprint(path) == it for path, it in self.files.items())
         except OSError:

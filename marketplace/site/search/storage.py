@@ -18,7 +18,7 @@ from tantivy import Document, Index, Searcher
 
 from marketplace.core.base.limits import MIB
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.common.revision import Reading
+from marketplace.site.common.revision import RevisionId
 from marketplace.site.search import bulk, schema, words
 
 _RECORD = "record.json"
@@ -73,7 +73,7 @@ def fingerprint(path: str) -> list[int]:
     return [stat.st_size, stat.st_mtime_ns]
 
 
-def catch_up(folder: Path, revision: Reading) -> None:
+def catch_up(folder: Path, revision: RevisionId) -> None:
     record = Record.read(folder)
     _check(record, folder, revision)
     if record.revision == revision.number:
@@ -87,7 +87,7 @@ def catch_up(folder: Path, revision: Reading) -> None:
     _close(folder, record)
 
 
-def build(folder: Path, revision: Reading) -> None:
+def build(folder: Path, revision: RevisionId) -> None:
     """Build beside the old index, which goes on serving until the new one is whole."""
     draft = folder.with_name(f"{folder.name}.new")
     _remove(draft)
@@ -111,7 +111,7 @@ def searcher(folder: Path) -> Searcher:
     return words.configured(Index.open(str(folder))).searcher()
 
 
-def _check(record: Record, folder: Path, revision: Reading) -> None:
+def _check(record: Record, folder: Path, revision: RevisionId) -> None:
     if record.schema != schema.VERSION:
         raise Unusable("another release built it")
     if record.epoch != revision.epoch:

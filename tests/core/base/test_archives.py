@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from marketplace.core.base.archives import Allowance, pack, unpack, unpack_zip
+from marketplace.core.base.archives import ArchiveLimits, pack, unpack, unpack_zip
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.limits import MIB
@@ -138,7 +138,7 @@ def test_an_endless_stream_is_cut_off():
 
 def test_an_installer_may_skip_links_and_set_its_own_limits():
     packed = tar(member("link", type=tarfile.SYMTYPE), *(member(f"{n}") for n in range(1001)))
-    assert len(unpack(io.BytesIO(packed), Allowance(files=1001, skip_links=True))) == 1001
+    assert len(unpack(io.BytesIO(packed), ArchiveLimits(files=1001, skip_links=True))) == 1001
 
 
 def test_a_zip_is_read_like_a_tar():

@@ -6,7 +6,7 @@ from marketplace.core.base.files import File
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.git.addresses import public_address
 from marketplace.core.base.git.remote import Remote
-from marketplace.core.base.git.values import Bounds, GitError
+from marketplace.core.base.git.values import GitError, GitLimits
 from marketplace.core.base.limits import MIB
 from tests.services.git_server import GitServer
 
@@ -18,7 +18,7 @@ NOISE = File(random.Random(1).randbytes(2 * MIB))
 @pytest.fixture
 def remote(git_server):
     def remote(url, **bounds):
-        return Remote(url, hosts=[git_server.host], bounds=Bounds(**bounds))
+        return Remote(url, hosts=[git_server.host], bounds=GitLimits(**bounds))
 
     return remote
 

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from marketplace.core.base.failure import Failure
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.tree import Link
 from marketplace.core.base.writing import writing
 

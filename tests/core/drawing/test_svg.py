@@ -3,10 +3,14 @@ from xml.etree import ElementTree
 import pytest
 
 from marketplace.core.base.graph import Graph, Node
-from marketplace.core.drawing.badge import badge
-from marketplace.core.drawing.describe import describe
 from marketplace.core.drawing.layout import lay_out
-from marketplace.core.drawing.svg import inline_diagram, standalone_diagram, thumbnail
+from marketplace.core.drawing.svg import (
+    badge,
+    describe,
+    inline_diagram,
+    standalone_diagram,
+    thumbnail,
+)
 from tests.core.drawing.graphs import AWKWARD_TEXTS, SHAPES
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from marketplace.core.base.files import File
-from marketplace.core.workflows.changes import Change, Side, compare
-from marketplace.core.workflows.fingerprints import fingerprints
+from marketplace.core.workflows.comparison.changes import Change, ComparedVersion, compare
+from marketplace.core.workflows.comparison.fingerprints import fingerprints
 from tests.builders import manifest
 
 UNKNOWN = {"what": "hook command", "file": ".sandcastle/main.ts", "line": 9}
@@ -10,7 +10,7 @@ PUSH = {"kind": "process", "detail": "git push", "file": ".sandcastle/main.ts", 
 
 
 def side(analysis=None, **overrides):
-    return Side.of(manifest(**overrides), analysis or {}, {})
+    return ComparedVersion.of(manifest(**overrides), analysis or {}, {})
 
 
 def agent(provider="codex", model="m", place="sandbox"):
@@ -41,7 +41,7 @@ def mount(note):
 )
 def test_what_widens_one_way_does_not_the_other(narrow, wide, is_blocked):
     def widens(old, new):
-        return compare(Side({}, old.access) if is_blocked else old, new).widens
+        return compare(ComparedVersion({}, old.access) if is_blocked else old, new).widens
 
     assert widens(side(narrow), side(wide))
     assert not widens(side(wide), side(narrow))
@@ -90,7 +90,7 @@ def test_a_declared_variable_widens_access():
 def test_what_a_newer_analyser_finds_in_the_same_code_is_not_new():
     def version(code, analysis):
         files = fingerprints({PUSH["file"]: File(code.encode())})
-        return Side.of(manifest(), analysis, files)
+        return ComparedVersion.of(manifest(), analysis, files)
 
     old = version("push();", {})
     assert not compare(old, version("push(); // now", {"hostAccess": [PUSH]})).widens

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.workflows.checks.diagram import compare_diagram
 from tests.core.workflows.analysis.programs import found
 
 CHAIN = "await go('implement'); await go('review');"

@@ -1,6 +1,6 @@
 import pytest
 
-from marketplace.core.workflows.draft_prose import describe
+from marketplace.core.workflows.drafting.defaults import describe
 from tests.core.workflows.analysis.programs import analysed
 
 

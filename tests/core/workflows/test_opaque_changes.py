@@ -4,8 +4,8 @@ import pytest
 
 from marketplace.core.base.files import File
 from marketplace.core.workflows.analysis.analyse import Settings, analyse
-from marketplace.core.workflows.changes import Side, compare
-from marketplace.core.workflows.fingerprints import fingerprints
+from marketplace.core.workflows.comparison.changes import ComparedVersion, compare
+from marketplace.core.workflows.comparison.fingerprints import fingerprints
 from tests.builders import manifest
 
 IMPORTS = """\
@@ -30,7 +30,7 @@ def version(texts, entrypoint="main.ts"):
     files = {f".sandcastle/{name}": File(text.encode()) for name, text in texts.items()}
     settings = {"versionRange": "^0.13.0", "entrypoint": f".sandcastle/{entrypoint}"}
     analysis = analyse(files, Settings(settings["entrypoint"], "^0.13.0")).to_json()
-    return Side.of(manifest(sandcastle=settings), analysis, fingerprints(files))
+    return ComparedVersion.of(manifest(sandcastle=settings), analysis, fingerprints(files))
 
 
 def between(files, before, after):

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from marketplace.core.workflows.reference import json_schema, reference_markdown
+from marketplace.core.workflows.manifest.reference import json_schema, reference_markdown
 from tests.builders import manifest
 from tests.core.workflows.manifests import (
     ABSENT,

@@ -1,6 +1,6 @@
 import pytest
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.client import credentials
 from marketplace.install.client.addresses import base_url, choose_registry
 

@@ -4,7 +4,7 @@ import stat
 
 import pytest
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.client import credentials
 from marketplace.install.client.registry import Registry
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.decks import lockfile
 
 # Every later release must open this file. Add new samples beside it, and never edit it.

@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from marketplace.cli import login, logout, whoami
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.client import credentials
 from tests.services.server import free_port
 

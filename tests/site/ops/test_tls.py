@@ -2,7 +2,7 @@
 
 import pytest
 
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.install.client.registry import Registry
 from tests.services.certificates import server_context
 from tests.services.redis import Redis

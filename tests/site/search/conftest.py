@@ -15,7 +15,7 @@ def change(db):
             package = Package.objects.get(pk=version.package_id)
             for name, value in fields.items():
                 setattr(package, name, value)
-            package.stamp(revision)
+            package.refresh_latest(revision)
 
     return change
 

@@ -14,21 +14,20 @@ from dulwich.errors import NotGitRepository
 from dulwich.objects import Commit, Tree
 
 from marketplace.core.base import limits
-from marketplace.core.base.contents import not_a_regular_file
+from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.git.objects import Objects
-from marketplace.core.base.git.values import Bounds, GitError, Refs
+from marketplace.core.base.git.values import GitError, GitLimits, Refs
 from marketplace.core.base.paths import check_paths
-from marketplace.core.base.source import Entry
+from marketplace.core.base.source import FolderEntry, not_a_regular_file
 from marketplace.core.base.text import quoted, shortened
-from marketplace.core.base.verdict import refusal
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,40}", re.I)
 
 Node = tuple[int, str]  # a mode, and an object's id
-_Repository = tuple[str, tuple[str, ...] | None, Path, Bounds]  # URL, hosts, scratch folder
+_Repository = tuple[str, tuple[str, ...] | None, Path, GitLimits]  # URL, hosts, scratch folder
 
 
 def answer(repository: _Repository, method: str, arguments: tuple[Any, ...]) -> object:
@@ -57,7 +56,7 @@ def _reader(repository: _Repository) -> "Reader":
 class Reader:
     """The work behind each method of `Remote`, which describes them."""
 
-    def __init__(self, objects: Objects, bounds: Bounds) -> None:
+    def __init__(self, objects: Objects, bounds: GitLimits) -> None:
         self._objects = objects
         self._bounds = bounds
         self._trees: dict[str, dict[str, Node]] = {}
@@ -89,7 +88,7 @@ class Reader:
     def fetch(self, commits: Collection[str]) -> None:
         self._objects.fetch(map(self.resolve, commits), depth=1)
 
-    def entries(self, commit: str, folder: str) -> dict[str, Entry]:
+    def entries(self, commit: str, folder: str) -> dict[str, FolderEntry]:
         nodes = self._folder(commit, folder)
         self._fetch_ahead(nodes)
         self._fetch_blobs(nodes.values())
@@ -202,11 +201,11 @@ class Reader:
         blobs = (blob for mode, blob in nodes if stat.S_ISREG(mode))
         self._objects.fetch(blob for blob in blobs if blob not in self._objects)
 
-    def _entry(self, node: Node) -> Entry:
+    def _entry(self, node: Node) -> FolderEntry:
         mode, object_id = node
         if stat.S_ISREG(mode):
-            return Entry("file", self._objects[object_id].raw_length())
-        return Entry("folder" if stat.S_ISDIR(mode) else "special")
+            return FolderEntry("file", self._objects[object_id].raw_length())
+        return FolderEntry("folder" if stat.S_ISDIR(mode) else "special")
 
     def _contents(self, nodes: dict[str, Node]) -> FileSet:
         files, size, limit = {}, 0, self._bounds.file_bytes

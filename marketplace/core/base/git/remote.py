@@ -1,5 +1,6 @@
 """A git repository, read by a child process that is bounded in time, bytes and memory."""
 
+import posixpath
 import tempfile
 import time
 from collections.abc import Collection
@@ -8,12 +9,12 @@ from typing import Any, Self, cast
 
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.git.addresses import public_address, require_plain
-from marketplace.core.base.git.values import Bounds, GitError, Refs
+from marketplace.core.base.git.values import GitError, GitLimits, Refs
 from marketplace.core.base.limits import MIB
 from marketplace.core.base.processes import Child, ChildError, TimedOut
-from marketplace.core.base.source import Entry
+from marketplace.core.base.source import FolderEntry, Source
 
-SERVER_BOUNDS = Bounds()
+SERVER_BOUNDS = GitLimits()
 
 
 class Remote:
@@ -24,7 +25,7 @@ class Remote:
     """
 
     def __init__(
-        self, url: str, *, hosts: Collection[str] | None, bounds: Bounds = SERVER_BOUNDS
+        self, url: str, *, hosts: Collection[str] | None, bounds: GitLimits = SERVER_BOUNDS
     ) -> None:
         self.url = url if hosts is None else public_address(url, hosts)
         require_plain(self.url)
@@ -48,9 +49,9 @@ class Remote:
         """Download these commits whole, in one go. Otherwise each read fetches what it needs."""
         self._ask("fetch", list(commits))
 
-    def entries(self, commit: str, folder: str = "") -> dict[str, Entry]:
+    def entries(self, commit: str, folder: str = "") -> dict[str, FolderEntry]:
         """What lies directly in a folder, by name. Links and submodules are "special"."""
-        return cast(dict[str, Entry], self._ask("entries", commit, folder))
+        return cast(dict[str, FolderEntry], self._ask("entries", commit, folder))
 
     def read(self, commit: str, path: str) -> File | None:
         """None unless there is a regular file at the path."""
@@ -98,3 +99,22 @@ def _in_child(*request: Any) -> object:
     from marketplace.core.base.git.reader import answer  # only the child loads dulwich
 
     return answer(*request)
+
+
+class RemoteFolder(Source):
+    """Fetches only the folders that a check looks into, since the rest may be an application."""
+
+    def __init__(self, remote: Remote, commit: str, directory: str) -> None:
+        super().__init__()
+        self._remote, self._commit, self._directory = remote, commit, directory
+
+    def _list(self, folder: str) -> dict[str, FolderEntry]:
+        return self._remote.entries(self._commit, self._path(folder))
+
+    def read(self, path: str) -> File:
+        file = self._remote.read(self._commit, self._path(path))
+        assert file is not None
+        return file
+
+    def _path(self, path: str) -> str:
+        return posixpath.join(self._directory, path).rstrip("/")

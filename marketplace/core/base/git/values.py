@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from marketplace.core.base import limits
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import one_line
 
 
@@ -16,7 +16,7 @@ class GitError(Failure):
 
 
 @dataclass(frozen=True)
-class Bounds:
+class GitLimits:
     """Limits for the whole life of one `Remote`. The defaults are the server's."""
 
     seconds: float = limits.GIT_SECONDS

@@ -5,8 +5,7 @@ import re
 from dataclasses import replace
 from itertools import takewhile
 
-from marketplace.core.base.failure import Failure
-from marketplace.core.base.findings import InvalidPackage
+from marketplace.core.base.findings import Failure, InvalidPackage
 from marketplace.core.base.json_document import decode
 from marketplace.core.base.text import quoted
 from marketplace.core.decks.manifest import FIELDS, Manifest

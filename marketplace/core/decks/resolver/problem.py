@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from marketplace.core.base import limits, versions
-from marketplace.core.base.failure import Failure
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import escape_controls
 from marketplace.core.decks import names
 from marketplace.core.decks.constraints import parse_constraint

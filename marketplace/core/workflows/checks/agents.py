@@ -8,7 +8,7 @@ from marketplace.core.base.text import quoted
 from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.analysis.domain.facts import Choice
 from marketplace.core.workflows.analysis.sandcastle.agents import PROVIDERS
-from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.workflows.checks.diagram import compare_diagram
 from marketplace.core.workflows.manifest.model import Agent, Topology
 from marketplace.core.workflows.roles import role_key, roles_meant
 

@@ -7,7 +7,6 @@ from itertools import islice
 from posixpath import dirname
 
 from marketplace.core.base import documents, limits
-from marketplace.core.base.contents import check_size, not_a_regular_file
 from marketplace.core.base.findings import Finding, error, warning
 from marketplace.core.base.json_document import Document, Location, too_large
 from marketplace.core.base.paths import (
@@ -17,7 +16,14 @@ from marketplace.core.base.paths import (
     parents,
     path_problem,
 )
-from marketplace.core.base.source import Entry, Folder, Source, Upload
+from marketplace.core.base.source import (
+    Folder,
+    FolderEntry,
+    Source,
+    Upload,
+    check_size,
+    not_a_regular_file,
+)
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.layout import FOLDER, MANIFEST, is_inside_folder, private_part
 from marketplace.core.workflows.manifest.validation import listed_paths
@@ -91,7 +97,7 @@ def _check_listed(
     for path, location in listed.items():
         if source.is_file(path):
             continue
-        links = [p for p in (*parents(path), path) if source.find(p) == Entry("special")]
+        links = [p for p in (*parents(path), path) if source.find(p) == FolderEntry("special")]
         if links:
             yield not_a_regular_file(links[0])
         else:
@@ -118,7 +124,7 @@ def _check_selected(source: Source, selection: Selection, reported: set[str]) ->
 
 def _check_unlisted(source: Source, accounted: Collection[str]) -> Iterator[Finding]:
     def skip(path: str) -> bool:
-        is_listed_file = path in accounted and source.find(path) != Entry("folder")
+        is_listed_file = path in accounted and source.find(path) != FolderEntry("folder")
         return is_listed_file or bool(private_part(path))
 
     for path, _, is_ignored in source.walk(FOLDER, skip=skip, enter=lambda p: not path_problem(p)):

@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from posixpath import basename, dirname, splitext
 
 from marketplace.core.workflows.analysis.host.dockerfile import is_dockerfile
-from marketplace.core.workflows.comparison.outline import WILDCARD
-from marketplace.core.workflows.fingerprints import (
+from marketplace.core.workflows.comparison.fingerprints import (
     Fingerprint,
     Fingerprints,
     Mentions,
@@ -18,6 +17,7 @@ from marketplace.core.workflows.fingerprints import (
     is_script,
     words,
 )
+from marketplace.core.workflows.comparison.outline import WILDCARD
 from marketplace.core.workflows.layout import FOLDER
 from marketplace.core.workflows.summary import Action, Summary
 

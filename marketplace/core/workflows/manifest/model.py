@@ -6,9 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from marketplace.core.base import limits
-from marketplace.core.workflows import fields
-from marketplace.core.workflows.fields import Omissible
 from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, SANDCASTLE
+from marketplace.core.workflows.manifest import fields
+from marketplace.core.workflows.manifest.fields import Omissible
 
 
 class Section(BaseModel):

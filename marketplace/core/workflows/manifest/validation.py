@@ -16,8 +16,7 @@ from marketplace.core.base import limits
 from marketplace.core.base.findings import Finding
 from marketplace.core.base.json_document import Document, Location, dotted, shown
 from marketplace.core.base.paths import collisions, path_problem
-from marketplace.core.base.suggestions import nearest
-from marketplace.core.base.text import quoted
+from marketplace.core.base.text import nearest, quoted
 from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, listed_path_problem
 from marketplace.core.workflows.manifest.model import Manifest, Section
 

@@ -116,8 +116,6 @@ class Package(models.Model):
         self.revision = revision
         self.save()
 
-    stamp = refresh_latest
-
     def outdate_dependants(self) -> bool:
         """Mark the decks that pull this one in, if its versions changed. True if any were."""
         if not self.kind_info.has_dependencies:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import Finding, InvalidPackage
-from marketplace.core.base.source import Entry, Folder
+from marketplace.core.base.source import Folder, FolderEntry
 
 T = TypeVar("T")
 Failed = list[Finding]
@@ -21,11 +21,11 @@ class WatchedFolder(Folder):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
         self._folder = Folder(root)
-        self._listed: dict[str, dict[str, Entry] | Failed] = {}
+        self._listed: dict[str, dict[str, FolderEntry] | Failed] = {}
         self._read: dict[str, File | Failed] = {}
         self._is_ignored: dict[str, bool] = {}
 
-    def _list(self, folder: str) -> dict[str, Entry]:
+    def _list(self, folder: str) -> dict[str, FolderEntry]:
         return _kept(self._listed, self._folder._list, folder)
 
     def read(self, path: str) -> File:

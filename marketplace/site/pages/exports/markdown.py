@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_notice
 from marketplace.core.base.text import escape_controls, one_line
-from marketplace.core.drawing.describe import describe
-from marketplace.core.workflows.diagram_check import compare_diagram
+from marketplace.core.drawing.svg import describe
+from marketplace.core.workflows.checks.diagram import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, NETWORK_HEADING, Action, Agent, Variable
 from marketplace.site.catalog.deck_facts import DeckFacts, deck_facts
 from marketplace.site.catalog.lookup import find_version

@@ -21,9 +21,9 @@ from marketplace.site.catalog.lookup import find_file, find_version
 from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.runs import marked_lines
 from marketplace.site.common.caching import public
+from marketplace.site.common.csp import sandboxed
 from marketplace.site.common.downloads import download
 from marketplace.site.common.highlight import highlighted_lines, language_of
-from marketplace.site.common.policy import sandboxed
 
 # A file's path and size, and whether an install writes it.
 ListedFile = tuple[str, int, bool]

@@ -14,9 +14,8 @@ from django.utils.safestring import mark_safe
 from marketplace.core.base.checked import CheckedPackage
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_notice
-from marketplace.core.drawing.describe import describe
 from marketplace.core.drawing.layout import Layout, lay_out
-from marketplace.core.drawing.svg import inline_diagram
+from marketplace.core.drawing.svg import describe, inline_diagram
 from marketplace.core.workflows.summary import NETWORK_HEADING
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor

@@ -13,7 +13,7 @@ from marketplace.core.base.diff import FileDiff, diff_files
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.limits import DIFFED_BYTES, MIB
 from marketplace.core.drawing.svg import inline_diagram
-from marketplace.core.workflows.changes import widening_notice
+from marketplace.core.workflows.comparison.changes import widening_notice
 from marketplace.site.artwork.store import layout_for
 from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
 from marketplace.site.catalog.lookup import find_package, version_of

@@ -20,8 +20,8 @@ from marketplace.core.base.findings import Finding, InvalidPackage
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.artwork.store import draw
+from marketplace.site.common.csp import sandboxed
 from marketplace.site.common.http import body_size
-from marketplace.site.common.policy import sandboxed
 from marketplace.site.common.refusals import Conflict, http_headers, http_status
 from marketplace.site.pages.package.files import image_type, url_prefix
 from marketplace.site.pages.package.overview import draft_context

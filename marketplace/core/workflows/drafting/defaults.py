@@ -13,7 +13,7 @@ from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.analysis.sandcastle.topology import in_sentence, title
-from marketplace.core.workflows.draft import SET_BY_CODE
+from marketplace.core.workflows.drafting.manifest import SET_BY_CODE
 
 _PROVIDER_NAMES = {"claude-code": "Claude Code", "opencode": "OpenCode"}
 _NAMED_STEPS = 5

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
+from marketplace.core.workflows.comparison.fingerprints import Fingerprints
 from marketplace.core.workflows.comparison.opaque import alterable, opaque_changes
-from marketplace.core.workflows.fingerprints import Fingerprints
 from marketplace.core.workflows.summary import NETWORK_HEADING, Action, Json, Summary, summarise
 
 _LOCAL_SANDBOXES = ("docker", "podman")
@@ -56,7 +56,7 @@ _GRANT_LABELS = {
 
 
 @dataclass(frozen=True)
-class Side:
+class ComparedVersion:
     """One of the two versions."""
 
     files: Fingerprints
@@ -104,7 +104,7 @@ class Changes:
         }
 
 
-def compare(old: Side, new: Side) -> Changes:
+def compare(old: ComparedVersion, new: ComparedVersion) -> Changes:
     summary = new.summary
     assert summary is not None
     known = set(old.access)
@@ -197,7 +197,7 @@ def _wider_forms(action: Action) -> Iterator[Action]:
         yield replace(action, detail=action.detail.removesuffix("read-only)") + "writable)")
 
 
-def _is_same_program(old: Side, new: Side) -> bool:
+def _is_same_program(old: ComparedVersion, new: ComparedVersion) -> bool:
     """Whether the versions differ only in comments and layout."""
     if not new.files or old.files.keys() != new.files.keys():
         return False
@@ -207,11 +207,11 @@ def _is_same_program(old: Side, new: Side) -> bool:
     return same_start and all(is_same)
 
 
-def _hash(side: Side, path: str) -> str | None:
+def _hash(side: ComparedVersion, path: str) -> str | None:
     return side.files[path].text if path in side.files else None
 
 
-def _entrypoint(side: Side) -> str | None:
+def _entrypoint(side: ComparedVersion) -> str | None:
     entrypoint: str | None = side.manifest.get("sandcastle", {}).get("entrypoint")
     return entrypoint
 
@@ -233,7 +233,7 @@ def _edges(manifest: Json) -> dict[str, str]:
     return {name: " / ".join(sorted(described)) for name, described in edges.items()}
 
 
-def _settings(side: Side, summary: Summary) -> dict[str, str]:
+def _settings(side: ComparedVersion, summary: Summary) -> dict[str, str]:
     settings = {
         "Entrypoint": _entrypoint(side),
         "Sandboxes": ", ".join(sorted(summary.sandboxes)),
