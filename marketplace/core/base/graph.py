@@ -1,6 +1,6 @@
 """The graph behind a diagram: a workflow's topology or a deck's dependencies."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 
@@ -30,8 +30,7 @@ class Graph:
     inferred: bool = False  # worked out by us, where the author drew none
 
     def to_json(self) -> dict[str, Any]:
-        nodes, edges = tuple(map(_fields, self.nodes)), tuple(map(_fields, self.edges))
-        return {"nodes": nodes, "edges": edges, "inferred": self.inferred}
+        return asdict(self)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -40,8 +39,3 @@ class Graph:
             edges=tuple(Edge(**edge) for edge in data["edges"]),
             inferred=data["inferred"],
         )
-
-
-def _fields(part: Node | Edge) -> dict[str, Any]:
-    """`asdict` copies every value, and takes ten times as long."""
-    return {name: getattr(part, name) for name in part.__slots__}

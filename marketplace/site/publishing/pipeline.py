@@ -54,7 +54,7 @@ def publish(
     version.publisher = publisher
     with Revision.advancing() as revision:
         package = version.package = _stored_package(version.package)
-        _refuse_republishing(version)
+        refuse_republishing(package, version.number)
         if snapshot:
             _store_blobs([snapshot])
             version.snapshot_id = snapshot.sha256
@@ -65,7 +65,8 @@ def publish(
         package.updated_at = version.created_at
         package.refresh_latest(revision)
         queue_dependants(package)
-        _queue_artwork(version)
+        # Robust: with the broker down the publish still stands, and the sweep draws it later.
+        transaction.on_commit(lambda: draw_artwork.delay(version.pk), robust=True)
     return version
 
 
@@ -114,8 +115,8 @@ def _stored_package(package: Package) -> Package:
     return package
 
 
-def _refuse_republishing(version: Version) -> None:
-    if existing := version.package.versions.numbered(version.number).brief().first():
+def refuse_republishing(package: Package, number: str) -> None:
+    if existing := package.versions.numbered(number).brief().first():
         raise VersionExists(existing)
 
 
@@ -137,8 +138,3 @@ def _store_files(version: Version, checked: CheckedPackage) -> None:
         )
         for path, file in checked.files.items()
     )
-
-
-def _queue_artwork(version: Version) -> None:
-    # Robust: with the broker down the publish still stands, and the sweep draws it later.
-    transaction.on_commit(lambda: draw_artwork.delay(version.pk), robust=True)

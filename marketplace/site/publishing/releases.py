@@ -10,7 +10,7 @@ from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import handle_of
 from marketplace.site.common.rates import HOUR, spend
 from marketplace.site.publishing import pipeline
-from marketplace.site.publishing.pipeline import Origin, VersionExists
+from marketplace.site.publishing.pipeline import Origin
 
 
 def release(
@@ -30,8 +30,7 @@ def destination(actor: Actor, checked: CheckedPackage, author: str = "") -> Name
     if package := Package.objects.filter(handle=handle).first():
         if package.blocked:
             raise PermissionDenied(f"{handle} was blocked by a moderator, and takes no releases.")
-        if existing := package.versions.numbered(checked.version).brief().first():
-            raise VersionExists(existing)
+        pipeline.refuse_republishing(package, checked.version)
     return namespace
 
 
