@@ -2,8 +2,10 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from marketplace.core.base import limits
@@ -88,6 +90,22 @@ def read_json(file: str, content: bytes) -> Document:
         raise InvalidPackage([too_deep(file, 1)]) from None
     _index_lines(document, text)
     return document
+
+
+def read_metadata(path: Path) -> dict[str, Any]:
+    """A JSON or TOML file's object, or {} if the file is absent or broken. For defaults only."""
+    try:
+        if not path.is_file() or path.stat().st_size > limits.MANIFEST_BYTES:
+            return {}
+        if path.suffix == ".toml":
+            return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return as_object(json.loads(path.read_bytes()))
+    except (OSError, ValueError, RecursionError):
+        return {}
+
+
+def as_object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def too_large(file: str, limit: int) -> Finding:

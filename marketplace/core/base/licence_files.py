@@ -1,8 +1,6 @@
 """Recognising the text of licence files, and checking a manifest's licence against it."""
 
-import json
 import re
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import Any
 from marketplace.core.base import documents, limits
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding
-from marketplace.core.base.json_document import Document, Location
+from marketplace.core.base.json_document import Document, Location, as_object, read_metadata
 from marketplace.core.base.licences import ALL_RIGHTS_RESERVED, COMMON, identifiers, licence_problem
 from marketplace.core.base.source import Folder, Source
 from marketplace.core.base.text import quoted
@@ -267,25 +265,14 @@ def _is_unusual(licence: str) -> bool:
 
 def _in_metadata(folder: Path) -> tuple[str, str]:
     for name, tables in _METADATA.items():
-        data = _parsed(folder / name)
+        data = read_metadata(folder / name)
         for table in tables:
             fields = data
             for key in filter(None, table.split(".")):
-                fields = fields.get(key) if isinstance(fields, dict) else None
-            if isinstance(fields, dict) and (licence := _stated(fields)):
+                fields = as_object(fields.get(key))
+            if licence := _stated(fields):
                 return licence, str(folder / name)
     return "", ""
-
-
-def _parsed(path: Path) -> Any:
-    """A file that is absent or broken says nothing."""
-    try:
-        if not path.is_file() or path.stat().st_size > limits.MANIFEST_BYTES:
-            return None
-        text = path.read_text(encoding="utf-8-sig")
-        return tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)
-    except (OSError, ValueError, RecursionError):
-        return None
 
 
 def _stated(fields: dict[str, Any]) -> str:

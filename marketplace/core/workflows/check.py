@@ -7,7 +7,7 @@ from marketplace.core.base import documents
 from marketplace.core.base.checked import CheckedPackage, refusal, warnings_or_raise
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, InvalidPackage, has_errors
-from marketplace.core.base.json_document import Document, read_json
+from marketplace.core.base.json_document import Document, as_object, read_json
 from marketplace.core.base.licence_files import check_licence, read_licences
 from marketplace.core.base.secrets import redact_files, scan
 from marketplace.core.base.source import Commit, Source, read_files, read_manifest
@@ -24,7 +24,6 @@ from marketplace.core.workflows.manifest.validation import (
     valid_fields,
     validate_manifest,
 )
-from marketplace.core.workflows.working_folder import as_object
 
 
 def check_workflow(source: Source) -> CheckedPackage:

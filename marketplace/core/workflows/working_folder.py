@@ -1,6 +1,5 @@
 """A `.sandcastle/` folder as its author has it, with or without a manifest."""
 
-import json
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -10,6 +9,7 @@ from marketplace.core.base import limits
 from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Failure
+from marketplace.core.base.json_document import as_object, read_metadata
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.secrets import is_credentials_file, redact_files
 from marketplace.core.base.source import Folder, check_size, read_files
@@ -32,20 +32,6 @@ def project_root(folder: Path) -> Path:
     return root
 
 
-def read_json_object(path: Path) -> dict[str, Any]:
-    """A JSON file's object, or {} if the file is absent or broken. For defaults only."""
-    if not path.is_file() or path.stat().st_size > limits.MANIFEST_BYTES:
-        return {}
-    try:
-        return as_object(json.loads(path.read_bytes()))
-    except (ValueError, RecursionError):
-        return {}
-
-
-def as_object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
 def objects_in(value: object) -> list[dict[str, Any]]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
@@ -55,7 +41,7 @@ class _WorkingFolder(Folder):
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
-        listed = read_json_object(root / MANIFEST).get("files")
+        listed = read_metadata(root / MANIFEST).get("files")
         self._listed = set(map(str, listed)) if isinstance(listed, list) else set()
         # A rule that ignores all of `.sandcastle/` does not say which files are private.
         self._prefix = f"{FOLDER}/" if super().ignored([FOLDER]) else ""
@@ -88,7 +74,7 @@ def _is_publishable(path: str) -> bool:
 
 def sandcastle_settings(root: Path, files: FileSet) -> Settings:
     """The manifest's `sandcastle` object, with defaults from the project for what it lacks."""
-    written = as_object(read_json_object(root / MANIFEST).get("sandcastle"))
+    written = as_object(read_metadata(root / MANIFEST).get("sandcastle"))
     said = {key: value for key, value in written.items() if isinstance(value, str)}
     name = said.get("packageName", SANDCASTLE)
     entrypoint = said.get("entrypoint", "")
@@ -111,9 +97,9 @@ def _entrypoint(files: FileSet) -> str:
 
 
 def _version_range(root: Path, name: str) -> str:
-    project = read_json_object(root / "package.json")
+    project = read_metadata(root / "package.json")
     needs = as_object(project.get("dependencies")) | as_object(project.get("devDependencies"))
-    installed = read_json_object(root / "node_modules" / SANDCASTLE / "package.json")
+    installed = read_metadata(root / "node_modules" / SANDCASTLE / "package.json")
     for version in (installed.get("version") if name == SANDCASTLE else None, needs.get(name)):
         if match := re.fullmatch(
             r"[~^]?((?:0|[1-9]\d{0,5})(?:\.(?:0|[1-9]\d{0,5})){2})", str(version)

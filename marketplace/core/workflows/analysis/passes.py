@@ -53,9 +53,8 @@ def _pair_agents(fixpoint: Interpreter) -> None:
     facts = fixpoint.facts
     result = PathSensitive(fixpoint.program, fixpoint.widened, fixpoint.memoises_objects)
     result.run()
-    if result.facts.unresolved.keys() <= facts.unresolved.keys() and _roles(result.facts) >= _roles(
-        facts
-    ):
+    resolves_as_much = result.facts.unresolved.keys() <= facts.unresolved.keys()
+    if resolves_as_much and _roles(result.facts) >= _roles(facts):
         facts.calls = result.facts.calls
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from marketplace.core.base import limits
 from marketplace.core.base.files import FileSet
+from marketplace.core.base.json_document import as_object
 from marketplace.core.base.secrets import redact
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings
@@ -13,7 +14,7 @@ from marketplace.core.workflows.checks.agents import is_declarable, runs_as
 from marketplace.core.workflows.checks.code import network_note, shipped_blocks
 from marketplace.core.workflows.roles import role_key
 from marketplace.core.workflows.summary import Json
-from marketplace.core.workflows.working_folder import as_object, objects_in
+from marketplace.core.workflows.working_folder import objects_in
 
 RUN_TIME_MODEL = "chosen at run time"
 SET_BY_CODE = "The workflow sets this itself. You need not supply it."

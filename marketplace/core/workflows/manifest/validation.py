@@ -34,9 +34,8 @@ def validate_manifest(document: Document) -> tuple[Manifest | None, list[Finding
     try:
         manifest = Manifest.model_validate(document.value)
     except ValidationError as invalid:
-        for problem in invalid.errors(include_url=False, include_input=False)[
-            : 2 * limits.FINDINGS
-        ]:
+        problems = invalid.errors(include_url=False, include_input=False)
+        for problem in problems[: 2 * limits.FINDINGS]:
             if problem["loc"] not in document.unusable:
                 findings.append(document.error(*_explain(document, problem), problem["loc"]))
     findings += _unknown_keys(document, Manifest, document.value, ())
