@@ -20,10 +20,10 @@ def _gateway() -> Any:
     logging.captureWarnings(True)
     # These import models, which Django must be set up for.
     from marketplace.site.common.gateway import Gateway
-    from marketplace.site.ops.observing import observer
+    from marketplace.site.ops.observing import observe
     from marketplace.site.ops.tokens import lacks_valid_token
 
-    return Gateway(observer(), lacks_valid_token)
+    return Gateway(observe, lacks_valid_token)
 
 
 def _warm_up() -> None:

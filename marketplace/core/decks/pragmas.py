@@ -30,7 +30,8 @@ def read_pragmas(file: str, text: str) -> tuple[list[Need], list[Finding]]:
     needs: dict[str, Need] = {}
     findings: list[Finding] = []
     has_version = False
-    for line, comment in _header_comments(text):
+    for line, header in _parts(text, _HEADER_PART, anchored=True):
+        comment = header[1]
         if not (start := _PRAGMA_START.match(comment)):
             continue
         key, _, value = (part.strip() for part in comment[start.end() :].partition(":"))
@@ -68,10 +69,6 @@ def _problem(key: str, value: str, has_version: bool) -> str | None:
 
 def _names(value: str) -> list[str]:
     return value.replace(",", " ").split()
-
-
-def _header_comments(text: str) -> Iterator[tuple[int, str]]:
-    return ((line, part[1]) for line, part in _parts(text, _HEADER_PART, anchored=True))
 
 
 def _parts(

@@ -94,16 +94,19 @@ def _pack(scenes: list[Scene], sizes: Sizes) -> Scene:
             used = 0
         rows[-1].append((scene, box))
         used += box.width + gap
-    moved = []
+    nodes: list[Placed] = []
+    routes: list[Route] = []
     y = 0.0
     for row in rows:
         height = max(box.height for _, box in row)
         x = -sum(box.width + gap for _, box in row) // 2
         for scene, box in row:
-            moved.append(scene.moved(x - box.left, y + (height - box.height) // 2 - box.top))
+            moved = scene.moved(x - box.left, y + (height - box.height) // 2 - box.top)
+            nodes += moved.nodes
+            routes += moved.routes
             x += box.width + gap
         y += height + gap
-    return Scene.joined(moved)
+    return Scene(tuple(nodes), tuple(routes))
 
 
 def ask_graphviz(components: list[Component], sizes: Sizes) -> dict[str, float]:
@@ -177,9 +180,6 @@ def _straighten(before: Slot, slot: Slot, after: Slot, column: list[Slot], gap: 
 
 def _spread(column: list[Slot], gap: int) -> None:
     """Separate the slots that are too close, moving each as little as possible."""
-    if len(column) == 1:
-        column[0].y = round(column[0].y)
-        return
     offsets = [0.0]
     for above, below in pairwise(column):
         offsets.append(offsets[-1] + (above.height + below.height) / 2 + below.headroom + gap)

@@ -140,11 +140,3 @@ class Scene:
                 for edge, points, pill in self.routes
             ),
         )
-
-    @classmethod
-    def joined(cls, scenes: Iterable["Scene"]) -> "Scene":
-        scenes = list(scenes)
-        return cls(
-            tuple(placed for scene in scenes for placed in scene.nodes),
-            tuple(route for scene in scenes for route in scene.routes),
-        )

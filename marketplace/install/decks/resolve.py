@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from marketplace.core.base.findings import Failure
@@ -17,7 +18,6 @@ from marketplace.core.decks.constraints import satisfies
 from marketplace.core.decks.editing import require_valid
 from marketplace.core.decks.engines import Engine
 from marketplace.core.decks.manifest import Manifest
-from marketplace.core.decks.names import split
 from marketplace.core.decks.resolver import Candidate, Unresolvable, resolve
 from marketplace.install.decks import lockfile
 from marketplace.install.decks.lockfile import DeckVersion, Lock
@@ -49,6 +49,7 @@ class Planner:
         registry_of: Callable[[str], str] | None = None,
     ) -> None:
         self.manifest, self.lock, self.options = manifest, lock, options
+        # A deck is here twice if it is a dev deck too.
         self.needs = lockfile.needs_of(manifest, lock, options.dev)
         self.registry_of = registry_of or (
             lambda name: registry_for(name, manifest.registries, options.registry)
@@ -83,80 +84,45 @@ class Planner:
         listed = bool(record.registry) and record.name not in self.manifest.sources
         return listed and not same_registry(record.registry, self.registry_of(record.name))
 
-    def _choose(self, released: Collection[str]) -> Lock:
-        manifest = self.manifest
-        valid = {
+    @cached_property
+    def _locked(self) -> Lock:
+        """The locked versions whose source or registry is still the same."""
+        return {
             name: record
             for name, record in self.lock.items()
-            if lockfile.has_source(record, manifest.sources) and not self.has_moved(record)
+            if lockfile.has_source(record, self.manifest.sources) and not self.has_moved(record)
         }
-        with Index(manifest.sources, self.registry_of, self.options.offline) as index:
-            engine, subject = self.options.engine, self.options.subject
-            chooser = Chooser(index, subject, self.needs, manifest.conflicts, engine, valid)
-            return chooser.choose(released)
 
-    def _require_same_registries(self, lock: Lock) -> None:
-        for name, record in sorted(lock.items()):
-            if self.has_moved(record):
-                scope, old = split(name)[0], one_line(record.registry)
-                raise Failure(
-                    f"{name} was locked from the registry {old}, "
-                    f"but @{scope} now resolves at {self.registry_of(name)}.\n"
-                    f"  To stay:  sandmarket deck registry {scope} {old}\n"
-                    "  To move:  sandmarket deck update"
-                )
-
-    def _require_engine(self, lock: Lock) -> None:
-        engine, subject = self.options.engine, self.options.subject
-        lines = (
-            engine_problems(engine, subject, self.manifest.engines, lock.values()) if engine else []
-        )
-        if lines:
-            advice = ["`sandmarket deck update` chooses versions that it can run."] if lock else []
-            listed = [f"  {line}" for line in lines]
-            raise Failure("\n".join([f"The engine is {engine}, but:", *listed, *advice]))
-
-
-@dataclass(frozen=True)
-class Chooser:
-    """Runs the resolver so that as few locked versions as possible move."""
-
-    index: Index
-    subject: str
-    needs: list[tuple[str, str]]  # a deck is here twice if it is a dev deck too
-    conflicts: dict[str, str]
-    engine: Engine | None
-    locked: Lock
-
-    def choose(self, released: Collection[str] = ()) -> Lock:
-        """`released` names the locked decks that are to move forward."""
-        kept = {name: record for name, record in self.locked.items() if name not in released}
+    def _choose(self, released: Collection[str]) -> Lock:
+        """Moves as few locked versions as possible, apart from those that are `released`."""
+        kept = {name: record for name, record in self._locked.items() if name not in released}
         roots = dict(self.needs)
         # An update may need to move what its decks depend on, but not the project's other decks.
-        held = [name for name in kept if name in roots or not released]
-        if held:
-            with suppress(Unresolvable):
-                return self._resolve(kept, set(held))
-        try:
-            return self._resolve(kept, set())
-        except Unresolvable as failure:
-            if failure.kind == "missing" and not names.name_problem(failure.deck):
-                raise Failure(f"{failure}\n{self.index.where_searched(failure.deck)}") from None
-            raise
+        held = {name for name in kept if name in roots or not released}
+        with Index(self.manifest.sources, self.registry_of, self.options.offline) as index:
+            if held:
+                with suppress(Unresolvable):
+                    return self._resolve(index, kept, held)
+            try:
+                return self._resolve(index, kept, set())
+            except Unresolvable as failure:
+                if failure.kind == "missing" and not names.name_problem(failure.deck):
+                    raise Failure(f"{failure}\n{index.where_searched(failure.deck)}") from None
+                raise
 
-    def _resolve(self, kept: Lock, held: set[str]) -> Lock:
+    def _resolve(self, index: Index, kept: Lock, held: set[str]) -> Lock:
         def provide(decks: Sequence[str]) -> dict[str, list[Candidate]]:
             return {
                 name: self._candidates(name, records, kept.get(name), name in held)
-                for name, records in self.index.versions(decks).items()
+                for name, records in index.versions(decks).items()
             }
 
         chosen = resolve(
             dict(self.needs),
             provide,
-            conflicts=self.conflicts,
-            engine=self.engine,
-            root_label=self.subject,
+            conflicts=self.manifest.conflicts,
+            engine=self.options.engine,
+            root_label=self.options.subject,
             preferred={name: record.version for name, record in kept.items()},
         )
         return {name: self._trusted(candidate.record) for name, candidate in chosen.items()}
@@ -178,7 +144,7 @@ class Chooser:
 
     def _trusted(self, record: DeckVersion) -> DeckVersion:
         require_installable(record)
-        old = self.locked.get(record.name)
+        old = self._locked.get(record.name)
         same = old and (old.version, old.kind) == (record.version, record.kind)
         if old and same and record.registry and old.pin != record.pin:
             raise Failure(
@@ -186,6 +152,27 @@ class Chooser:
                 "changes. If you trust the change, take its entry out of the lockfile."
             )
         return record
+
+    def _require_same_registries(self, lock: Lock) -> None:
+        for name, record in sorted(lock.items()):
+            if self.has_moved(record):
+                scope, old = names.split(name)[0], one_line(record.registry)
+                raise Failure(
+                    f"{name} was locked from the registry {old}, "
+                    f"but @{scope} now resolves at {self.registry_of(name)}.\n"
+                    f"  To stay:  sandmarket deck registry {scope} {old}\n"
+                    "  To move:  sandmarket deck update"
+                )
+
+    def _require_engine(self, lock: Lock) -> None:
+        engine, subject = self.options.engine, self.options.subject
+        lines = (
+            engine_problems(engine, subject, self.manifest.engines, lock.values()) if engine else []
+        )
+        if lines:
+            advice = ["`sandmarket deck update` chooses versions that it can run."] if lock else []
+            listed = [f"  {line}" for line in lines]
+            raise Failure("\n".join([f"The engine is {engine}, but:", *listed, *advice]))
 
 
 def require_installable(record: DeckVersion) -> None:
@@ -197,10 +184,7 @@ def best_version(name: str, constraint: str, manifest: Manifest, options: Option
     """The best version of one deck, ignoring its dependencies. `manifest` maps the sources."""
     require_valid("decks", name, constraint)
     name = names.fold(name)
-
-    def registry_of(deck: str) -> str:
-        return registry_for(deck, manifest.registries, options.registry)
-
+    registry_of = partial(registry_for, mapping=manifest.registries, option=options.registry)
     with Index(manifest.sources, registry_of, options.offline) as index:
         records = index.versions([name])[name]
         if not records:

@@ -15,13 +15,8 @@ def scope_key(deck: str) -> str:
     return f"@{names.split(deck)[0]}/*"
 
 
-def registry_for(
-    deck: str,
-    mapping: Mapping[str, str],
-    option: str | None,
-    environment: Mapping[str, str] = os.environ,
-) -> str:
-    return mapped_registry(names.split(deck)[0], mapping) or default_registry(option, environment)
+def registry_for(deck: str, mapping: Mapping[str, str], option: str | None) -> str:
+    return mapped_registry(names.split(deck)[0], mapping) or default_registry(option)
 
 
 def mapped_registry(scope: str, mapping: Mapping[str, str]) -> str | None:
@@ -30,11 +25,11 @@ def mapped_registry(scope: str, mapping: Mapping[str, str]) -> str | None:
     return base_url(mapped) if mapped else None
 
 
-def default_registry(option: str | None, environment: Mapping[str, str] = os.environ) -> str:
+def default_registry(option: str | None) -> str:
     return base_url(
         option
-        or environment.get("SANDMARKET_REGISTRY")
-        or environment.get("JVC_REGISTRY")
+        or os.environ.get("SANDMARKET_REGISTRY")
+        or os.environ.get("JVC_REGISTRY")
         or PUBLIC_REGISTRY
     )
 

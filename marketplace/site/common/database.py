@@ -37,17 +37,17 @@ def setting_up() -> Iterator[None]:
         with FileLock(settings.DATA_DIR / "migrate.lock", is_singleton=True):
             yield
         return
-    _execute("SELECT pg_advisory_lock(%s)")
+    run_sql("SELECT pg_advisory_lock(%s)", [_SETUP_LOCK])
     try:
         yield
     finally:
         if connection.is_usable():  # else the lock went with the connection
-            _execute("SELECT pg_advisory_unlock(%s)")
+            run_sql("SELECT pg_advisory_unlock(%s)", [_SETUP_LOCK])
 
 
-def _execute(statement: str) -> None:
+def run_sql(statement: str, parameters: list[int] | None = None) -> None:
     with connection.cursor() as cursor:
-        cursor.execute(statement, [_SETUP_LOCK])
+        cursor.execute(statement, parameters)
 
 
 def limit_waiting(connection: BaseDatabaseWrapper, **_: Any) -> None:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from io import BytesIO
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.functions import Length
 from PIL import Image
 
@@ -56,7 +56,7 @@ def _incomplete_versions() -> Iterator[str]:
         ("it has no archive", Q(package__kind=DECK.name) & ~Q(Exists(archive))),
         ("it has no diagram and card yet", Q(artwork__isnull=True)),
     ]:
-        for version_id in _ids(Version.objects.filter(condition)):
+        for version_id in Version.objects.filter(condition).values_list("pk", flat=True).iterator():
             yield f"{_named(version_id)}: {fault}."
 
 
@@ -75,10 +75,6 @@ def _damaged_cards() -> Iterator[str]:
             Image.open(BytesIO(card), formats=["PNG"]).verify()
         except (OSError, SyntaxError):
             yield f"{_named(version_id)}: its card is damaged. `rebuild` draws it again."
-
-
-def _ids(versions: QuerySet[Version]) -> Iterator[int]:
-    return versions.values_list("pk", flat=True).iterator()
 
 
 def _named(version_id: int) -> str:

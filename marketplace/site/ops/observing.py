@@ -7,7 +7,6 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import Resolver404, resolve
 
-from marketplace.site.common.gateway import Observer
 from marketplace.site.ops.logs import without_secrets
 from marketplace.site.ops.probes import is_probe
 
@@ -16,28 +15,21 @@ LOGGED_PATH_CHARACTERS = 500
 logger = logging.getLogger("marketplace.requests")
 
 
-def observer() -> Observer:
-    reports: list[Observer] = [_log] if settings.LOG_FORMAT == "json" else []
+def observe(request: HttpRequest, status: int, seconds: float) -> None:
+    if is_probe(request):
+        return
+    if settings.LOG_FORMAT == "json":
+        _log(request, status, seconds)
     if settings.METRICS_TOKEN:
-        reports.append(_measuring())
-
-    def observe(request: HttpRequest, status: int, seconds: float) -> None:
-        if reports and not is_probe(request):
-            for report in reports:
-                report(request, status, seconds)
-
-    return observe
+        _measure(request, status, seconds)
 
 
-def _measuring() -> Observer:
+def _measure(request: HttpRequest, status: int, seconds: float) -> None:
     from marketplace.site.ops.metrics import LATENCY  # prometheus_client is slow to load
 
-    def measure(request: HttpRequest, status: int, seconds: float) -> None:
-        # Every label comes from a fixed set, so that no visitor can add series without end.
-        method = request.method if request.method in HTTPMethod.__members__ else "other"
-        LATENCY.labels(_route_of(request), method, status).observe(seconds)
-
-    return measure
+    # Every label comes from a fixed set, so that no visitor can add series without end.
+    method = request.method if request.method in HTTPMethod.__members__ else "other"
+    LATENCY.labels(_route_of(request), method, status).observe(seconds)
 
 
 def _log(request: HttpRequest, status: int, seconds: float) -> None:

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from marketplace.core.base.limits import MIB
-from marketplace.site.common.database import migrate, setting_up
+from marketplace.site.common.database import migrate, run_sql, setting_up
 from marketplace.site.common.revision import new_epoch
 from marketplace.site.ops.backups.file import (
     FORMAT,
@@ -41,7 +41,9 @@ def restore(source: IO[bytes]) -> None:
             _load(lines, models)
             _start_afresh(models)
         migrate()
-        _run("ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint(TRUNCATE)")
+        run_sql(
+            "ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint(TRUNCATE)"
+        )
 
 
 def _migrations_in(header: object) -> list[Migration]:
@@ -55,7 +57,7 @@ def _migrations_in(header: object) -> list[Migration]:
 def _refuse_unless_empty() -> None:
     with connection.cursor() as cursor:
         for table in sorted(set(connection.introspection.table_names()) - _BOOKKEEPING):
-            cursor.execute(f"SELECT 1 FROM {_quoted(table)} LIMIT 1")
+            cursor.execute(f"SELECT 1 FROM {connection.ops.quote_name(table)} LIMIT 1")
             if cursor.fetchone():
                 raise BackupError(
                     f"The database is not empty ({table} has rows), so nothing was changed. "
@@ -69,7 +71,7 @@ def _build_tables(applied: list[Migration]) -> None:
     present = models_after(loader, loader.applied_migrations).values()
     with connection.schema_editor() as editor:
         for table in (model._meta.db_table for model in present):
-            editor.execute(editor.sql_delete_table % {"table": _quoted(table)})
+            editor.execute(editor.sql_delete_table % {"table": connection.ops.quote_name(table)})
         editor.execute("DROP TABLE IF EXISTS django_migrations")
     MigrationExecutor(connection).migrate(newest_of(loader, applied))
 
@@ -97,10 +99,10 @@ class _Table:
         self._fields = [by_name[column] for column in columns]
         self._rows: list[list[Any]] = []
         self._bytes = 0
-        table = _quoted(model._meta.db_table)
-        names = ", ".join(_quoted(str(field.column)) for field in self._fields)
+        table = connection.ops.quote_name(model._meta.db_table)
+        names = ", ".join(connection.ops.quote_name(str(field.column)) for field in self._fields)
         self._insert = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(columns))})"
-        _run(f"DELETE FROM {table}")  # whatever a migration put there
+        run_sql(f"DELETE FROM {table}")  # whatever a migration put there
 
     def add(self, row: list[Any], size: int) -> None:
         pairs = zip(self._fields, row, strict=True)
@@ -117,15 +119,6 @@ class _Table:
 
 def _start_afresh(models: dict[str, type[Model]]) -> None:
     for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
-        _run(statement)
+        run_sql(statement)
     # No cache or search index of the old site may pass for this one's.
     models["catalog.revision"]._base_manager.update(epoch=new_epoch())
-
-
-def _quoted(name: str) -> str:
-    return connection.ops.quote_name(name)
-
-
-def _run(statement: str) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(statement)

@@ -21,6 +21,8 @@ from marketplace.site.catalog.models.package import path_of
 from marketplace.site.common import links
 
 register = template.Library()
+register.filter("file_url", Version.file_url)
+register.filter("vendored", is_vendored)
 
 TAGLINE = (
     "Find a Sandcastle agent workflow or a Jennifer deck, see what it will run on your machine, "
@@ -92,11 +94,6 @@ def tag_url(tag: str) -> str:
 
 
 @register.filter
-def file_url(version: Version, path: str) -> str:
-    return version.file_url(path)
-
-
-@register.filter
 def import_line(name: str) -> str:
     return f'import "{name}/";'
 
@@ -104,11 +101,6 @@ def import_line(name: str) -> str:
 @register.filter
 def deck_url(name: str) -> str:
     return path_of(DECK.name, name)
-
-
-@register.filter
-def vendored(path: str) -> bool:
-    return is_vendored(path)
 
 
 @register.filter
