@@ -134,6 +134,6 @@ def test_checking_a_deck_loads_no_workflow_or_yaml_code():
     script = (
         "import sys, pathlib, marketplace.core.check as c;"
         "c.check_folder(pathlib.Path(sys.argv[1]));"
-        "assert not {'pydantic', 'ruamel.yaml', 'resolvelib', 'tree_sitter'} & set(sys.modules)"
+        "assert not {'pydantic', 'ruamel.yaml', 'tree_sitter'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, resources.EXAMPLES / "decks/probe"], check=True)

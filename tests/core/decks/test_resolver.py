@@ -58,7 +58,7 @@ def is_solvable(root, registry):
 
 @settings(max_examples=400, derandomize=True, deadline=None)
 @given(st.integers(0, 2**32))
-@example(2846)  # resolvelib's leaps alone miss its solution
+@example(2846)  # a search that jumps back past choices misses its solution
 def test_agrees_with_brute_force(seed):
     root, registry = random_problem(seed)
     try:

@@ -1,8 +1,8 @@
 """Choosing one version of each deck, so that every requirement and conflict holds.
 
 One walk down the graph, taking the best fit for each deck, settles most graphs in linear time.
-Where the walk ends in clashes, resolvelib searches the decks behind them, and only those: its
-time grows with the square of the decks that it is given. The walk then repeats with its answer.
+Where the walk ends in clashes, a backtracking search covers the decks behind them, and only
+those, since it is much slower. The walk then repeats with its answer.
 A problem that has no solution among some decks has none among all, so nothing is missed.
 """
 
@@ -19,6 +19,7 @@ from marketplace.core.decks.resolver.problem import (
     Unresolvable,
     Walk,
 )
+from marketplace.core.decks.resolver.search import search
 
 __all__ = ["Candidate", "Provider", "Unresolvable", "resolve"]
 
@@ -46,9 +47,6 @@ def resolve(
         walk = Walk(problem, {})
         contested: set[str] = set()
         while walk.clashes:
-            # Imported late: resolvelib is slow to load, and most installs never backtrack.
-            from marketplace.core.decks.resolver.search import search
-
             widened = contested.union(*walk.clashes.values())
             decided = search(problem, widened)
             if decided is None:
@@ -61,8 +59,6 @@ def resolve(
 
 def _fatal_clash(walk: Walk, contested: set[str]) -> str:
     """Of a walk's clashes, one that no choice of versions mends."""
-    from marketplace.core.decks.resolver.search import search  # late, as in `resolve`
-
     *others, last = walk.clashes
     fatal = (n for n in others if search(walk.problem, contested | walk.clashes[n]) is None)
     return next(fatal, last)
