@@ -1,9 +1,10 @@
-from django.http import HttpRequest
-from ninja import Field, Router, Schema
+from django.http import HttpRequest, HttpResponse
+from ninja import Router
 from ninja.decorators import decorate_view
 from ninja.errors import HttpError
 
-from marketplace.site.api.problems import Problem
+from marketplace.core.base.wire import Problem, SearchResult, SearchResults
+from marketplace.site.api.base import json_reply
 from marketplace.site.catalog.models.package import path_of
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute
@@ -27,28 +28,6 @@ PARAMETERS = {
 }
 
 
-class Result(Schema):
-    handle: str
-    kind: str
-    name: str
-    version: str
-    description: str
-    tags: list[str]
-    runsOnHost: bool
-    deprecated: bool
-    deprecation: str | None = Field(description="Why not to use it, if it is deprecated.")
-    installs: int
-    url: str
-
-
-class SearchResults(Schema):
-    total: int
-    page: int
-    pages: int
-    results: list[Result]
-    facets: dict[str, dict[str, int]]
-
-
 @router.get(
     "/search",
     response={200: SearchResults, 400: Problem},
@@ -60,7 +39,7 @@ class SearchResults(Schema):
     },
 )
 @decorate_view(public)
-def search(request: HttpRequest) -> dict[str, object]:
+def search(request: HttpRequest) -> HttpResponse:
     """Search the catalogue, as the browse page does."""
     try:
         query = Query.from_params(request.GET)
@@ -68,26 +47,24 @@ def search(request: HttpRequest) -> dict[str, object]:
         raise HttpError(400, str(problem)) from None
     found, rows = engine.search_with_rows(query)
     site = absolute(request, "")
-    return {
-        "total": found.total,
-        "page": query.page,
-        "pages": found.pages,
-        "results": [_result(site, row) for row in rows],
-        "facets": found.facets,
-    }
+    results = [_result(site, row) for row in rows]
+    reply = SearchResults(
+        total=found.total, page=query.page, pages=found.pages, results=results, facets=found.facets
+    )
+    return json_reply(reply)
 
 
-def _result(site: str, row: Row) -> dict[str, object]:
-    return {
-        "handle": row.handle,
-        "kind": row.kind,
-        "name": row.name,
-        "version": row.number,
-        "description": row.description,
-        "tags": row.tags,
-        "runsOnHost": row.runs_on_host,
-        "deprecated": bool(row.deprecation),
-        "deprecation": row.deprecation or None,
-        "installs": row.installs,
-        "url": site + path_of(row.kind, row.handle),
-    }
+def _result(site: str, row: Row) -> SearchResult:
+    return SearchResult(
+        handle=row.handle,
+        kind=row.kind,
+        name=row.name,
+        version=row.number,
+        description=row.description,
+        tags=row.tags,
+        runsOnHost=row.runs_on_host,
+        deprecated=bool(row.deprecation),
+        deprecation=row.deprecation or None,
+        installs=row.installs,
+        url=site + path_of(row.kind, row.handle),
+    )

@@ -1,3 +1,0 @@
-from marketplace.core.base.wire import Problem
-
-__all__ = ["Problem"]
