@@ -31,7 +31,7 @@ bench: install
 	$(BIN)/python -m benchmarks $(ARGS)
 
 docs: install
-	$(BIN)/python -m marketplace.cli.reference
+	$(BIN)/python -m tests.cli.reference
 
 # Keeps the versions already locked; make lock ARGS=--upgrade moves them on.
 lock: | $(BIN)/uv

@@ -28,16 +28,6 @@ class Sprite(NamedTuple):
     cover: NDArray[np.bool_]
 
 
-class _Glyph(NamedTuple):
-    """The pixels that a character inks, ready to be joined with its neighbours'."""
-
-    offsets: bytes  # from the pen, in a picture whose rows are laid end to end
-    strengths: bytes
-    pixels: int
-    left: int
-    right: int
-
-
 class Canvas:
     def __init__(self, indices: NDArray[np.uint8]) -> None:
         self._indices = indices
@@ -93,7 +83,11 @@ class Canvas:
         """One line, from its baseline. With `on`, it is cut out of that solid colour."""
         baseline = round(y)
         if fonts.is_simple(text, font.face):
-            self._simple_text(text, x, baseline, font, colour, on)
+            for character, advance in zip(text, advances(text, font.face), strict=True):
+                pixel, half = divmod(round(x * 2), 2)
+                sprite, dx, dy = _glyph(character, font, half, on or colour, bool(on))
+                self.paste(sprite, pixel + dx, baseline + dy)
+                x += advance * font.size
             return
         for run in fonts.runs(text, font.face):
             if run.file:
@@ -103,27 +97,6 @@ class Canvas:
                 else:
                     self.paste(tinted(image, colour), round(x) + dx, baseline + dy)
             x += run_width(run) * font.size
-
-    def _simple_text(
-        self, text: str, x: float, baseline: int, font: Font, colour: str, on: str
-    ) -> None:
-        """All of a line's pixels at once, which is quicker than a sprite for each character."""
-        wide = self._indices.shape[1]
-        glyphs, origins = [], []
-        for character, advance in zip(text, advances(text, font.face), strict=True):
-            if character != " ":
-                pixel, half = divmod(round(x * 2), 2)
-                glyph = _glyph(character, font, half, wide)
-                if pixel + glyph.left >= 0 and pixel + glyph.right <= wide:
-                    glyphs.append(glyph)
-                    origins.append(baseline * wide + pixel)
-            x += advance * font.size
-        if not glyphs:
-            return
-        offsets, strengths, counts, _, _ = zip(*glyphs, strict=True)
-        places = np.frombuffer(b"".join(offsets), np.intp) + np.repeat(origins, counts)
-        shades = b"".join(strengths).translate(_shades(on or colour, cut_out=bool(on)))
-        self._indices.put(places, np.frombuffer(shades, np.uint8), mode="clip")
 
     def png(self) -> bytes:
         image = Image.fromarray(self._indices)
@@ -137,32 +110,21 @@ class Canvas:
         return output.getvalue()
 
 
-def tinted(mask: Image.Image | NDArray[np.uint8], colour: str) -> Sprite:
-    strength = np.asarray(mask)
-    return Sprite(_looked_up(strength, _shades(colour, cut_out=False)), strength > 16)
-
-
-# Enough for smooth type, which is most of a card's bytes.
-_SIX_SHADES = bytes(round(value / 51) * 51 for value in range(256))
-
-
-def _looked_up(values: NDArray[np.uint8], table: bytes) -> NDArray[np.uint8]:
-    return np.frombuffer(values.tobytes().translate(table), np.uint8).reshape(values.shape)
+def tinted(mask: Image.Image, colour: str, cut_out: bool = False) -> Sprite:
+    return Sprite(np.asarray(mask.point(_shades(colour, cut_out))), np.asarray(mask) > 16)
 
 
 @cache
-def _shades(colour: str, cut_out: bool) -> bytes:
-    table = bytes(_RAMPS[colour] + round(value * SOLID / 255) for value in range(256))
+def _shades(colour: str, cut_out: bool) -> list[int]:
+    table = [_RAMPS[colour] + round(value * SOLID / 255) for value in range(256)]
     return table[::-1] if cut_out else table
 
 
-@lru_cache(maxsize=4096)
-def _glyph(character: str, font: Font, half: int, row_length: int) -> _Glyph:
-    mask, dx, dy = masks.glyph(character, font, half / 2)
-    shaded = _looked_up(np.asarray(mask), _SIX_SHADES)
-    ys, xs = np.nonzero(shaded)
-    offsets = (ys + dy) * row_length + xs + dx
-    return _Glyph(offsets.tobytes(), shaded[ys, xs].tobytes(), len(xs), dx, dx + mask.width)
+@lru_cache(maxsize=8192)
+def _glyph(text: str, font: Font, half: int, colour: str, cut_out: bool) -> tuple[Sprite, int, int]:
+    mask, dx, dy = masks.glyph(text, font, half / 2)
+    # Six shades are enough for smooth type, which is most of a card's bytes.
+    return tinted(mask.point(lambda value: round(value / 51) * 51), colour, cut_out), dx, dy
 
 
 @lru_cache(maxsize=1024)

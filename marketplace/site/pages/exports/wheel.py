@@ -28,16 +28,7 @@ CLI_CODE = re.compile(r"(cli|install|core)/(?!drawing/)|(__init__|resources)\.py
 # All that this code imports. Each has wheels for every platform.
 CLI_LIBRARIES = {
     *("dulwich", "filelock", "licenseclassifier", "markdown-it-py", "msgspec", "node-semver"),
-    *(
-        "packaging",
-        "platformdirs",
-        "pydantic",
-        "psutil",
-        "rapidfuzz",
-        "resolvelib",
-        "rich",
-        "ruamel-yaml",
-    ),
+    *("packaging", "platformdirs", "psutil", "pydantic", "rapidfuzz", "rich", "ruamel-yaml"),
     *("tomlkit", "tree-sitter", "tree-sitter-typescript", "typer", "urllib3"),
 }
 

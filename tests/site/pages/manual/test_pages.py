@@ -3,9 +3,9 @@ from urllib.parse import unquote, urldefrag, urljoin
 import jsonschema
 
 from marketplace import resources
-from marketplace.cli.reference import reference_markdown
 from marketplace.site.pages.manual import contents
 from tests.builders import manifest
+from tests.cli.reference import reference_markdown
 
 
 def test_every_document_is_in_the_contents():
