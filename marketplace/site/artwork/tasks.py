@@ -7,11 +7,12 @@ import time
 from django.db import transaction
 
 from marketplace.site.artwork import backlog
-from marketplace.site.artwork.dependants import redraw_outdated
-from marketplace.site.artwork.store import artwork_for, redraw
-from marketplace.site.catalog.derived import code_version, derive_again
-from marketplace.site.catalog.models import Package, Version
+from marketplace.site.artwork.store import artwork_for, draw, redraw, replace_artwork
+from marketplace.site.catalog.decks import derive_from_closure
+from marketplace.site.catalog.derived import code_version, derive_again, save_derived
+from marketplace.site.catalog.models import Dependency, Package, Version
 from marketplace.site.common.outages import outage_of
+from marketplace.site.common.revision import Revision
 from marketplace.site.common.tasks import app, queue_depth
 
 CANDIDATES = 2_000
@@ -84,3 +85,21 @@ def redraw_dependants() -> None:
     """Works in batches, so that the artwork of new versions does not wait behind it."""
     if redraw_outdated(REDRAW_BATCH):
         redraw_dependants.apply_async(expires=60)
+
+
+def redraw_outdated(most: int) -> bool:
+    """Redraw some diagrams, the newest first. Returns whether any are left."""
+    outdated = Dependency.objects.filter(outdated=True)
+    ids = outdated.order_by("-version_id").values_list("version_id", flat=True).distinct()
+    for version_id in list(ids[:most]):
+        _redraw(Version.objects.select_related("package").get(pk=version_id))
+    return outdated.exists()
+
+
+def _redraw(version: Version) -> None:
+    resolved_at = Revision.current().number
+    derive_from_closure(version)
+    artwork = draw(version)
+    with Revision.advancing() as revision:
+        save_derived(version, ["graph", "runs_on_host"], resolved_at, revision)
+        replace_artwork(artwork)

@@ -1,7 +1,7 @@
 """Which packages and versions a viewer may see.
 
-`hiding_flags` decides. The other functions put its answer as a filter, as SQL, or for a loaded
-row. Most code reaches it through `visible_to` on either queryset, or through `lookup.py`.
+`hiding_flags` decides. The other functions put its answer as a filter, or for a loaded row.
+Most code reaches it through `visible_to` on either queryset, or through `lookup.py`.
 """
 
 from django.contrib.auth.models import AnonymousUser
@@ -22,11 +22,6 @@ def hiding_flags(viewer: Viewer) -> tuple[str, ...]:
 def visible(viewer: Viewer, prefix: str = "") -> Q:
     """A filter on the row itself, or on a related one, as with the prefix `package__`."""
     return Q(**{prefix + flag: False for flag in hiding_flags(viewer)})
-
-
-def visible_sql(viewer: Viewer, alias: str) -> str:
-    """The same condition for a hand-written query, on the table with this alias."""
-    return " AND ".join(f"NOT {alias}.{flag}" for flag in hiding_flags(viewer)) or "TRUE"
 
 
 def may_see(viewer: Viewer, *rows: Model) -> bool:

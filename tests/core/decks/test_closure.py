@@ -3,7 +3,7 @@
 import pytest
 
 from marketplace.site.accounts.rights import Actor
-from marketplace.site.artwork.dependants import redraw_outdated
+from marketplace.site.artwork.tasks import redraw_outdated
 from marketplace.site.catalog.closure import ENGINES_RESOLVED
 from marketplace.site.moderation import actions
 

@@ -8,7 +8,7 @@ from marketplace import resources
 from marketplace.core.base import limits
 from marketplace.core.check import check_folder
 from marketplace.site.accounts.rights import Actor
-from marketplace.site.artwork.dependants import redraw_outdated
+from marketplace.site.artwork.tasks import redraw_outdated
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.moderation import actions
 from marketplace.site.pages import manual
