@@ -28,8 +28,8 @@ def test_an_example_passes_its_checks(folder):
 
     assert package.slug == folder.name
     assert package.readme_path == ".sandcastle/README.md"
-    # The one example without a topology shows how a diagram is inferred.
-    assert len(package.warnings) <= ("topology" not in package.manifest), package.warnings
+    assert package.warnings == ()
+    assert package.analysis["unresolved"] == []
 
 
 @each_example
@@ -39,7 +39,9 @@ def test_a_readme_links_to_every_prompt_and_to_nothing_missing(folder):
 
     linked = {root / target for target in re.findall(r"\]\((.+?)\)", readme.read_text("utf-8"))}
 
-    assert set(root.rglob("*.md")) - {readme} <= linked <= set(root.rglob("*"))
+    assert (
+        set(root.rglob("*.md")) - {readme, root / "CHANGELOG.md"} <= linked <= set(root.rglob("*"))
+    )
 
 
 def test_the_catalogue_gives_every_filter_something_to_show(catalogue):
@@ -48,10 +50,17 @@ def test_the_catalogue_gives_every_filter_something_to_show(catalogue):
     tags = Counter(tag for package in catalogue for tag in package.tags)
 
     assert len(catalogue) == 12
-    assert providers == {"claude-code", "codex", "copilot", "cursor", "opencode", "pi"}
-    assert sandboxes == {"docker", "podman", "vercel"}
+    assert providers == {"claude-code", "codex", "copilot", "cursor", "opencode"}
+    assert sandboxes == {"docker", "podman"}
     assert tags["ci/cd"] > 1
     assert {package.runs_on_host for package in catalogue} == {True, False}
+
+
+def test_one_vendor_is_enough_unless_several_models_are_the_point(catalogue):
+    several = {package.slug for package in catalogue if len(package.providers) > 1}
+
+    assert several == {package.slug for package in catalogue if "multi-model" in package.tags}
+    assert several == {"best-of-three", "review-loop"}
 
 
 def is_chain(graph):
@@ -80,7 +89,6 @@ SHAPES = {
     "nested loops": has_nested_loops,
     "branches": has_labelled_branches,
     "long": lambda graph: len(graph.nodes) >= 9,
-    "no topology": lambda graph: graph.inferred,
 }
 
 
@@ -96,12 +104,13 @@ def test_entrypoints_type_check_and_a_wrong_option_does_not(catalogue, node_modu
     entrypoints = [
         f"{package.slug}/{package.manifest['sandcastle']['entrypoint']}" for package in catalogue
     ]
+    misspelt = "review-loop/.sandcastle/misspelt.mts"
     source = (tmp_path / "review-loop/.sandcastle/main.mts").read_text("utf-8")
-    (tmp_path / "misspelt.mts").write_text(source.replace("promptFile", "promptPath", 1), "utf-8")
+    (tmp_path / misspelt).write_text(source.replace("promptFile", "promptPath", 1), "utf-8")
     options = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--lib", "esnext"]
 
     compiled = subprocess.run(
-        [node_modules / ".bin/tsc", *options, *entrypoints, "misspelt.mts"],
+        [node_modules / ".bin/tsc", *options, *entrypoints, misspelt],
         cwd=tmp_path,
         capture_output=True,
         text=True,
@@ -109,5 +118,5 @@ def test_entrypoints_type_check_and_a_wrong_option_does_not(catalogue, node_modu
 
     errors = [line for line in compiled.stdout.splitlines() if "error TS" in line]
     assert len(errors) == 1, compiled.stdout + compiled.stderr
-    assert errors[0].startswith("misspelt.mts")
+    assert errors[0].startswith(misspelt)
     assert "'promptPath' does not exist" in errors[0]

@@ -106,7 +106,7 @@ def test_axe_and_the_console_have_no_complaint(live_server, new_page, phone, sch
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
 
     listings = ["/", "/browse?kind=workflow", "/browse?q=zzzzzz", "/tags"]
-    for path in [*listings, "/docs", package, f"{package}/1.0.1/files", "/w/examples/nothing"]:
+    for path in [*listings, "/docs", package, f"{package}/1.1.0/files", "/w/examples/nothing"]:
         assert not errors
         page.goto(live_server.url + path)
         report = Axe().run(page)

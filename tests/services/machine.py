@@ -50,10 +50,10 @@ class Machine:
         (self.folder / "scripts" / program).write_text(shell)
 
     def reply(self, replies):
-        """Takes (name, cue, turns). A prompt that holds the cue gets the next turn, or the last.
+        """Takes (role, command, cue, turns). A prompt with the cue gets the next turn, or the last.
 
-        A turn is the agent's answer and a shell script that does its work. Each model has its
-        own count of turns. The call is recorded as [command, model, name, prompt].
+        A turn is a shell script that reads the prompt, does the work and prints the answer.
+        The call is recorded as [command, role, model, container, prompt].
         """
         (self.folder / "replies.json").write_text(json.dumps(replies))
 

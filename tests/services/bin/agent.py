@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 
 # For each command: the keys that sign it in, and the line that carries its answer.
@@ -34,15 +35,15 @@ def main(command: str, *arguments: str) -> None:
     prompt = "\n".join([*arguments, sys.stdin.read()])
     model = arguments[arguments.index("-m" if command == "codex" else "--model") + 1]
     with open(f"{folder}/replies.json") as file:
-        name, replies = next((name, rest) for name, cue, rest in json.load(file) if cue in prompt)
+        own = [(role, cue, turns) for role, name, cue, turns in json.load(file) if name == command]
+    role, turns = next((role, turns) for role, cue, turns in own if cue in prompt)
     with open(f"{folder}/calls", "a+") as calls:
         calls.seek(0)
-        turn = calls.read().count(f"\0{model}\0{name}\0")
-        calls.write("\0".join([command, model, name, prompt, "\x1e", ""]))
-    text, script = replies[min(turn, len(replies) - 1)]
-    if script and os.system(f"({script}) >&2"):
-        sys.exit(f"The script for {name} failed.")
-    print(json.dumps(answer(text)))
+        turn = calls.read().count(f"{command}\0{role}\0")
+        calls.write("\0".join([command, role, model, os.environ["HOME"], prompt, "\x1e", ""]))
+    script = turns[min(turn, len(turns) - 1)]
+    said = subprocess.check_output(["sh", "-ec", script], input=prompt, text=True)
+    print(json.dumps(answer(said.strip())))
 
 
 if __name__ == "__main__":

@@ -1,18 +1,16 @@
 import { randomUUID } from "node:crypto";
 import * as sandcastle from "@ai-hero/sandcastle";
 import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
-
-// The judge reads commits, so an attempt with uncommitted files is out.
-const CHECK = "! git status --porcelain | grep . && CI=true npm test 2>&1";
+import { CHECK, hooks, requireTests } from "./stack.mjs";
 
 const task = process.argv.slice(2).join(" ");
-if (!task) throw new Error('Describe the task: npx tsx .sandcastle/main.mts "TASK"');
+if (!task) throw new Error('Usage: sandmarket run best-of-three -- "TASK"');
 
-const hooks = { sandbox: { onSandboxReady: [{ command: "npm ci", timeoutMs: 300_000 }] } };
 // Random names keep the authors from the judge, and shuffle the order in which it reads.
 const newBranch = () => `best-of-three/${randomUUID().slice(0, 8)}`;
 
 await using first = await sandcastle.createSandbox({ branch: newBranch(), sandbox: docker(), hooks });
+await requireTests(first);
 await using second = await sandcastle.createSandbox({ branch: newBranch(), sandbox: docker(), hooks });
 await using third = await sandcastle.createSandbox({ branch: newBranch(), sandbox: docker(), hooks });
 const base = (await first.exec("git rev-parse HEAD")).stdout.trim();

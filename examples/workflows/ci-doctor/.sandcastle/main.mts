@@ -1,4 +1,4 @@
-import { codex, copilot, createSandbox } from "@ai-hero/sandcastle";
+import { claudeCode, createSandbox } from "@ai-hero/sandcastle";
 import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
 
 const runId = process.env.CI_RUN_ID ?? "";
@@ -21,7 +21,7 @@ await using sandbox = await createSandbox({
 
 const diagnosis = await sandbox.run({
   name: "diagnostician",
-  agent: codex("gpt-5.4", { effort: "high" }),
+  agent: claudeCode("claude-opus-4-8", { effort: "high" }),
   promptFile: ".sandcastle/diagnose.md",
 });
 console.log(`\n${diagnosis.stdout}\n`);
@@ -30,7 +30,7 @@ let repaired = false;
 if (diagnosis.stdout.trimEnd().endsWith("<cause>repository</cause>")) {
   const repair = await sandbox.run({
     name: "repairer",
-    agent: copilot("claude-sonnet-4.5"),
+    agent: claudeCode("claude-sonnet-4-6"),
     promptFile: ".sandcastle/repair.md",
     promptArgs: { DIAGNOSIS: diagnosis.stdout },
   });

@@ -1,7 +1,7 @@
 import { opencode, run } from "@ai-hero/sandcastle";
 import { podman } from "@ai-hero/sandcastle/sandboxes/podman";
+import { hooks } from "./stack.mjs";
 
-const COVERAGE_COMMAND = "CI=true npm test -- --coverage";
 const MAX_PASSES = 8;
 const REACHED = "<coverage>reached</coverage>";
 const STUCK = "<coverage>stuck</coverage>";
@@ -14,16 +14,16 @@ const result = await run({
   agent: opencode("opencode/big-pickle"),
   sandbox: podman(),
   branchStrategy: { type: "branch", branch: "coverage-climber" },
-  hooks: { sandbox: { onSandboxReady: [{ command: "npm ci", timeoutMs: 300_000 }] } },
+  hooks,
   promptFile: ".sandcastle/climb.md",
-  promptArgs: { TARGET: target, COVERAGE_COMMAND },
+  promptArgs: { TARGET: target },
   maxIterations: MAX_PASSES,
   completionSignal: [REACHED, STUCK],
 });
 
 console.log(`New commits on ${result.branch}: ${result.commits.length}`);
 if (result.completionSignal === REACHED) {
-  console.log(`The tester reports at least ${target}% branch coverage.`);
+  console.log(`The tester reports at least ${target}% coverage.`);
 } else if (result.completionSignal === STUCK) {
   console.error(`The tester cannot go further. Its reasons are in ${result.logFilePath}`);
   process.exitCode = 1;

@@ -4,7 +4,6 @@ FROM node:22-bookworm
 RUN apt-get update \
   && apt-get install -y --no-install-recommends jq ripgrep \
   && rm -rf /var/lib/apt/lists/*
-RUN npm install --global @mariozechner/pi-coding-agent
 
 # Sandcastle passes your own ids, so that files the agents write belong to you.
 ARG AGENT_UID=1000
@@ -17,7 +16,8 @@ WORKDIR /home/agent
 
 ENV PATH="/home/agent/.local/bin:$PATH"
 SHELL ["/bin/bash", "-o", "pipefail", "-c"]
-RUN curl -fsSL https://cursor.com/install | bash
+
+RUN curl -fsSL https://claude.ai/install.sh | bash
 
 # The container idles, and Sandcastle runs each command in it.
 ENTRYPOINT ["sleep", "infinity"]

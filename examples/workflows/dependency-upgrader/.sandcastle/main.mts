@@ -1,4 +1,4 @@
-import { createSandbox, cursor, pi } from "@ai-hero/sandcastle";
+import { claudeCode, createSandbox } from "@ai-hero/sandcastle";
 import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
 
 const CHECK = "(npm run build --if-present && CI=true npm test) 2>&1";
@@ -6,7 +6,7 @@ const CHECK = "(npm run build --if-present && CI=true npm test) 2>&1";
 // Both values reach shell commands, so only a package name and a plain version get through.
 const [name = "", version = "latest"] = process.argv.slice(2);
 if (!/^(@\w[\w.-]*\/)?\w[\w.-]*$/.test(name) || !/^\w[\w.-]*$/.test(version)) {
-  throw new Error("Usage: npx tsx .sandcastle/main.mts PACKAGE [VERSION]");
+  throw new Error("Usage: sandmarket run dependency-upgrader -- PACKAGE [VERSION]");
 }
 
 await using sandbox = await createSandbox({
@@ -22,7 +22,7 @@ if (before.exitCode !== 0) {
 
 const research = await sandbox.run({
   name: "researcher",
-  agent: pi("claude-sonnet-4-6", { thinking: "high" }),
+  agent: claudeCode("claude-sonnet-4-6", { effort: "high" }),
   promptFile: ".sandcastle/research.md",
   promptArgs: { PACKAGE: name, VERSION: version },
 });
@@ -32,7 +32,7 @@ const install = await sandbox.exec(`npm install '${name}@${version}' 2>&1`);
 
 const migration = await sandbox.run({
   name: "migrator",
-  agent: cursor("composer-2"),
+  agent: claudeCode("claude-sonnet-4-6"),
   promptFile: ".sandcastle/migrate.md",
   promptArgs: {
     PACKAGE: name,

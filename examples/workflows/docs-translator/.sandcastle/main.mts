@@ -1,21 +1,20 @@
 import { Output, claudeCode, createSandbox, run } from "@ai-hero/sandcastle";
-import { vercel } from "@ai-hero/sandcastle/sandboxes/vercel";
+import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
 
 const SOURCE = "docs";
 const TRANSLATIONS = "translations";
 const MAX_PAGES = 15;
-const SANDBOX_LIFETIME_MS = 45 * 60_000;
 
 // This throws on anything but a language tag, which keeps paths and branch names plain.
 const languages = Intl.getCanonicalLocales(process.argv.slice(2));
-if (languages.length === 0) throw new Error("Usage: npx tsx .sandcastle/main.mts LANGUAGE...");
+if (languages.length === 0) throw new Error("Usage: sandmarket run docs-translator -- LANGUAGE...");
 
 const batch = `translate/${Date.now()}`;
 
 const terms = await run({
   name: "terminologist",
   agent: claudeCode("claude-opus-4-8"),
-  sandbox: vercel({ timeout: SANDBOX_LIFETIME_MS }),
+  sandbox: docker(),
   branchStrategy: { type: "branch", branch: `${batch}/terms` },
   promptFile: ".sandcastle/terms.md",
   promptArgs: { SOURCE },
@@ -26,7 +25,7 @@ const outcomes = await Promise.allSettled(
   languages.map(async (language) => {
     await using sandbox = await createSandbox({
       branch: `${batch}/${language}`,
-      sandbox: vercel({ timeout: SANDBOX_LIFETIME_MS }),
+      sandbox: docker(),
     });
     const base = (await sandbox.exec("git rev-parse HEAD")).stdout.trim();
     const folder = `${TRANSLATIONS}/${language}`;

@@ -1,13 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { createInterface } from "node:readline/promises";
 import { stripVTControlCharacters } from "node:util";
-import { claudeCode, createSandbox, pi } from "@ai-hero/sandcastle";
+import { claudeCode, createSandbox } from "@ai-hero/sandcastle";
 import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
+import { hooks } from "./stack.mjs";
 
 const LABELS = { bug: "bug", question: "question", feature: "enhancement" };
 
 const number = process.argv[2] ?? "";
-if (!/^\d+$/.test(number)) throw new Error("Usage: npx tsx .sandcastle/main.mts ISSUE_NUMBER");
+if (!/^\d+$/.test(number)) throw new Error("Usage: sandmarket run issue-triage -- ISSUE_NUMBER");
 
 // gh runs on the host, so the agents that read a stranger's text never hold your GitHub login.
 const issue = execFileSync("gh", ["issue", "view", number, "--json", "title,body,comments"], {
@@ -17,12 +18,12 @@ const issue = execFileSync("gh", ["issue", "view", number, "--json", "title,body
 await using sandbox = await createSandbox({
   branch: `triage/${number}-${Date.now()}`,
   sandbox: docker(),
-  hooks: { sandbox: { onSandboxReady: [{ command: "npm ci", timeoutMs: 300_000 }] } },
+  hooks,
 });
 
 const classified = await sandbox.run({
   name: "classifier",
-  agent: pi("claude-sonnet-4-6", { thinking: "low" }),
+  agent: claudeCode("claude-sonnet-4-6", { effort: "low" }),
   promptFile: ".sandcastle/classify.md",
   promptArgs: { ISSUE: issue },
 });
@@ -40,7 +41,7 @@ if (kind === "bug") {
 } else if (kind === "question") {
   const draft = await sandbox.run({
     name: "answerer",
-    agent: pi("claude-sonnet-4-6"),
+    agent: claudeCode("claude-sonnet-4-6"),
     promptFile: ".sandcastle/answer.md",
     promptArgs: { ISSUE: issue },
   });

@@ -1,13 +1,11 @@
 import * as sandcastle from "@ai-hero/sandcastle";
 import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
 import { z } from "zod";
+import { CHECK, hooks, requireTests } from "./stack.mjs";
 
 const LABEL = "agent-ready";
 const MAX_PARALLEL = 4;
-// A fix counts only if it is both committed and passing.
-const CHECK = "! git status --porcelain | grep . && CI=true npm test 2>&1";
 
-const hooks = { sandbox: { onSandboxReady: [{ command: "npm ci", timeoutMs: 300_000 }] } };
 const batch = `fixes/${Date.now()}`;
 
 // The number reaches a shell block in fix.md, so the schema lets only integers through.
@@ -32,9 +30,10 @@ const outcomes = await Promise.allSettled(
       sandbox: docker(),
       hooks,
     });
+    await requireTests(sandbox);
     const fix = await sandbox.run({
       name: "fixer",
-      agent: sandcastle.codex("gpt-5.4"),
+      agent: sandcastle.claudeCode("claude-sonnet-4-6"),
       promptFile: ".sandcastle/fix.md",
       promptArgs: { NUMBER: issue.number, APPROACH: issue.approach },
     });

@@ -8,7 +8,7 @@ const AUDIENCE = "developers who use this project and have never read its source
 const PLAIN = /^[\w@][\w@./+-]*$/;
 const [since = "", version = ""] = process.argv.slice(2);
 if (!PLAIN.test(since) || !PLAIN.test(version)) {
-  throw new Error("Usage: npx tsx .sandcastle/main.mts LAST_TAG NEW_VERSION");
+  throw new Error("Usage: sandmarket run release-notes -- LAST_TAG NEW_VERSION");
 }
 
 const result = await run({

@@ -1,19 +1,19 @@
 import { claudeCode, codex, createSandbox } from "@ai-hero/sandcastle";
 import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
+import { CHECK, hooks, requireTests } from "./stack.mjs";
 
 const MAX_ROUNDS = 4;
-// Uncommitted files fail the check too, because the branch is what you will merge.
-const CHECK = "! git status --porcelain | grep . && CI=true npm test 2>&1";
 const APPROVAL = "<verdict>approve</verdict>";
 
 const task = process.argv.slice(2).join(" ");
-if (!task) throw new Error('Describe the task: npx tsx .sandcastle/main.mts "TASK"');
+if (!task) throw new Error('Usage: sandmarket run review-loop -- "TASK"');
 
 await using sandbox = await createSandbox({
   branch: `review-loop/${Date.now()}`,
   sandbox: docker(),
-  hooks: { sandbox: { onSandboxReady: [{ command: "npm ci", timeoutMs: 300_000 }] } },
+  hooks,
 });
+await requireTests(sandbox);
 const base = (await sandbox.exec("git rev-parse HEAD")).stdout.trim();
 
 let feedback = "None yet. This is the first round.";

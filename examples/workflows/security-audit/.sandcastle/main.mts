@@ -1,6 +1,7 @@
 import * as sandcastle from "@ai-hero/sandcastle";
 import { podman } from "@ai-hero/sandcastle/sandboxes/podman";
 import { z } from "zod";
+import { ADVISORIES, hooks } from "./stack.mjs";
 
 const MAX_AREAS = 4;
 
@@ -23,17 +24,15 @@ const areas = map.output.slice(0, MAX_AREAS);
 await using sandbox = await sandcastle.createSandbox({
   branch: `${batch}/verify`,
   sandbox: podman(),
-  hooks: {
-    sandbox: { onSandboxReady: [{ command: "npm ci --ignore-scripts", timeoutMs: 300_000 }] },
-  },
+  hooks,
 });
-const advisories = await sandbox.exec("npm audit --omit=dev 2>&1");
+const advisories = await sandbox.exec(ADVISORIES);
 
 const audits = await Promise.allSettled(
   areas.map((area, index) =>
     sandcastle.run({
       name: "auditor",
-      agent: sandcastle.codex("gpt-5.4", { effort: "high" }),
+      agent: sandcastle.claudeCode("claude-sonnet-4-6", { effort: "high" }),
       sandbox: podman(),
       branchStrategy: { type: "branch", branch: `${batch}/area-${index + 1}` },
       promptFile: ".sandcastle/audit.md",

@@ -1,16 +1,14 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
-import { claudeCode, codex, copilot, createSandbox } from "@ai-hero/sandcastle";
+import { claudeCode, createSandbox } from "@ai-hero/sandcastle";
 import { docker } from "@ai-hero/sandcastle/sandboxes/docker";
+import { CHECK, hooks, requireTests } from "./stack.mjs";
 
 const MAX_ROUNDS = 5;
-// Only commits are pushed, so uncommitted files fail the check too.
-const CHECK =
-  "(! git status --porcelain | grep . && npm run lint --if-present && CI=true npm test) 2>&1";
 
 const specPath = process.argv[2];
-if (!specPath) throw new Error("Usage: npx tsx .sandcastle/main.mts SPEC_FILE");
+if (!specPath) throw new Error("Usage: sandmarket run spec-to-pr -- SPEC_FILE");
 if (!process.stdin.isTTY) throw new Error("Run this in a terminal: you approve the design.");
 const spec = readFileSync(specPath, "utf8");
 const title = spec.match(/^\uFEFF?# +(.+)/m)?.[1].trim() ?? `Implement ${specPath}`;
@@ -21,8 +19,9 @@ execFileSync("gh", ["auth", "status"]);
 await using sandbox = await createSandbox({
   branch: `spec/${Date.now()}`,
   sandbox: docker(),
-  hooks: { sandbox: { onSandboxReady: [{ command: "npm ci", timeoutMs: 300_000 }] } },
+  hooks,
 });
+await requireTests(sandbox);
 const base = (await sandbox.exec("git rev-parse HEAD")).stdout.trim();
 
 const { stdout: criteria } = await sandbox.run({
@@ -48,7 +47,7 @@ while (!/^y(es)?$/i.test(answer)) {
 
 await sandbox.run({
   name: "test-writer",
-  agent: codex("gpt-5.4"),
+  agent: claudeCode("claude-sonnet-4-6"),
   promptFile: ".sandcastle/prompts/write-tests.md",
   promptArgs: { PLAN: plan },
 });
@@ -73,7 +72,7 @@ for (let round = 1; round <= MAX_ROUNDS && !approved; round++) {
 
   const review = await sandbox.run({
     name: "reviewer",
-    agent: codex("gpt-5.4", { effort: "high" }),
+    agent: claudeCode("claude-opus-4-8", { effort: "high" }),
     promptFile: ".sandcastle/prompts/review.md",
     promptArgs: { PLAN: plan, BASE: base, TESTS_COMMIT: testsCommit },
   });
@@ -84,7 +83,7 @@ if (!approved) await stop(`Not approved after ${MAX_ROUNDS} rounds:\n${feedback}
 
 const { stdout: description } = await sandbox.run({
   name: "documenter",
-  agent: copilot("claude-sonnet-4.5"),
+  agent: claudeCode("claude-sonnet-4-6"),
   promptFile: ".sandcastle/prompts/document.md",
   promptArgs: { PLAN: plan, BASE: base },
 });
