@@ -13,7 +13,7 @@ from marketplace.core.base.text import escape_controls, shortened
 from marketplace.core.workflows.analysis.domain.facts import Access, AgentCall, Facts, Where
 from marketplace.core.workflows.analysis.domain.values import HOLE, shown
 from marketplace.core.workflows.analysis.host import dockerfile, environment
-from marketplace.core.workflows.analysis.parsing.program import Program
+from marketplace.core.workflows.analysis.parsing.program import Program, is_test
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 from marketplace.core.workflows.analysis.passes import interpret
 from marketplace.core.workflows.analysis.sandcastle import prompts
@@ -21,9 +21,9 @@ from marketplace.core.workflows.analysis.sandcastle.prompts import Block, Prompt
 from marketplace.core.workflows.analysis.sandcastle.topology import infer_topology
 from marketplace.core.workflows.layout import SANDCASTLE, is_inside_folder
 from marketplace.core.workflows.ranges import admits_older_than
+from marketplace.core.workflows.traits.derive import Traits, derive_traits
 
 T = TypeVar("T")
-_TEST = re.compile(r"\.(test|spec)\.\w+$")
 _DETAIL_CHARACTERS, _COMMAND_CHARACTERS = 160, 1000
 
 
@@ -47,6 +47,7 @@ class Analysis:
     example: dict[str, environment.ExampleVariable]
     topology: dict[str, Any]
     image_steps: list[dict[str, Any]]
+    traits: Traits
 
     @property
     def env_in_code(self) -> dict[str, SourceLine]:
@@ -119,6 +120,7 @@ class Analysis:
                 for (command, place), runs_in in facts.sandbox_commands.items()
             ),
             "topology": self.topology | {"nodes": self._nodes()},
+            **_traits(self.traits),
         }
 
     def _runs_in(self, runs_in: set[Where]) -> dict[str, Any]:
@@ -196,6 +198,7 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
         )
     calls = [call for call in facts.calls if call.reached] or list(facts.calls)
     used = _prompts_used(facts, files)
+    blocks = _first(_blocks(facts, used, settings.version_range))
     return Analysis(
         entrypoint=settings.entrypoint,
         facts=facts,
@@ -203,10 +206,11 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
         imported=reached,
         fanned_out=flow.fanned_out,
         prompts=used,
-        blocks=_first(_blocks(facts, used, settings.version_range)),
+        blocks=blocks,
         example=environment.example_entries(files),
         topology=infer_topology(calls, flow),
         image_steps=image_steps,
+        traits=derive_traits(program, facts, used, blocks, image_steps),
     )
 
 
@@ -214,7 +218,7 @@ def _downgrade_unused_tests(facts: Facts, reached: set[str]) -> None:
     """Tests pass Sandcastle to mocks, so an unimported test's unresolved code only warns."""
     unresolved, facts.unresolved = facts.unresolved, {}
     for what, place, cause in unresolved:
-        is_unused_test = _TEST.search(place.file) and place.file not in reached
+        is_unused_test = is_test(place.file) and place.file not in reached
         facts.add_unresolved(
             what, place, "other" if is_unused_test and cause in ("hook", "syntax") else cause
         )
@@ -257,6 +261,30 @@ def _listed_access(facts: Facts) -> list[Access]:
             kinds.add(access.kind)
     kept = _first(access for _, access in sorted(ranked, key=lambda pair: pair[0]))
     return sorted(kept, key=lambda access: access.place)
+
+
+def _traits(traits: Traits) -> dict[str, Any]:
+    origin = traits.origin
+    places = {
+        "stack": traits.stack,
+        "packageManagers": traits.package_managers,
+        "taskSources": traits.task_sources,
+        "basedOn": {origin.name: origin.place} if origin else {},
+    }
+    return {
+        **{trait: list(values) for trait, values in places.items()},
+        "basedOn": origin.name if origin else None,
+        "effects": [{"kind": kind, "by": by, **_at(place)} for kind, by, place in traits.effects],
+        "templateChanges": _first(
+            {"file": redact(file), "change": change, "linesAdded": added, "linesRemoved": removed}
+            for file, change, added, removed in (origin.changes if origin else ())
+        ),
+        "evidence": [
+            {"trait": trait, "value": value, **_at(place)}
+            for trait, values in places.items()
+            for value, place in values.items()
+        ],
+    }
 
 
 def _image_step(step: dict[str, Any]) -> dict[str, Any]:

@@ -17,8 +17,13 @@ _OTHER_CODE = (
     *(".sh", ".bash", ".zsh", ".fish", ".ps1", ".psm1", ".bat", ".cmd", ".py", ".rb", ".pl"),
     *(".php", ".lua", ".wasm", ".node", ".exe", ".so", ".dylib", ".dll", ".jar"),
 )
+_TEST = re.compile(r"\.(test|spec)\.\w+$")
 _BASE_FUEL, _MAX_FUEL = 100_000, 1_500_000
 _PARSE_SECONDS_PER_BYTE = 3e-6  # some twenty times what sound code takes
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 @dataclass

@@ -1,0 +1,143 @@
+"""A workflow's traits, from the code, prompts and build steps that the analysis has found."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from posixpath import basename
+from typing import Any
+
+from marketplace.core.base import limits
+from marketplace.core.workflows.analysis.domain.facts import Facts
+from marketplace.core.workflows.analysis.domain.values import shown
+from marketplace.core.workflows.analysis.parsing.program import Program, is_test
+from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
+from marketplace.core.workflows.analysis.sandcastle.prompts import Block
+from marketplace.core.workflows.traits import code, names
+from marketplace.core.workflows.traits.effects import Effect, find_effects
+from marketplace.core.workflows.traits.passages import Passage
+from marketplace.core.workflows.traits.prose import sentences
+from marketplace.core.workflows.traits.stack import find_stack
+from marketplace.core.workflows.traits.tasks import find_task_sources
+from marketplace.core.workflows.traits.template import Origin, find_origin
+
+_DOCUMENTS = (".md", ".txt", ".markdown", ".prompt")
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.(?:md|txt|sh|bash|py)\b")
+_NOT_A_PROMPT = re.compile(r"readme|changelog|setup_issue_tracker", re.I)
+_LINES_PER_EFFECT = 10
+
+
+@dataclass(frozen=True)
+class Traits:
+    # These three have each value with the line that shows it.
+    stack: dict[str, SourceLine]
+    package_managers: dict[str, SourceLine]
+    task_sources: dict[str, SourceLine]
+    effects: list[Effect]
+    origin: Origin | None
+
+
+def derive_traits(
+    program: Program,
+    facts: Facts,
+    prompts: Iterable[str],
+    blocks: list[Block],
+    image_steps: list[dict[str, Any]],
+) -> Traits:
+    texts = {
+        path: file.text[: limits.ANALYSED_SOURCE_BYTES].replace("\r\n", "\n")
+        for path, file in program.files.items()
+    }
+    # The order is that of the best evidence.
+    passages = [
+        *(Passage("hook", hook.command, hook.place) for hook in facts.hooks),
+        *(Passage("block", it.command, SourceLine(it.file, it.line)) for it in blocks),
+        *_written_in_code(program),
+    ]
+    inline = list(_inline_prompts(facts))
+    passages += _in_files(texts, prompts, [*passages, *inline])
+    passages += inline
+    for step in image_steps:
+        passages.append(Passage("image", step["command"], SourceLine(step["file"], step["line"])))
+    computed = list(_computed_commands(facts))
+    stack, managers = find_stack(passages + computed)
+    sources = find_task_sources(passages + computed)
+    has_tracker = set(sources) != {"files"}
+    effects = list(find_effects(passages, has_tracker=has_tracker))
+    written = {effect[:2] for effect in effects}
+    effects += (it for it in find_effects(computed, has_tracker=True) if it[:2] not in written)
+    return Traits(
+        stack=_ordered(stack, names.STACKS),
+        package_managers=_ordered(managers, names.PACKAGE_MANAGERS),
+        task_sources=_ordered(sources, names.TASK_SOURCES),
+        effects=list(_listed(effects)),
+        origin=find_origin(texts, program.entrypoint),
+    )
+
+
+def _written_in_code(program: Program) -> Iterator[Passage]:
+    for path in sorted(program.code, key=lambda path: path != program.entrypoint):
+        if not is_test(path) and (script := program.script(path)):
+            yield from code.passages(script)
+
+
+def _computed_commands(facts: Facts) -> Iterator[Passage]:
+    """Commands as the interpreter worked them out, which finds those built from parts."""
+    commands = [*facts.sandbox_commands]
+    for here in facts.access.values():
+        commands += ((it.detail, it.place) for it in here if it.kind in ("process", "network"))
+    return (Passage("command", text, place) for text, place in commands if not is_test(place.file))
+
+
+def _inline_prompts(facts: Facts) -> Iterator[Passage]:
+    calls = (call for call in facts.calls if not is_test(call.place.file))
+    room = limits.ANALYSED_SOURCE_BYTES
+    for text, place in {text: call.place for call in calls for text in call.prompts}.items():
+        for sentence in sentences(place.file, shown(text[: max(room, 0)])):
+            yield sentence._replace(place=place, line_starts=())
+        room -= len(text)
+
+
+def _in_files(
+    texts: dict[str, str], prompts: Iterable[str], others: list[Passage]
+) -> Iterator[Passage]:
+    """The prompts, and each document or script that they, a command or the code name."""
+    by_name: dict[str, list[str]] = {}
+    for path in texts:
+        if not _NOT_A_PROMPT.match(basename(path)):
+            by_name.setdefault(basename(path), []).append(path)
+
+    def named_in(text: str) -> list[str]:
+        return [path for name in _FILE_NAME.findall(text) for path in by_name.pop(name, ())]
+
+    used = set(prompts)
+    # A name that a used prompt has already accounts for its mention in code.
+    for path in used:
+        by_name.pop(basename(path), None)
+    pending = [*sorted(used), *(path for other in others for path in named_in(other.text))]
+    room = limits.ANALYSED_TOTAL_BYTES
+    for path in pending:
+        text = texts[path][: max(room, 0)]
+        room -= len(text)
+        is_script = path.endswith((".sh", ".bash", ".py"))
+        if is_script or path.lower().endswith(_DOCUMENTS) or path in used:
+            yield from _script_lines(path, text) if is_script else sentences(path, text)
+            pending += named_in(text)
+
+
+def _script_lines(path: str, text: str) -> Iterator[Passage]:
+    for number, line in enumerate(text.split("\n"), start=1):
+        if not line.lstrip().startswith(("#", "echo ", "printf ", "print(")):
+            words = re.sub(r"""["'], *["']""", " ", line)  # Python gives a command as a list
+            yield Passage("command", words, SourceLine(path, number))
+
+
+def _listed(effects: list[Effect]) -> Iterator[Effect]:
+    for kind in names.EFFECTS:
+        for by in ("code", "prompt"):
+            distinct = dict.fromkeys(effect for effect in effects if effect[:2] == (kind, by))
+            yield from islice(distinct, _LINES_PER_EFFECT)
+
+
+def _ordered(found: dict[str, SourceLine], order: Iterable[str]) -> dict[str, SourceLine]:
+    return {value: found[value] for value in order if value in found}

@@ -1,0 +1,114 @@
+"""The stock template that a workflow began as, and what was changed, from hashes of lines."""
+
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from posixpath import basename
+from typing import Literal, NamedTuple
+
+from marketplace.core.workflows.analysis.host.dockerfile import is_dockerfile
+from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
+from marketplace.core.workflows.layout import FOLDER
+
+# Template, then file, then "hash:releases" for each line, where releases is a mask of bits. A mask
+# of 0 marks a line that `sandcastle init` writes only for some answers. See `hash_templates.py`.
+DATA = Path(__file__).with_name("stock_lines.json")
+MAIN, IMAGE = "main.ts", "Dockerfile"
+
+# What `sandcastle init` fills in, and what formatters change.
+_AGENT = re.compile(r"\b(?:claudeCode|codex|pi|opencode|cursor|copilot)\b(?:\([\"'][^\"'\n]*[\"'])?")
+_SANDBOX = re.compile(r"\b(?:docker|podman|bwrap|seatbelt)\b")
+_LAYOUT = re.compile(r" --label Sandcastle|[^\S\n]|[\"';,]")
+_NOT_ITS_OWN = re.compile(r"\.|(?:readme|licen[sc]e|copying|setup_issue_tracker)\b", re.I)
+_SHORTEST_LINE = 12  # shorter ones, such as `});`, are in every workflow
+_ENOUGH_LINES, _ENOUGH_SHARE = 18, 0.5
+_COST_OF_MISSING_LINE = 0.12
+
+
+class Change(NamedTuple):
+    file: str
+    change: Literal["added", "removed", "edited"]
+    lines_added: int
+    lines_removed: int
+
+
+class Origin(NamedTuple):
+    name: str
+    place: SourceLine
+    changes: list[Change]
+
+
+def line_hashes(text: str) -> dict[str, int]:
+    """The first line with each hash. That of a short line starts with `-`."""
+    text = _SANDBOX.sub("docker", _AGENT.sub("agent", text.replace("main.mts", MAIN)))
+    found: dict[str, int] = {}
+    for number, line in enumerate(_LAYOUT.sub("", text).split("\n"), start=1):
+        if line:
+            mark = "-" if len(line) < _SHORTEST_LINE else ""
+            found.setdefault(f"{mark}{zlib.crc32(line.encode()):08x}", number)
+    return found
+
+
+def find_origin(texts: dict[str, str], entrypoint: str) -> Origin | None:
+    """`texts` has every file of the folder, by path."""
+    own = {
+        path: line_hashes(text)
+        for path, text in texts.items()
+        if not _NOT_ITS_OWN.match(basename(path))
+    }
+    present = set().union(*own.values())
+    best: tuple[float, str, int, set[str]] | None = None
+    for name, files in _stock().items():
+        telling = [it for lines in files.values() for it in lines.items() if it[0][0] != "-"]
+        for release in range(max(mask for _, mask in telling).bit_length()):
+            stock = {line for line, mask in telling if mask >> release & 1}
+            kept = stock & present
+            score = len(kept) - _COST_OF_MISSING_LINE * len(stock - kept)
+            is_enough = kept and len(kept) >= min(_ENOUGH_LINES, _ENOUGH_SHARE * len(stock))
+            if is_enough and (best is None or score >= best[0]):
+                best = score, name, release, kept
+    if best is None:
+        return None
+    _, name, release, kept = best
+    path = max(own, key=lambda path: len(kept & own[path].keys()))
+    place = SourceLine(path, min(own[path][line] for line in kept & own[path].keys()))
+    return Origin(name, place, sorted(_changes(own, _stock()[name], release, entrypoint)))
+
+
+def _changes(
+    own: dict[str, dict[str, int]], stock: dict[str, dict[str, int]], release: int, entrypoint: str
+) -> Iterator[Change]:
+    required = {
+        name: {line for line, mask in lines.items() if mask >> release & 1}
+        for name, lines in stock.items()
+    }
+    seen = set()
+    for path, lines in own.items():
+        name = MAIN if path == entrypoint else IMAGE if is_dockerfile(path) else basename(path)
+        if name not in stock or (name == MAIN and path != entrypoint):
+            yield Change(path, "added", len(lines), 0)
+            continue
+        seen.add(name)
+        added, removed = lines.keys() - stock[name].keys(), required[name] - lines.keys()
+        if added or removed:
+            yield Change(path, "edited", len(added), len(removed))
+    for name in required.keys() - seen:
+        if required[name]:
+            yield Change(f"{FOLDER}/{name}", "removed", 0, len(required[name]))
+
+
+@cache
+def _stock() -> dict[str, dict[str, dict[str, int]]]:
+    def parsed(entries: str) -> dict[str, int]:
+        pairs = (entry.split(":") for entry in entries.split())
+        return {line: int(mask, 16) for line, mask in pairs}
+
+    data = json.loads(DATA.read_text(encoding="utf-8"))
+    image = parsed(data["image"])
+    return {
+        template: {IMAGE: image} | {name: parsed(entries) for name, entries in files.items()}
+        for template, files in data["templates"].items()
+    }
