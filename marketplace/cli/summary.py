@@ -1,5 +1,7 @@
 """Printing what a workflow runs, and what a new version changes, for someone about to decide."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
@@ -12,11 +14,18 @@ from marketplace.core.workflows.summary import (
     Summary,
     Variable,
 )
+from marketplace.core.workflows.traits.describe import Trait
 
 if TYPE_CHECKING:  # keeps the HTTP client out of `inspect`
     from marketplace.install.workflows.update import Upgrade
 
-_COLOURS = {"host": "yellow", "unknown": "yellow", "image": "cyan", "sandbox": "cyan"}
+_COLOURS = {
+    "host": "yellow",
+    "unknown": "yellow",
+    "remote": "yellow",
+    "image": "cyan",
+    "sandbox": "cyan",
+}
 _ACTIONS_SHOWN = 6
 _SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 
@@ -36,6 +45,9 @@ def show_summary(summary: Summary) -> None:
     if summary.variables:
         heading("Environment")
         columns([_variable_row(variable) for variable in summary.variables])
+    if summary.traits:
+        heading("Traits")
+        columns(list(_trait_rows(summary.traits)))
 
 
 def show_upgrade(upgrade: "Upgrade") -> None:
@@ -106,5 +118,11 @@ def _variable_row(variable: Variable) -> list[Cell]:
     return [variable.name, need, _source(variable), (variable.description, "dim")]
 
 
-def _source(entry: Action | Agent | Variable) -> Cell:
+def _trait_rows(traits: list[Trait]) -> Iterator[list[Cell]]:
+    for title, group in groupby(traits, key=lambda trait: trait.title):
+        for index, trait in enumerate(group):
+            yield [("" if index else title, "dim"), trait.text, _source(trait)]
+
+
+def _source(entry: Action | Agent | Variable | Trait) -> Cell:
     return f"{entry.file}:{entry.line}" if entry.file else "", "dim"

@@ -10,13 +10,16 @@ from typing import Any, Literal
 
 from marketplace.core.workflows.layout import FOLDER, SANDCASTLE
 from marketplace.core.workflows.roles import roles_meant
+from marketplace.core.workflows.traits.describe import Trait, describe_traits
+from marketplace.core.workflows.traits.names import EFFECTS
 
-Place = Literal["host", "unknown", "image", "sandbox"]
+Place = Literal["host", "unknown", "remote", "image", "sandbox"]
 Json = dict[str, Any]
 
 HEADINGS: dict[Place, str] = {
     "host": "On your machine",
     "unknown": "Could not be followed",
+    "remote": "Beyond the repository",
     "image": "When the image is built",
     "sandbox": "In the sandbox",
 }
@@ -40,7 +43,9 @@ _LABELS = {
     "dynamic-code": "Runs code made at run time",
     "environment": "Hands over your environment",
     "sudo": "Runs as root",
+    **EFFECTS,
 }
+_CAUSES = {"code": "by its code", "prompt": "a prompt tells an agent to"}
 # One path with nothing left out of it, and a note. Whatever else is said of a mount is partial.
 _WHOLE_MOUNT = re.compile(r"[^\s…]+ \([^…]+\)")
 # What shows that a host command's text is not all of it: a `…`, a variable that the workflow's
@@ -51,7 +56,7 @@ _OPEN_ENDED_ON_HOST = re.compile(rf"[…$]|%\w+%|\{{\{{|{re.escape(FOLDER)}")
 @dataclass(frozen=True)
 class Action:
     place: Place
-    kind: str  # a key of `_LABELS`, or a kind of host access from a newer analyser
+    kind: str  # a key of `_LABELS`, or a kind of host access or effect from a newer analyser
     label: str
     detail: str
     file: str = ""  # empty where it is declared but was not found in the code
@@ -74,7 +79,7 @@ class Action:
 
     @property
     def needs_caution(self) -> bool:
-        return self.place in ("host", "unknown") or self.kind == "runs-download"
+        return self.place in ("host", "unknown", "remote") or self.kind == "runs-download"
 
 
 @dataclass(frozen=True)
@@ -135,6 +140,7 @@ class Summary:
     sandboxes: list[str]
     images: list[str]
     network: str | None  # in the author's words
+    traits: list[Trait]
 
     @property
     def roles(self) -> dict[str, str]:
@@ -197,6 +203,7 @@ def summarise(manifest: Json, analysis: Json) -> Summary:
             _action("unknown", "unresolved", item["what"], item, partly_known=True)
             for item in analysis.get("unresolved", ())
         ),
+        *map(_effect, analysis.get("effects", ())),
         *map(_image_step, analysis.get("imageSteps", ())),
         *_sandbox_commands(disclosures, analysis, assumed),
     ]
@@ -211,6 +218,7 @@ def summarise(manifest: Json, analysis: Json) -> Summary:
         sandboxes=list(dict.fromkeys(sandboxes)),
         images=[image["name"] for image in analysis.get("sandboxImages", ())],
         network=disclosures.get("networkAccess") or None,
+        traits=describe_traits(analysis),
     )
 
 
@@ -258,6 +266,11 @@ def _command(places: Iterable[Place], kind: str, item: Json, declared: bool) -> 
     for place in places:
         is_open = bool(_OPEN_ENDED_ON_HOST.search(command)) if place == "host" else "…" in command
         yield _action(place, kind, command, item, declared=declared, partly_known=is_open)
+
+
+def _effect(item: Json) -> Action:
+    kind, cause = item["kind"], item["by"]
+    return Action("remote", kind, _LABELS.get(kind, kind), _CAUSES.get(cause, cause), *_lines(item))
 
 
 def _image_step(step: Json) -> Action:

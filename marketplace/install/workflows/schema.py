@@ -52,20 +52,47 @@ class _Unresolved(_Located):
     what: str
 
 
+class _Effect(_Located):
+    kind: str
+    by: str
+
+
+class _Evidence(TypedDict):
+    trait: str
+    value: str
+    file: str
+    line: int
+
+
+class _TemplateChange(TypedDict):
+    change: str
+    linesAdded: int
+    linesRemoved: int
+    file: str
+    line: int
+
+
 class Analysis(TypedDict, total=False):
     agents: list[_Agent]
+    basedOn: str | None
+    effects: list[_Effect]
     env: list[str]
+    evidence: list[_Evidence]
     hooks: list[_Hook]
     hostAccess: list[_HostAccess]
     hostHooks: list[str]
     imageSteps: list[_ImageStep]
     npmPackages: list[str]
+    packageManagers: list[str]
     plainCommands: list[_Located]
     sandboxCommands: list[_Command]
     sandboxHooks: list[str]
     sandboxImages: list[_Image]
     sandboxProviders: list[str]
     shellBlocks: list[_Command]
+    stack: list[str]
+    taskSources: list[str]
+    templateChanges: list[_TemplateChange]
     unresolved: list[_Unresolved]
     variables: list[_VariableUse]
 

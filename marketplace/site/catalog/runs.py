@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.workflows.checks.diagram import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, Action, Summary, summarise
+from marketplace.core.workflows.traits.describe import Trait
 from marketplace.site.catalog.deck_facts import deck_facts
 from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.models.package import path_of
@@ -50,9 +52,14 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
         "runs": groups,
         "agents": linked(summary.agents, links.agent),
         "variables": linked(summary.variables, links.variable),
+        "traits": linked(summary.traits, partial(trait_url, version)),
         "step_links": links.steps(graph) if paths else {},
         "diagram_check": compare_diagram(version.manifest, version.analysis),
     }
+
+
+def trait_url(version: Version, trait: Trait) -> str:
+    return f"{version.file_url(trait.file)}#L{trait.line}" if trait.file else ""
 
 
 def _split(actions: list[Action]) -> tuple[list[Action], list[Action]]:

@@ -276,8 +276,9 @@ def _traits(traits: Traits) -> dict[str, Any]:
         "basedOn": origin.name if origin else None,
         "effects": [{"kind": kind, "by": by, **_at(place)} for kind, by, place in traits.effects],
         "templateChanges": _first(
-            {"file": redact(file), "change": change, "linesAdded": added, "linesRemoved": removed}
-            for file, change, added, removed in (origin.changes if origin else ())
+            {"change": change, "linesAdded": added, "linesRemoved": removed}
+            | _at(SourceLine(file, line))
+            for file, change, added, removed, line in (origin.changes if origin else ())
         ),
         "evidence": [
             {"trait": trait, "value": value, **_at(place)}

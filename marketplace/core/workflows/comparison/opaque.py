@@ -52,7 +52,7 @@ def opaque_changes(
     prompts |= {action.file for action in summary.actions if action.is_in_prompt}
     commanded = Mentions(_package_paths(summary.actions))
     cut_short = {it.file for it in summary.actions if it.is_in_prompt and WILDCARD in it.detail}
-    run = {it.file for it in summary.actions if not it.is_in_prompt}
+    run = {it.file for it in summary.actions if not it.is_in_prompt and it.place != "remote"}
 
     def counts(path: str, before: Fingerprint | None, after: Fingerprint) -> bool:
         gains_mode = "executable" in after.traits and not (before and "executable" in before.traits)

@@ -23,9 +23,9 @@ from marketplace.core.workflows.traits.passages import Passage
 
 # Only the parts of the tree that hold one of these are visited.
 _OF_INTEREST = re.compile(
-    rb"""["'`]push|push["'` ]|\b(?:pr|mr|bd|br|npm|pnpm|yarn|bun|uv|pip|go|php|mvnw?)\b|pull|issue"""
-    rb"|merge_req|linear|jira|atlassian|task|ticket|backlog|todo|prd|poetry|pytest|cargo|dotnet"
-    rb"|gradle|composer|bundle|swift|xcode|\.(?:md|txt|sh|py)\b"
+    rb"""["'`]push|push["'` ]|\b(?:pr|mr|bd|br|npm|pnpm|yarn|bun|uv|pip|go|php|mvnw?)\b"""
+    rb"|pull|issue|merge_req|linear|jira|atlassian|task|ticket|backlog|todo|prd|poetry|pytest"
+    rb"|cargo|dotnet|gradle|composer|bundle|swift|xcode|\.(?:md|txt|sh|py)\b"
 )
 _STRINGS = ("string", "template_string")
 _MESSAGE = re.compile(
@@ -94,7 +94,9 @@ def _command_line(script: Script, node: Node) -> str:
     for program, subcommand in _SUBCOMMANDS.items():
         if subcommand.match(line):
             return f"{program} {line}"
-    is_request = re.search(r"(?i)\b(pulls|issues)\.\w+$|fetch|request|api|\.(post|put|patch)$", callee)
+    is_request = re.search(
+        r"(?i)\b(pulls|issues)\.\w+$|fetch|request|api|\.(post|put|patch)$", callee
+    )
     return f"{callee} {line}" if is_request else ""
 
 

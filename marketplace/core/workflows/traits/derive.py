@@ -1,7 +1,7 @@
 """A workflow's traits, from the code, prompts and build steps that the analysis has found."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from posixpath import basename
@@ -10,6 +10,7 @@ from typing import Any
 from marketplace.core.base import limits
 from marketplace.core.workflows.analysis.domain.facts import Facts
 from marketplace.core.workflows.analysis.domain.values import shown
+from marketplace.core.workflows.analysis.host.dockerfile import is_dockerfile
 from marketplace.core.workflows.analysis.parsing.program import Program, is_test
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 from marketplace.core.workflows.analysis.sandcastle.prompts import Block
@@ -21,7 +22,6 @@ from marketplace.core.workflows.traits.stack import find_stack
 from marketplace.core.workflows.traits.tasks import find_task_sources
 from marketplace.core.workflows.traits.template import Origin, find_origin
 
-_DOCUMENTS = (".md", ".txt", ".markdown", ".prompt")
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.(?:md|txt|sh|bash|py)\b")
 _NOT_A_PROMPT = re.compile(r"readme|changelog|setup_issue_tracker", re.I)
 _LINES_PER_EFFECT = 10
@@ -40,7 +40,7 @@ class Traits:
 def derive_traits(
     program: Program,
     facts: Facts,
-    prompts: Iterable[str],
+    prompts: Collection[str],
     blocks: list[Block],
     image_steps: list[dict[str, Any]],
 ) -> Traits:
@@ -71,7 +71,7 @@ def derive_traits(
         package_managers=_ordered(managers, names.PACKAGE_MANAGERS),
         task_sources=_ordered(sources, names.TASK_SOURCES),
         effects=list(_listed(effects)),
-        origin=find_origin(texts, program.entrypoint),
+        origin=find_origin(texts, program.entrypoint, prompts),
     )
 
 
@@ -94,7 +94,7 @@ def _inline_prompts(facts: Facts) -> Iterator[Passage]:
     room = limits.ANALYSED_SOURCE_BYTES
     for text, place in {text: call.place for call in calls for text in call.prompts}.items():
         for sentence in sentences(place.file, shown(text[: max(room, 0)])):
-            yield sentence._replace(place=place, line_starts=())
+            yield sentence._replace(place=place, section=0, line_starts=())
         room -= len(text)
 
 
@@ -110,9 +110,9 @@ def _in_files(
     def named_in(text: str) -> list[str]:
         return [path for name in _FILE_NAME.findall(text) for path in by_name.pop(name, ())]
 
-    used = set(prompts)
-    # A name that a used prompt has already accounts for its mention in code.
-    for path in used:
+    # A prompt path that is only known at run time stands for any file, Dockerfiles included.
+    used = {path for path in prompts if not is_dockerfile(path)}
+    for path in used:  # so that no other file is taken for a prompt of the same name
         by_name.pop(basename(path), None)
     pending = [*sorted(used), *(path for other in others for path in named_in(other.text))]
     room = limits.ANALYSED_TOTAL_BYTES
@@ -120,9 +120,8 @@ def _in_files(
         text = texts[path][: max(room, 0)]
         room -= len(text)
         is_script = path.endswith((".sh", ".bash", ".py"))
-        if is_script or path.lower().endswith(_DOCUMENTS) or path in used:
-            yield from _script_lines(path, text) if is_script else sentences(path, text)
-            pending += named_in(text)
+        yield from _script_lines(path, text) if is_script else sentences(path, text)
+        pending += named_in(text)
 
 
 def _script_lines(path: str, text: str) -> Iterator[Passage]:

@@ -18,7 +18,8 @@ _COMMANDS = Patterns(
         "opens-pull-requests": (
             rf"(?:gh|glab|tea|fj|az repos){_OPTIONS}(?:prs?|mr|pulls?) (?:create|new)\b"
             r"|hub pull-request|pulls\.create\b|createpullrequest\b|create_pull_request\b"
-            rf"|post\b{_NEAR}/{_PULLS}(?![\w/?])|{_PULLS}(?<=s)(?![\w/?]){_NEAR}(?:\bpost\b|-f title)"
+            rf"|post\b{_NEAR}/{_PULLS}(?![\w/?])"
+            rf"|/{_PULLS}(?![\w/?]){_NEAR}(?:\bpost\b|-f title)"
         ),
         "merges-pull-requests": (
             rf"(?:gh|glab|tea|fj){_OPTIONS}(?:prs?|mr|pulls?) merge\b(?! --disable-auto)"
@@ -27,7 +28,8 @@ _COMMANDS = Patterns(
         ),
         "closes-issues": (
             rf"(?:gh|glab|tea|fj|linear|jira){_OPTIONS}issues? (?:close|done)\b"
-            rf"|b[dr] close\b|closeissue\b(?= ?\()|(?:b[dr] update|issues?[ .](?:update|edit)|issues/)"
+            rf"|b[dr] close\b|closeissue\b(?= ?\()"
+            r"|(?:b[dr] update|issues?[ .](?:update|edit)|issues/)"
             rf"{_NEAR}(?:state|status|state_event){_DONE}|jira issue move \S+{_DONE}"
             rf"|state{_DONE}{_NEAR}/issues/"
         ),
@@ -47,10 +49,12 @@ _ORDERS = Patterns(
             r"(?:force[ -])?push(?=[.,]|$| (?:it|them|and|to (?:the |your )?(?:origin|remote|same"
             r"|branch|github|gitlab|main|pr|current|`|\{\{))|"
             rf" {_ARTICLE}?(?:\S+ ){{0,2}}?(?:branch|commits?|changes|work|fix|result|tag)| `?\{{\{{)"
+            r"|(?:faça|haz|haga|fais)(?: o| un)? push\b"
         ),
         "opens-pull-requests": (
             rf"(?:open|create|submit|raise|file)(?: or update)? {_ARTICLE}"
             rf"(?:(?:new|draft|single|github|gitlab|separate|ready) ){{0,2}}{_REQUEST}"
+            rf"|(?:abra|abre|crie|crea|ouvre)(?: \w+){{0,2}} (?:uma?|una?|une) {_REQUEST}"
         ),
         "merges-pull-requests": rf"(?:squash[ -]|auto-)?merge {_ARTICLE}(?:\w+ )?{_REQUEST}",
         "closes-issues": (
@@ -76,7 +80,7 @@ def find_effects(passages: Iterable[Passage], *, has_tracker: bool) -> Iterator[
         if passage.kind in ("string", "image"):
             continue
         found = list(_COMMANDS.find(passage.text))
-        if passage.is_prose:
+        if passage.is_prose and not passage.is_heading:
             orders = [*_ORDERS.find(passage.text)]
             orders += (("closes-issues", *it.span(1)) for it in _CLOSE_IT.finditer(passage.text))
             found += (order for order in orders if has_tracker or order[0] != "closes-issues")

@@ -24,6 +24,10 @@ class Passage(NamedTuple):
     def is_prose(self) -> bool:
         return self.kind in ("sentence", "comment")
 
+    @property
+    def is_heading(self) -> bool:
+        return self.section == self.place.line
+
     def place_of(self, offset: int) -> SourceLine:
         return SourceLine(self.place.file, self.place.line + bisect_right(self.line_starts, offset))
 
@@ -38,6 +42,7 @@ class Patterns:
 
     def find(self, text: str) -> Iterator[tuple[str, int, int]]:
         """Each match's value, start and end."""
-        for match in self._pattern.finditer(text.lower()):
+        lowered = text.replace("İ", "i").lower()  # the one letter that would shift the offsets
+        for match in self._pattern.finditer(lowered):
             group = match.lastgroup or ""
             yield self._values[int(group[1:])], *match.span(group)

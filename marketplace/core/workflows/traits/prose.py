@@ -34,7 +34,8 @@ _NEGATION = re.compile(
     r"|❌|🚫|不要|禁止|不得|不准|切勿"
 )
 _NEGATION_AFTER = re.compile(
-    r"[^,;.—]{0,40}?(?:\b(?:is|are|will be) (?:strictly )?(?:forbidden|prohibited|blocked|denied"
+    r"` (?:is|was|takes)\b"  # the command is talked about
+    r"|[^,;.—]{0,40}?(?:\b(?:is|are|will be) (?:strictly )?(?:forbidden|prohibited|blocked|denied"
     r"|disabled|not (?:allowed|permitted|needed|your)|(?:done|handled) (?:by|for you|later))"
     r"|\bwill fail\b|しない|禁止)"
 )

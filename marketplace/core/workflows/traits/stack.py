@@ -84,9 +84,11 @@ def find_stack(passages: Sequence[Passage]) -> tuple[dict[str, SourceLine], dict
     uses = _assumed(list(_uses(passages)), passages)
     stacks: dict[str, SourceLine] = {}
     tools: dict[str, SourceLine] = {}
+    run = {PACKAGE_MANAGERS.get(use.tool) for use in uses if use.passage.kind != "image"}
     for use in uses:
         stacks.setdefault(use.stack, use.place)
-        tools.setdefault(use.tool, use.place)
+        if use.passage.kind != "image" or use.stack not in run:  # an image may have spare ones
+            tools.setdefault(use.tool, use.place)
     managers = {tool: place for tool, place in tools.items() if tool in PACKAGE_MANAGERS}
     if "npm run" in tools and "node" not in map(PACKAGE_MANAGERS.get, managers):
         managers["npm"] = tools["npm run"]

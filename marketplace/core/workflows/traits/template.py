@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from posixpath import basename
@@ -19,13 +19,17 @@ DATA = Path(__file__).with_name("stock_lines.json")
 MAIN, IMAGE = "main.ts", "Dockerfile"
 
 # What `sandcastle init` fills in, and what formatters change.
-_AGENT = re.compile(r"\b(?:claudeCode|codex|pi|opencode|cursor|copilot)\b(?:\([\"'][^\"'\n]*[\"'])?")
+_AGENT = re.compile(
+    r"\b(?:claudeCode|codex|pi|opencode|cursor|copilot)\b(?:\([\"'][^\"'\n]*[\"'])?"
+)
 _SANDBOX = re.compile(r"\b(?:docker|podman|bwrap|seatbelt)\b")
 _LAYOUT = re.compile(r" --label Sandcastle|[^\S\n]|[\"';,]")
 _NOT_ITS_OWN = re.compile(r"\.|(?:readme|licen[sc]e|copying|setup_issue_tracker)\b", re.I)
 _SHORTEST_LINE = 12  # shorter ones, such as `});`, are in every workflow
 _ENOUGH_LINES, _ENOUGH_SHARE = 18, 0.5
-_COST_OF_MISSING_LINE = 0.12
+_FEWEST_LINES = 6  # enough where the prompts have kept their names too
+# In choosing between templates, against 1 for each line that is kept.
+_COST_OF_MISSING_LINE, _WORTH_OF_PROMPT_NAME = 0.12, 12
 
 
 class Change(NamedTuple):
@@ -33,6 +37,7 @@ class Change(NamedTuple):
     change: Literal["added", "removed", "edited"]
     lines_added: int
     lines_removed: int
+    line: int = 1  # the first that is new
 
 
 class Origin(NamedTuple):
@@ -52,22 +57,27 @@ def line_hashes(text: str) -> dict[str, int]:
     return found
 
 
-def find_origin(texts: dict[str, str], entrypoint: str) -> Origin | None:
-    """`texts` has every file of the folder, by path."""
+def find_origin(texts: dict[str, str], entrypoint: str, prompts: Iterable[str]) -> Origin | None:
+    """`texts` has every file of the folder, by path. `prompts` are those that the code uses."""
     own = {
         path: line_hashes(text)
         for path, text in texts.items()
         if not _NOT_ITS_OWN.match(basename(path))
     }
     present = set().union(*own.values())
+    used = set(map(basename, prompts))
     best: tuple[float, str, int, set[str]] | None = None
     for name, files in _stock().items():
         telling = [it for lines in files.values() for it in lines.items() if it[0][0] != "-"]
+        names = {file for file in files if file.endswith("-prompt.md")}
+        shared = len(names & used)
+        for_names = _WORTH_OF_PROMPT_NAME * (shared - len(names - used))
+        enough = _FEWEST_LINES if shared > 1 else _ENOUGH_LINES
         for release in range(max(mask for _, mask in telling).bit_length()):
             stock = {line for line, mask in telling if mask >> release & 1}
             kept = stock & present
-            score = len(kept) - _COST_OF_MISSING_LINE * len(stock - kept)
-            is_enough = kept and len(kept) >= min(_ENOUGH_LINES, _ENOUGH_SHARE * len(stock))
+            score = len(kept) - _COST_OF_MISSING_LINE * len(stock - kept) + for_names
+            is_enough = kept and len(kept) >= min(enough, _ENOUGH_SHARE * len(stock))
             if is_enough and (best is None or score >= best[0]):
                 best = score, name, release, kept
     if best is None:
@@ -94,7 +104,8 @@ def _changes(
         seen.add(name)
         added, removed = lines.keys() - stock[name].keys(), required[name] - lines.keys()
         if added or removed:
-            yield Change(path, "edited", len(added), len(removed))
+            first = min((lines[line] for line in added), default=1)
+            yield Change(path, "edited", len(added), len(removed), first)
     for name in required.keys() - seen:
         if required[name]:
             yield Change(f"{FOLDER}/{name}", "removed", 0, len(required[name]))

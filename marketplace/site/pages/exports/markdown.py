@@ -12,10 +12,11 @@ from marketplace.core.base.text import escape_controls, one_line
 from marketplace.core.drawing.svg import describe
 from marketplace.core.workflows.checks.diagram import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, NETWORK_HEADING, Action, Agent, Variable
+from marketplace.core.workflows.traits.describe import Trait
 from marketplace.site.catalog.deck_facts import DeckFacts, deck_facts
 from marketplace.site.catalog.lookup import find_version
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.catalog.runs import summary_of
+from marketplace.site.catalog.runs import summary_of, trait_url
 from marketplace.site.catalog.status import install_path, status_of
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute, install_command
@@ -77,6 +78,7 @@ def _package_markdown(request: HttpRequest, version: Version) -> str:
         f"> {text(version.description)}",
         bullets(facts),
         *(_what_a_deck_can_do(version, deck) if deck else what_it_runs(version)),
+        *(() if deck else _traits(request, version)),
         "## Diagram",
         bullets(map(text, describe(Graph.from_json(version.graph)))),
         *(() if deck else _diagram_check(version)),
@@ -105,6 +107,15 @@ def what_it_runs(version: Version) -> list[str]:
     return [*blocks, "## What it needs", bullets(needs)]
 
 
+def _traits(request: HttpRequest, version: Version) -> list[str]:
+    def described(trait: Trait) -> str:
+        url = trait.file and absolute(request, trait_url(version, trait))
+        return f"{trait.title}: " + (f"[{text(trait.text)}](<{url}>)" if url else text(trait.text))
+
+    traits = summary_of(version).traits
+    return ["## Traits", bullets(map(described, traits))] if traits else []
+
+
 def _diagram_check(version: Version) -> list[str]:
     check = compare_diagram(version.manifest, version.analysis)
     return [check.summary, *filter(None, [bullets(map(text, check.differences))])]
@@ -130,7 +141,8 @@ def _what_a_deck_can_do(version: Version, deck: DeckFacts) -> list[str]:
 
 def _action(action: Action) -> str:
     downloads = "".join(f", from {code(address)}" for address in action.downloads)
-    return f"{action.label}: {code(action.detail)}{downloads}{_source(action)}"
+    detail = text(action.detail) if action.place == "remote" else code(action.detail)
+    return f"{action.label}: {detail}{downloads}{_source(action)}"
 
 
 def _agent(agent: Agent) -> str:
