@@ -9,8 +9,6 @@ import subprocess
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-import pytest
-
 from marketplace.resources import EXAMPLES
 from tests.services.machine import Machine
 from tests.services.server import PATIENCE

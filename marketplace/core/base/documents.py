@@ -1,4 +1,4 @@
-"""A package's README, the images that it shows, and its licence files."""
+"""A package's README, the images that it shows, its changelog and its licence files."""
 
 import html
 import posixpath
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from marketplace.core.base import limits
+from marketplace.core.base import changelog, limits
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.source import Source
 
@@ -26,6 +26,10 @@ def readmes(source: Source, folder: str) -> list[str]:
     """The READMEs in a folder, in any letter case, best first."""
     found = [path for path in _files(source, folder) if _name(path) in _README_NAMES]
     return sorted(found, key=lambda path: _README_NAMES.index(_name(path)))
+
+
+def changelogs(source: Source, folder: str) -> list[str]:
+    return [path for path in _files(source, folder) if _name(path) == changelog.NAME]
 
 
 def licences(source: Source, folder: str) -> list[str]:

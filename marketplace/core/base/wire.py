@@ -108,6 +108,8 @@ class VersionInfo(Shape):
     analysis: dict[str, Any]
     files: list[FileInfo]
     """What an install writes."""
+    changelog: FileInfo | None = None
+    """Its CHANGELOG.md, whether or not an install writes it."""
 
 
 @dataclass(kw_only=True)

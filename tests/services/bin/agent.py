@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 # For each command: the keys that sign it in, and the line that carries its answer.
 AGENTS = {
@@ -28,16 +29,16 @@ AGENTS = {
 
 
 def main(command: str, *arguments: str) -> None:
-    folder = os.environ["STAND_INS"]
+    folder = Path(os.environ["STAND_INS"])
     keys, answer = AGENTS[command]
     if not any(os.environ.get(key) for key in keys):
         sys.exit(f"{command} is not signed in.")
     prompt = "\n".join([*arguments, sys.stdin.read()])
     model = arguments[arguments.index("-m" if command == "codex" else "--model") + 1]
-    with open(f"{folder}/replies.json") as file:
+    with (folder / "replies.json").open() as file:
         own = [(role, cue, turns) for role, name, cue, turns in json.load(file) if name == command]
     role, turns = next((role, turns) for role, cue, turns in own if cue in prompt)
-    with open(f"{folder}/calls", "a+") as calls:
+    with (folder / "calls").open("a+") as calls:
         calls.seek(0)
         turn = calls.read().count(f"{command}\0{role}\0")
         calls.write("\0".join([command, role, model, os.environ["HOME"], prompt, "\x1e", ""]))
