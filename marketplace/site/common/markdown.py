@@ -44,7 +44,10 @@ _OPTIONS = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNO
 _AS_WRITTEN = "<p><em>This has too much markup to format, so it is shown as written.</em></p>"
 
 
-def render(markdown: str, resolve: Resolver, *, demote_headings: bool = False) -> str:
+def render(
+    markdown: str, resolve: Resolver, *, demote_headings: bool = False, anchors: bool = True
+) -> str:
+    """Leave the anchors out where several texts share a page, since their ids could clash."""
     markup = cmarkgfm.markdown_to_html_with_extensions(markdown, _OPTIONS, _EXTENSIONS)
     markup = _ALERT.sub(lambda alert: f"<strong>{alert[1].title()}</strong><br>", markup)
     try:
@@ -56,7 +59,7 @@ def render(markdown: str, resolve: Resolver, *, demote_headings: bool = False) -
         tags=_TAGS,
         attributes=_ATTRIBUTES,
         set_tag_attribute_values=_FORCED_ATTRIBUTES,
-        attribute_filter=lambda _tag, name, value: _attribute(name, value, resolve),
+        attribute_filter=lambda _tag, name, value: _attribute(name, value, resolve, anchors),
         url_schemes={"http", "https", "mailto"},
         link_rel="nofollow noopener noreferrer",
     )
@@ -66,10 +69,10 @@ def plain_text(rendered: str) -> str:
     return " ".join(html.unescape(nh3.clean(rendered, tags=set())).split())
 
 
-def _attribute(name: str, value: str, resolve: Resolver) -> str | None:
+def _attribute(name: str, value: str, resolve: Resolver, anchors: bool) -> str | None:
     match name:
         case "id" | "name":
-            return value.lower() or None
+            return value.lower() if anchors and value else None
         case "href":
             return _url(value.strip(), False, resolve)
     return value
