@@ -35,7 +35,7 @@ def tracked_paths(root: Path, path: str) -> list[str]:
     """The files at or under a path that git tracks, which no rule can hide."""
     if not shutil.which("git"):
         return []
-    return _fields(_git(root, "ls-files", "-z", "--", path).stdout)
+    return _fields(run_git(root, "ls-files", "-z", "--", path).stdout)
 
 
 def match_rules(gitignores: Mapping[str, File | None], paths: Collection[str]) -> dict[str, bool]:
@@ -55,7 +55,7 @@ def match_rules(gitignores: Mapping[str, File | None], paths: Collection[str]) -
         no_rules = root / ".git" / "absent"  # git for Windows cannot read the null device
         options += ["-c", f"core.excludesFile={no_rules}", "-c", "core.ignoreCase=false"]
         asked = {path.removesuffix("/"): path for path in paths}
-        result = _git(root, *options, "check-ignore", "-vz", "--stdin", stdin=_names(asked))
+        result = run_git(root, *options, "check-ignore", "-vz", "--stdin", stdin=_names(asked))
     fields = _fields(result.stdout)  # for each match: file, line, rule, path
     matches = zip(fields[2::4], fields[3::4], strict=True)
     return {asked[name.removeprefix("./")]: not rule.startswith("!") for rule, name in matches}
@@ -71,12 +71,12 @@ def _check_ignore_outside_repository(root: Path, paths: Collection[str]) -> set[
 def _empty_repository() -> Iterator[list[str]]:
     """Options that make git take any folder for a work tree."""
     with tempfile.TemporaryDirectory() as scratch:
-        _git(Path(scratch), "init", "--quiet", "--bare", "--template=")
+        run_git(Path(scratch), "init", "--quiet", "--bare", "--template=")
         yield [f"--git-dir={scratch}", "--work-tree=."]
 
 
 def _check_ignore(root: Path, paths: Collection[str], *options: str) -> set[str] | None:
-    result = _git(root, *options, "check-ignore", "-z", "--stdin", stdin=_names(paths))
+    result = run_git(root, *options, "check-ignore", "-z", "--stdin", stdin=_names(paths))
     if result.returncode > 1:
         return None
     return {name.removeprefix("./") for name in _fields(result.stdout)}
@@ -91,7 +91,7 @@ def _fields(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 
 
-def _git(root: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def run_git(root: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     # A repository's settings can name a file monitor, which git would execute.
     command = ["git", "-C", str(root), "-c", "core.fsmonitor=", *arguments]
     # Inside a git hook, these would point git at another repository.

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from marketplace.core.base.files import FileSet
+from marketplace.core.workflows import env_file
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.state import State
 from marketplace.core.workflows.analysis.domain.values import (
@@ -20,7 +21,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 from marketplace.core.workflows.analysis.parsing.syntax import Site
 from marketplace.core.workflows.layout import FOLDER
 
-EXAMPLE = f"{FOLDER}/.env.example"
+EXAMPLE = f"{FOLDER}/{env_file.EXAMPLE_NAME}"
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
 # Set by the system or the terminal, and never by an installer for a workflow's sake.
 AMBIENT = frozenset(
@@ -29,14 +30,15 @@ AMBIENT = frozenset(
     XDG_DATA_HOME XDG_RUNTIME_DIR XDG_STATE_HOME""".split()  # noqa: SIM905
 )
 
-_ENTRY = re.compile(rf"(#[# \t]*+)?(?:export\s++)?({NAME.pattern})\s*+=(.*)")
+_ENTRY = re.compile(rf"(#[# \t]*+)?(export\s++)?({NAME.pattern})\s*+=(.*)")
 
 
 class ExampleVariable(NamedTuple):
     line: int
     active: bool  # not commented out
-    has_value: bool
-    comment: str  # the lines just above it
+    has_value: bool  # one that can be used, and no placeholder
+    comment: str  # the lines just above it, or else what trails it
+    misread: bool  # Sandcastle takes `export` or a trailing comment as part of the name or value
 
 
 def example_entries(files: FileSet) -> dict[str, ExampleVariable]:
@@ -45,11 +47,18 @@ def example_entries(files: FileSet) -> dict[str, ExampleVariable]:
     lines = files[EXAMPLE].text.split("\n") if EXAMPLE in files else []
     for number, line in enumerate(map(str.strip, lines), start=1):
         if match := _ENTRY.fullmatch(line):
+            commented_out, export, name, written = match.groups()
+            value, note = env_file.split_comment(written)
+            value = value.strip("\"' \t")
             entry = ExampleVariable(
-                number, not match[1], bool(match[3].strip("\"' ")), " ".join(comment)
+                line=number,
+                active=not commented_out,
+                has_value=bool(value) and not env_file.is_placeholder(value),
+                comment=" ".join(comment) or note,
+                misread=bool(export) or value != written.strip("\"' \t"),
             )
-            if entry.active or match[2] not in entries:
-                entries[match[2]] = entry
+            if entry.active or name not in entries:
+                entries[name] = entry
             comment = []
         elif line.startswith("#"):
             comment.append(line.strip("#=-─ "))
