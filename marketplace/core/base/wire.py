@@ -112,6 +112,15 @@ class VersionInfo(Shape):
     """Its CHANGELOG.md, whether or not an install writes it."""
 
 
+@dataclass
+class Passage(Shape):
+    source: str
+    """`description`, `readme`, `traits`, `command`, or the path of a prompt."""
+    text: str
+    marks: list[tuple[int, int]]
+    """Where each word that matched starts and ends, in characters."""
+
+
 @dataclass(kw_only=True)
 class SearchResult(Shape):
     handle: str
@@ -126,11 +135,19 @@ class SearchResult(Shape):
     """Why not to use it, if it is deprecated."""
     installs: int = 0
     url: str = ""
+    passage: Passage | None = None
+    folded: int = 0
+    """How many near-identical workflows it stands for. `like` lists them."""
 
 
 @dataclass(kw_only=True)
 class SearchResults(Shape):
     total: int
+    """Of packages, folded ones included."""
+    corrected: str | None = None
+    """The text that was searched for, where a typo was corrected."""
+    incomplete: bool = False
+    """A full disk has kept recent changes out of the results."""
     page: int = 1
     pages: int = 1
     results: list[SearchResult]
