@@ -8,6 +8,7 @@ from posixpath import basename
 from typing import Any
 
 from marketplace.core.base import limits
+from marketplace.core.base.files import FileSet
 from marketplace.core.workflows.analysis.domain.facts import Facts
 from marketplace.core.workflows.analysis.domain.values import shown
 from marketplace.core.workflows.analysis.host.dockerfile import is_dockerfile
@@ -22,6 +23,7 @@ from marketplace.core.workflows.traits.stack import find_stack
 from marketplace.core.workflows.traits.tasks import find_task_sources
 from marketplace.core.workflows.traits.template import Origin, find_origin
 
+_SCRIPTS = (".sh", ".bash", ".py")
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.(?:md|txt|sh|bash|py)\b")
 _NOT_A_PROMPT = re.compile(r"readme|changelog|setup_issue_tracker", re.I)
 _LINES_PER_EFFECT = 10
@@ -44,10 +46,8 @@ def derive_traits(
     blocks: list[Block],
     image_steps: list[dict[str, Any]],
 ) -> Traits:
-    texts = {
-        path: file.text[: limits.ANALYSED_SOURCE_BYTES].replace("\r\n", "\n")
-        for path, file in program.files.items()
-    }
+    """Adds to `facts.unresolved` if there is more text than is read."""
+    texts = _texts(program.files)
     # The order is that of the best evidence.
     passages = [
         *(Passage("hook", hook.command, hook.place) for hook in facts.hooks),
@@ -55,7 +55,14 @@ def derive_traits(
         *_written_in_code(program),
     ]
     inline = list(_inline_prompts(facts))
-    passages += _in_files(texts, prompts, [*passages, *inline])
+    room = limits.ANALYSED_SOURCE_BYTES
+    for path in _files_used(texts, prompts, [*passages, *inline]):
+        room -= len(program.files[path].content)
+        if room < 0 or (program.files[path].content and not texts[path]):
+            facts.add_unresolved("more prompt text than can be read", SourceLine(path, 1))
+            break
+        read = _script_lines if path.endswith(_SCRIPTS) else sentences
+        passages += read(path, texts[path])
     passages += inline
     for step in image_steps:
         passages.append(Passage("image", step["command"], SourceLine(step["file"], step["line"])))
@@ -73,6 +80,16 @@ def derive_traits(
         effects=list(_listed(effects)),
         origin=find_origin(texts, program.entrypoint, prompts),
     )
+
+
+def _texts(files: FileSet) -> dict[str, str]:
+    """Each file's text. Past the limit on what is analysed, the largest are left empty."""
+    texts, room = dict.fromkeys(files, ""), limits.ANALYSED_TOTAL_BYTES
+    for path in sorted(files, key=lambda path: len(files[path].content)):
+        room -= len(files[path].content)
+        if room >= 0:
+            texts[path] = files[path].text.replace("\r\n", "\n")
+    return texts
 
 
 def _written_in_code(program: Program) -> Iterator[Passage]:
@@ -98,9 +115,7 @@ def _inline_prompts(facts: Facts) -> Iterator[Passage]:
         room -= len(text)
 
 
-def _in_files(
-    texts: dict[str, str], prompts: Iterable[str], others: list[Passage]
-) -> Iterator[Passage]:
+def _files_used(texts: dict[str, str], prompts: Iterable[str], others: list[Passage]) -> list[str]:
     """The prompts, and each document or script that they, a command or the code name."""
     by_name: dict[str, list[str]] = {}
     for path in texts:
@@ -115,13 +130,9 @@ def _in_files(
     for path in used:  # so that no other file is taken for a prompt of the same name
         by_name.pop(basename(path), None)
     pending = [*sorted(used), *(path for other in others for path in named_in(other.text))]
-    room = limits.ANALYSED_TOTAL_BYTES
     for path in pending:
-        text = texts[path][: max(room, 0)]
-        room -= len(text)
-        is_script = path.endswith((".sh", ".bash", ".py"))
-        yield from _script_lines(path, text) if is_script else sentences(path, text)
-        pending += named_in(text)
+        pending += named_in(texts[path])
+    return pending
 
 
 def _script_lines(path: str, text: str) -> Iterator[Passage]:

@@ -1,7 +1,9 @@
 """Writes `stock_lines.json` from Sandcastle's npm packages. Only hashes of their lines are kept.
 
-npm pack @ai-hero/sandcastle@0.12.0 @ai-hero/sandcastle@0.13.0 …
-python -m marketplace.core.workflows.traits.hash_templates ai-hero-sandcastle-*.tgz
+Give it every release that the file lists under "releases", and the new one:
+
+    npm pack @ai-hero/sandcastle@0.12.0 @ai-hero/sandcastle@0.13.0 …
+    python -m marketplace.core.workflows.traits.hash_templates ai-hero-sandcastle-*.tgz
 """
 
 import json
