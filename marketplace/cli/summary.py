@@ -45,6 +45,9 @@ def show_summary(summary: Summary) -> None:
     if summary.variables:
         heading("Environment")
         columns([_variable_row(variable) for variable in summary.variables])
+    if summary.usage:
+        heading("Arguments")
+        line("  ", summary.usage)
     if summary.traits:
         heading("Traits")
         columns(list(_trait_rows(summary.traits)))

@@ -12,6 +12,7 @@ from marketplace.core.workflows.layout import FOLDER, SANDCASTLE
 from marketplace.core.workflows.roles import roles_meant
 from marketplace.core.workflows.traits.describe import Trait, describe_traits
 from marketplace.core.workflows.traits.names import EFFECTS
+from marketplace.core.workflows.usage import usage
 
 Place = Literal["host", "unknown", "remote", "image", "sandbox"]
 Json = dict[str, Any]
@@ -141,6 +142,7 @@ class Summary:
     images: list[str]
     network: str | None  # in the author's words
     traits: list[Trait]
+    usage: str  # its command-line arguments, such as `PACKAGE [VERSION]`
 
     @property
     def roles(self) -> dict[str, str]:
@@ -187,6 +189,7 @@ class Summary:
             "sandboxes": self.sandboxes,
             "images": self.images,
             "network": self.network,
+            "usage": self.usage,
         }
 
 
@@ -219,6 +222,7 @@ def summarise(manifest: Json, analysis: Json) -> Summary:
         images=[image["name"] for image in analysis.get("sandboxImages", ())],
         network=disclosures.get("networkAccess") or None,
         traits=describe_traits(analysis),
+        usage=usage(analysis.get("arguments", ())),
     )
 
 

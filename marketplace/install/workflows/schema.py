@@ -52,6 +52,11 @@ class _Unresolved(_Located):
     what: str
 
 
+class _Argument(_Located):
+    name: str
+    required: bool
+
+
 class _Effect(_Located):
     kind: str
     by: str
@@ -74,6 +79,7 @@ class _TemplateChange(TypedDict):
 
 class Analysis(TypedDict, total=False):
     agents: list[_Agent]
+    arguments: list[_Argument]
     basedOn: str | None
     effects: list[_Effect]
     env: list[str]

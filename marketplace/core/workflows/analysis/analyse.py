@@ -13,6 +13,7 @@ from marketplace.core.base.text import escape_controls, shortened
 from marketplace.core.workflows.analysis.domain.facts import Access, AgentCall, Facts, Where
 from marketplace.core.workflows.analysis.domain.values import HOLE, shown
 from marketplace.core.workflows.analysis.host import dockerfile, environment
+from marketplace.core.workflows.analysis.host.arguments import Argument, find_arguments
 from marketplace.core.workflows.analysis.parsing.program import Program, is_test
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 from marketplace.core.workflows.analysis.passes import interpret
@@ -44,6 +45,7 @@ class Analysis:
     fanned_out: set[str]
     prompts: dict[str, Prompt]
     blocks: list[Block]
+    arguments: list[Argument]
     example: dict[str, environment.ExampleVariable]
     topology: dict[str, Any]
     image_steps: list[dict[str, Any]]
@@ -84,6 +86,10 @@ class Analysis:
             "usesShellExpansion": bool(self.blocks),
             "env": list(dict.fromkeys(variable["name"] for variable in variables)),
             "variables": variables,
+            "arguments": _first(
+                {"name": _clean(it.name), "required": it.required, **_at(it.place)}
+                for it in self.arguments
+            ),
             "sandboxProviders": list(facts.sandboxes),
             "sandboxImages": _first(
                 {"name": _brief(name), **_at(place)} for name, place in facts.images.items()
@@ -207,6 +213,7 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
         fanned_out=flow.fanned_out,
         prompts=used,
         blocks=blocks,
+        arguments=find_arguments(program, reached),
         example=environment.example_entries(files),
         topology=infer_topology(calls, flow),
         image_steps=image_steps,

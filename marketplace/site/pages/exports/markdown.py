@@ -101,6 +101,7 @@ def what_it_runs(version: Version) -> list[str]:
         blocks.append(f"{NETWORK_HEADING}: {text(summary.network)}")
     needs = [
         *(f"{title}: {', '.join(map(code, names))}" for title, names in summary.needs.items()),
+        *([f"Arguments: {code(summary.usage)}"] if summary.usage else []),
         *map(_variable, summary.variables),
         *map(_agent, summary.agents),
     ]
