@@ -2,7 +2,7 @@
 
 import re
 
-from marketplace.core.base.paths import collision_key, parents
+from marketplace.core.base.paths import collision_key, parents, path_problem
 
 SANDCASTLE = "@ai-hero/sandcastle"
 MANIFEST = "workflow.json"
@@ -11,12 +11,28 @@ DEFAULT_ENTRYPOINT = f"{FOLDER}/main.ts"
 OWN_FOLDER = f"{FOLDER}/.sandmarket"  # the installer's: backups, and a change under way
 
 WRITTEN_BY_RUNS = ("logs", "worktrees", "patches")
+_FOLDER_NAME = re.compile(r"[a-z0-9]++(?:(?:-++|_)[a-z0-9]++)*+")
 # Windows gives .env, .sandmarket and worktrees a second name, such as ENV~1.
 _SHORT_NAME = re.compile(r"/(env|sandma|worktr)~[0-9]+(/|$)", re.I)
 
 
 def is_inside_folder(path: str) -> bool:
     return path.startswith(f"{FOLDER}/")
+
+
+def moved_path(path: str, folder: str) -> str:
+    """Where a published file lies once its workflow is installed in this folder."""
+    return folder + path.removeprefix(FOLDER)
+
+
+def published_path(path: str, folder: str) -> str:
+    return FOLDER + path.removeprefix(folder)
+
+
+def is_folder_name(name: str) -> bool:
+    """Whether a workflow may have `.sandcastle/NAME/`. NAME is also part of its image's name."""
+    is_reserved = name in WRITTEN_BY_RUNS or path_problem(name) is not None
+    return len(name) <= 100 and _FOLDER_NAME.fullmatch(name) is not None and not is_reserved
 
 
 def private_part(path: str) -> str | None:

@@ -1,0 +1,122 @@
+"""A workflow as it must be to run from `.sandcastle/NAME/`: a pure function of its files and NAME.
+
+Every rewrite is an insertion within a line, so line numbers hold, and the rewrites are small
+enough to record.
+"""
+
+import posixpath
+import re
+from dataclasses import dataclass
+
+from marketplace.core.base.diff import is_binary
+from marketplace.core.base.findings import Failure
+from marketplace.core.base.files import File, FileSet
+from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
+from marketplace.core.workflows.analysis.host.environment import EXAMPLE
+from marketplace.core.workflows.analysis.parsing.program import Program
+from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
+from marketplace.core.workflows.layout import FOLDER, moved_path
+from marketplace.core.workflows.relocation import text as texts
+from marketplace.core.workflows.relocation.code import Paths, Source
+from marketplace.core.workflows.relocation.images import image_name, name_images
+from marketplace.core.workflows.relocation.move import Insertions, Move, with_insertions
+from marketplace.core.workflows.relocation.proof import prove
+from marketplace.core.workflows.relocation.text import Text
+
+_RECIPES = (f"{FOLDER}/Dockerfile", f"{FOLDER}/Containerfile")
+_SETTINGS = re.compile(r"package\.json|[jt]sconfig[\w.]*\.json")
+_TEST = re.compile(r"\.(test|spec)\.\w+$|/(tests?|__tests__)/")
+_PROBLEMS_SHOWN = 10
+
+
+class Unmovable(Failure):
+    def __init__(self, problems: dict[SourceLine, str]) -> None:
+        self.problems = dict(sorted(problems.items()))
+        lines = [f"  {file}:{line}: {reason}" for (file, line), reason in self.problems.items()]
+        if len(lines) > _PROBLEMS_SHOWN:
+            lines[_PROBLEMS_SHOWN:] = [f"  and {len(lines) - _PROBLEMS_SHOWN} more"]
+        super().__init__("\n".join(lines))
+
+
+@dataclass(frozen=True)
+class Relocation:
+    files: FileSet  # by their new paths
+    insertions: dict[str, Insertions]  # likewise
+    image: str | None  # the name that its containers were given, if they had none
+    analysis: Analysis | None  # of the moved files, where the entrypoint is among them
+
+
+def relocate(files: FileSet, settings: Settings, name: str) -> Relocation:
+    """Raises `Unmovable` unless the moved copy is shown to run the same things."""
+    move = Move(files, name)
+    before = analyse(files, settings) if settings.entrypoint in files else None
+    sources = _rewrite_paths(move, Program(files, settings.entrypoint))
+    is_named = _name_images(move, sources, before)
+    moved = {
+        moved_path(path, move.folder): with_insertions(file, move.insertions.get(path, {}))
+        for path, file in files.items()
+    }
+    after = None
+    if before:
+        entrypoint = moved_path(settings.entrypoint, move.folder)
+        after = analyse_in(move.folder, moved, settings._replace(entrypoint=entrypoint))
+        prove(move, before, after)
+    problems = {
+        place: reason
+        for place, reason in move.problems.items()
+        # A test that the workflow never imports plays no part in a run.
+        if not _TEST.search(place.file) or not before or place.file in before.imported
+    }
+    if problems:
+        raise Unmovable(problems)
+    insertions = {moved_path(path, move.folder): it for path, it in move.insertions.items()}
+    return Relocation(moved, insertions, image_name(name) if is_named else None, after)
+
+
+def analyse_in(folder: str, files: FileSet, settings: Settings) -> Analysis:
+    """The analysis of a workflow whose files, `.env.example` among them, lie in this folder."""
+    example = files.get(moved_path(EXAMPLE, folder))
+    return analyse(files | {EXAMPLE: example} if example else files, settings)
+
+
+def moved_text(text: str, files: FileSet, name: str) -> str:
+    """Prose about a workflow, such as its author's notes, with the paths of its moved copy."""
+    move, prose = Move(files, name), File(text.encode(errors="replace"))
+    texts.move_mentions(move, Text("", prose.content))
+    return with_insertions(prose, move.insertions.get("", {})).text
+
+
+def _rewrite_paths(move: Move, program: Program) -> list[Source]:
+    sources, code, other_code = [], set(program.code), set(program.other_code)
+    for path, file in move.files.items():
+        text = Text(path, file.content)
+        if is_binary(file) and path not in code:
+            continue
+        texts.move_mentions(move, text)
+        if path in _RECIPES:
+            texts.move_build_context(move, text)
+        elif _SETTINGS.fullmatch(posixpath.basename(path)):
+            texts.move_settings(move, text)
+        elif path in other_code:
+            texts.check_other_script(move, text)
+        elif path in code and (script := program.script(path)):
+            sources.append(Source(script, text))
+        elif path in code:
+            move.refuse(SourceLine(path, 1), "it is too large to analyse")
+    Paths(move, sources).rewrite()
+    return sources
+
+
+def _name_images(move: Move, sources: list[Source], before: Analysis | None) -> bool:
+    """A workflow with no recipe of its own goes on using the project's image."""
+    if not any(recipe in move.files for recipe in _RECIPES):
+        return False
+    is_named = any([name_images(move, source) for source in sources])
+    if before:
+        images = before.facts.images
+        for image, place in images.items():
+            if image == "sandcastle:…":
+                move.refuse(place, "it works out the project's default image name for itself")
+        if (place := before.facts.sandboxes.get("docker")) and not (is_named or images):
+            move.refuse(place, "it names no sandbox, so its image cannot be named")
+    return is_named
