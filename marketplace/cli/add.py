@@ -11,6 +11,7 @@ from marketplace.cli.output import JsonOption, RegistryOption, YesOption, plural
 from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
 from marketplace.cli.summary import show_new_runs, show_summary
 from marketplace.cli.terminal import heading, line, note, paragraph, progress
+from marketplace.core.workflows.layout import FOLDER, is_folder_name
 from marketplace.install.workflows import lockfile
 from marketplace.install.workflows.add import Addition, prepare_add
 from marketplace.install.workflows.project import BACKUPS, open_project
@@ -30,9 +31,26 @@ OverwriteOption = Annotated[
 ]
 
 
+def _folder_name(name: str | None) -> str | None:
+    if name is not None and not is_folder_name(name):
+        raise typer.BadParameter(
+            "Use lower-case letters, digits and hyphens, and not logs, worktrees or patches."
+        )
+    return name
+
+
+NameOption = Annotated[
+    str | None,
+    typer.Option(
+        "--as", metavar="NAME", help="Install into .sandcastle/NAME/.", callback=_folder_name
+    ),
+]
+
+
 @app.command()
 def add(
     package: PackageArgument,
+    name: NameOption = None,
     yes: YesOption = False,
     overwrite: OverwriteOption = False,
     accept_new: AcceptNewOption = False,
@@ -43,6 +61,8 @@ def add(
 ) -> None:
     """Show what a workflow runs, then copy it into this project."""
     spec = specs.parse(package)
+    if spec.is_deck and name:
+        raise typer.BadParameter("--as names a workflow's folder, and that is a deck.")
     if spec.is_deck:
         # Imported here so that adding a workflow does not load the deck installer.
         from marketplace.cli.deck import add_and_install
@@ -53,7 +73,7 @@ def add(
     with open_project(Path.cwd(), note) as project:
         site = spec.registry or specs.registry_for(spec.handle, registry, project.lock)
         with progress(f"Fetching {spec.handle}") as received:
-            addition = prepare_add(project, site, spec, received)
+            addition = prepare_add(project, site, spec, received, name, overwrite)
         release, plan, upgrade = addition.release, addition.plan, addition.upgrade
         risks = [] if overwrite else _overwriting(addition)
         risks += plans.new_commands([upgrade] if upgrade else [], accept_new)
@@ -87,13 +107,15 @@ def _show(addition: Addition, diff: bool) -> None:
         line("  ", ", ".join(addition.npm_packages))
     if addition.upgrade:
         show_new_runs(addition.upgrade)
+    plans.show_rewrites(addition.copy, diff)
     plans.show_files(addition.plan, diff)
     plans.show_warnings(addition.warnings)
     line()
 
 
 def _show_done(addition: Addition, backups: str | None) -> None:
-    plans.show_done(f"Added {addition.release}.")
+    release = addition.release
+    plans.show_done(f"Added {release}{f' in {release.folder}/' * (release.folder != FOLDER)}.")
     line(f"  Commit {lockfile.NAME} with its files, so that updates can keep your edits.")
     if backups:
         line(f"  What was overwritten is in {backups}/")
@@ -117,6 +139,8 @@ def _overwriting(addition: Addition) -> list[Risk]:
     refusal = f"Adding {release} would {named}. Pass --overwrite to do so, with backups."
     if addition.upgrade:
         refusal += " To keep your edits, use `sandmarket update`."
+    if addition.unmovable:
+        question, refusal = (f"{addition.unmovable}\n{text}" for text in (question, refusal))
     return [Risk("--overwrite", question, refusal)]
 
 
@@ -127,6 +151,11 @@ def _json(addition: Addition, risks: list[Risk]) -> dict[str, object]:
         "version": release.version,
         "range": plan.lock[release.handle].range,
         "registry": release.registry,
+        **plans.place_json(plan.lock[release.handle]),
+        "rewrites": [
+            {"file": path, "line": line, "was": "".join(parts[::2]), "now": "".join(parts)}
+            for path, line, parts in addition.copy.rewrites
+        ],
         "whatItRuns": summary.to_json(),
         "runs": [asdict(action) for action in summary.actions],
         "agents": summary.roles,

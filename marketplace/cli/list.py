@@ -10,6 +10,7 @@ from marketplace.cli.output import JsonOption, print_json
 from marketplace.cli.terminal import Cell, columns, line, note, paragraph, progress
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import Status
+from marketplace.core.workflows.layout import FOLDER
 from marketplace.install.workflows.project import Project, open_project
 from marketplace.install.workflows.status import UpdateStatus, update_status
 
@@ -61,6 +62,7 @@ def _report(project: Project, handle: str, found: UpdateStatus) -> dict[str, Any
         "version": installed.version,
         "range": installed.range,
         "registry": installed.registry,
+        **plans.place_json(installed),
         "status": found.state,
         "outdated": found.is_outdated,
         "wanted": found.wanted,
@@ -81,7 +83,8 @@ def _show(report: dict[str, Any], found: UpdateStatus) -> None:
     if latest not in (version, wanted, None):
         remarks.append((f"outdated: {latest} is outside {report['range']}", "yellow"))
     title = (f"{handle} {version}", "bold")
-    source = (f"follows {report['range'] or 'latest'} on {report['registry']}", "dim")
+    where = f"in {report['folder']}/, " * (report["folder"] != FOLDER)
+    source = (f"{where}follows {report['range'] or 'latest'} on {report['registry']}", "dim")
     columns([[title, *(remarks or [("up to date", "green")]), source]], indent=0)
     for warning in status.warnings:
         paragraph(warning, "yellow", indent=2)

@@ -12,6 +12,8 @@ from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
 from marketplace.core.base.diff import FileDiff
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import Status
+from marketplace.install.workflows.copies import Copy
+from marketplace.install.workflows.lockfile import Installed
 from marketplace.install.workflows.plan import Plan, Step
 from marketplace.install.workflows.releases import Release
 from marketplace.install.workflows.update import Upgrade
@@ -24,6 +26,7 @@ AcceptNewOption = Annotated[
 ]
 
 _DIFF_LINES = 24  # of each file, without --diff
+_REWRITES = 60  # likewise, of all the files
 _VERB_COLOURS = {"create": "green", "update": "cyan", "merge": "cyan", "overwrite": "yellow"}
 _VERB_COLOURS |= {"conflict": "red", "delete": "red", "keep": "", "unchanged": "dim"}
 _LINE_COLOURS = {"added": "green", "removed": "red", "context": "dim"}
@@ -78,6 +81,25 @@ def status_json(status: Status) -> dict[str, str | None]:
         "deprecation": status.deprecation,
         "successor": status.successor,
     }
+
+
+def place_json(installed: Installed) -> dict[str, str | None]:
+    return {
+        "folder": installed.folder,
+        "entrypoint": installed.entrypoint,
+        "image": installed.image,
+    }
+
+
+def show_rewrites(copy: Copy, in_full: bool) -> None:
+    if copy.rewrites:
+        heading(f"Rewritten to run from {copy.release.folder}/")
+    shown = copy.rewrites if in_full else copy.rewrites[:_REWRITES]
+    for path, number, parts in shown:
+        text = ((part.expandtabs(4), "bold green" * (n % 2)) for n, part in enumerate(parts))
+        line((f"  {path.removeprefix(copy.release.folder)[1:]}:{number}  ", "dim"), *text)
+    if hidden := len(copy.rewrites) - len(shown):
+        line((f"  … {plural(hidden, 'more line')}, which --diff shows", "dim"))
 
 
 def show_files(plan: Plan, full_diffs: bool = False) -> None:

@@ -9,6 +9,7 @@ import typer
 from marketplace.cli.terminal import note
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.wire import SearchResults
+from marketplace.core.workflows.layout import FOLDER
 from marketplace.install.client.addresses import base_url, choose_registry
 from marketplace.install.client.registry import Registry
 from marketplace.install.workflows import lockfile, spec
@@ -26,7 +27,11 @@ def parse(text: str) -> spec.PackageSpec:
 
 
 def parse_workflow(text: str, verb: str) -> spec.PackageSpec:
-    named = parse(text)
+    """An installed workflow may also be named by its folder or, failing that, its slug."""
+    lock = current_lock(Path.cwd())
+    by_folder = [handle for handle, it in lock.items() if it.folder == f"{FOLDER}/{text}"]
+    handles = by_folder or [handle for handle in lock if handle.partition("/")[2] == text]
+    named = parse(handles[0] if len(handles) == 1 else text)
     if named.is_deck:
         raise typer.BadParameter(f"That is a deck. Use `sandmarket deck {verb}`.")
     return named

@@ -22,7 +22,8 @@ app = typer.Typer(add_completion=False)
 WorkflowsArgument = Annotated[
     list[str] | None,
     typer.Argument(
-        help="author/slug, with @range or @latest to change what it follows. By default, all.",
+        help="author/slug, with @range or @latest to change what it follows, or its page's "
+        "address on a site that has moved. By default, all.",
         autocompletion=specs.complete_installed,
     ),
 ]
@@ -43,7 +44,7 @@ def update(
     with open_project(Path.cwd(), note) as project:
         specs.note_locked_registries(registry, project.lock)
         with progress("Fetching updates") as received:
-            found = prepare_update(project, {spec.handle: spec.range for spec in named}, received)
+            found = prepare_update(project, {spec.handle: spec for spec in named}, received)
         upgrades, plan, warnings = found.upgrades, found.plan, found.warnings
         risks = plans.new_commands(upgrades, accept_new)
         names = ", ".join(f"{up.release.handle} to {up.release.version}" for up in upgrades)
@@ -98,9 +99,10 @@ def _show_done(project: Project, names: str, upgrades: list[Upgrade], plan: Plan
     else:
         plans.show_done(f"Updated {names}.")
     for upgrade in upgrades:
-        old, new = upgrade.base, upgrade.release
+        old, new = upgrade.installed_release, upgrade.copy.release
         plans.show_steps(advice.steps_after_update(project.root, old, new))
-        if not old or old.manifest.get("postInstallNotes") != new.manifest.get("postInstallNotes"):
+        notes = upgrade.release.manifest.get("postInstallNotes")
+        if not old or old.manifest.get("postInstallNotes") != notes:
             plans.show_notes(new)
 
 
@@ -115,6 +117,7 @@ def _json(found: Update, risks: list[Risk]) -> dict[str, object]:
             "from": upgrade.installed.version,
             "to": upgrade.release.version,
             "range": upgrade.range,
+            "registry": upgrade.release.registry,
             **plans.status_json(upgrade.release.status),
             "newCommands": upgrade.new_runs,
             "changedCode": [file.name for file in upgrade.changes.opaque],

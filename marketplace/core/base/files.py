@@ -21,3 +21,12 @@ class File:
 
 # Keyed by POSIX path, relative to the package's root.
 FileSet = dict[str, File]
+Insertions = dict[int, str]  # text to add to a file, by byte offset
+
+
+def with_insertions(file: File, insertions: Insertions) -> File:
+    parts, done = [], 0
+    for offset, text in sorted(insertions.items()):
+        parts += [file.content[done:offset], text.encode(errors="replace")]
+        done = offset
+    return File(b"".join([*parts, file.content[done:]]), file.executable)

@@ -29,12 +29,13 @@ class Format:
         if version > self.version:
             raise Failure(
                 f"{self.name} has lockfileVersion {version}, and this sandmarket reads only "
-                f"{self.version}. Upgrade sandmarket."
+                f"up to {self.version}. Upgrade sandmarket."
             )
         return document
 
-    def write(self, content: dict[str, Any]) -> bytes:
-        return json.dumps({"lockfileVersion": self.version, **content}, indent=2).encode() + b"\n"
+    def write(self, content: dict[str, Any], version: int | None = None) -> bytes:
+        document = {"lockfileVersion": version or self.version, **content}
+        return json.dumps(document, indent=2).encode() + b"\n"
 
     def damaged(self, cause: str) -> Failure:
         return Failure(one_line(f"{self.name} cannot be used: {cause}. {self.when_damaged}"))

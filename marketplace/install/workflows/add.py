@@ -3,13 +3,17 @@
 from dataclasses import dataclass
 
 from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.licences import licence_notice
+from marketplace.core.base.paths import collision_key, parents
+from marketplace.core.workflows.layout import FOLDER, is_folder_name
 from marketplace.install.workflows import advice
+from marketplace.install.workflows.copies import CannotMove, Copy, copy_in
 from marketplace.install.workflows.gitignore import with_ignore_rules
 from marketplace.install.workflows.lockfile import Installed, clashes, require_installed
 from marketplace.install.workflows.plan import Plan, Step
 from marketplace.install.workflows.project import Project
-from marketplace.install.workflows.releases import Progress, Release, download, resolve
+from marketplace.install.workflows.releases import Progress, Release, download_installed, resolve
 from marketplace.install.workflows.spec import PackageSpec
 from marketplace.install.workflows.status import status_warnings
 from marketplace.install.workflows.update import Upgrade, fetch_base
@@ -17,24 +21,51 @@ from marketplace.install.workflows.update import Upgrade, fetch_base
 
 @dataclass(frozen=True)
 class Addition:
-    release: Release
+    copy: Copy
     plan: Plan
     upgrade: Upgrade | None  # where the workflow is installed already
     warnings: list[str]
     npm_packages: list[str]  # those that the project lacks
     next_steps: list[str]
+    unmovable: str | None  # why it was not moved out of the way of other files
+
+    @property
+    def release(self) -> Release:
+        return self.copy.release
 
 
-def prepare_add(project: Project, registry: str, spec: PackageSpec, progress: Progress) -> Addition:
+def prepare_add(
+    project: Project,
+    registry: str,
+    spec: PackageSpec,
+    progress: Progress,
+    name: str | None = None,
+    overwrite: bool = False,
+) -> Addition:
+    """`name` chooses the folder. Without it, files in the way move the workflow to its own."""
     npm_range = None if spec.range == "latest" else spec.range
     release = resolve(registry, spec.handle, npm_range)
     files = release.download(progress)
     old = project.lock.get(release.handle)
-    upgrade = Upgrade(old, fetch_base(old, release), release, npm_range, files) if old else None
-    plan = _plan_add(project, release.handle, release.as_installed(npm_range, files), files)
+    folder = f"{FOLDER}/{name}" if name else old.folder if old else FOLDER
+    if old and old.folder != folder:
+        raise Failure(
+            f"{release.handle} is installed in {old.folder}/, and a project holds one copy. "
+            f"To move it, first run: sandmarket remove {release.handle}"
+        )
+    if name and not old and (other := _occupant(project, folder)):
+        raise Failure(f"{folder}/ belongs to {other}. Choose another name with --as.")
+    copy, unmovable = copy_in(folder, release, files), None
+    if not (name or old or overwrite) and _collides(project, copy):
+        try:
+            copy = _moved_aside(project, copy)
+        except CannotMove as refusal:
+            unmovable = str(refusal)
+    upgrade = old and Upgrade(old, fetch_base(old, release), release, npm_range, files, copy)
+    release, files = copy.release, copy.files
+    plan = _plan_add(project, release.handle, copy.as_installed(npm_range), files)
     warnings = advice.warnings(project.root, release, plan) + [
-        f"{other} wants some of the same paths, so adding this removes it. "
-        "To use both, add them in different folders or branches."
+        f"{other} wants some of the same paths, so adding this removes it."
         for other in plan.displaced
     ]
     if old and old.registry != registry:
@@ -43,7 +74,7 @@ def prepare_add(project: Project, registry: str, spec: PackageSpec, progress: Pr
         warnings.append(notice)
     packages = advice.packages_to_install(project.root, release)
     steps = advice.next_steps(project.root, release)
-    return Addition(release, plan, upgrade, warnings, packages, steps)
+    return Addition(copy, plan, upgrade, warnings, packages, steps, unmovable)
 
 
 def install_warnings(project: Project) -> list[str]:
@@ -56,8 +87,8 @@ def plan_install(project: Project, progress: Progress) -> Plan:
     """Restore what is missing, by the lockfile's own hashes."""
     plan = Plan(project.lock)
     for handle, installed in project.lock.items():
-        missing = {path: pin for path, pin in installed.files.items() if not project.exists(path)}
-        files = download(installed.registry, handle, installed.version, missing, progress)
+        missing = [path for path in installed.files if not project.exists(path)]
+        files = download_installed(installed.registry, handle, installed, missing, progress)
         plan.add([Step("create", path, project.read(path), files[path]) for path in files])
     return with_ignore_rules(project, plan)
 
@@ -68,6 +99,38 @@ def plan_remove(project: Project, handles: list[str]) -> Plan:
     for handle in handles:
         plan.add(_removals(project, plan, handle))
     return with_ignore_rules(project, plan)
+
+
+def _moved_aside(project: Project, copy: Copy) -> Copy:
+    """The copy in the first folder that is free: its slug's, or else its author's and slug's."""
+    author, slug = copy.release.handle.split("/")
+    for name in filter(is_folder_name, (slug, f"{author}-{slug}")):
+        if not _occupant(project, f"{FOLDER}/{name}"):
+            moved = copy_in(f"{FOLDER}/{name}", copy.release, copy.files)
+            if not _collides(project, moved):
+                return moved
+    raise CannotMove(f"{FOLDER}/{slug}/ is not free. Choose another folder with --as NAME.")
+
+
+def _occupant(project: Project, folder: str) -> str | None:
+    """The workflow that has files in this folder."""
+    for handle, installed in project.lock.items():
+        if any(collision_key(f"{path}/").startswith(f"{folder}/") for path in installed.files):
+            return handle
+    return None
+
+
+def _collides(project: Project, copy: Copy) -> bool:
+    """Whether another workflow's files, or the user's own, are in the way."""
+    pins = copy.as_installed(None).files
+    taken = {other.folder for other in project.lock.values()} - {FOLDER}
+    folders = {folder for path in pins for folder in parents(path)} - {FOLDER}
+    if clashes(project.lock, copy.release.handle, pins) or taken & folders:
+        return True
+    root = project.root
+    if any((root / it).is_file() for it in folders) or any((root / it).is_dir() for it in pins):
+        return True
+    return any((local := project.read(path)) and not pins[path].matches(local) for path in pins)
 
 
 def _plan_add(project: Project, handle: str, installed: Installed, files: FileSet) -> Plan:

@@ -1,7 +1,8 @@
-"""sandmarket.lock: which workflows a project holds, and their files as they were published."""
+"""sandmarket.lock: which workflows a project holds, and their files as they were installed."""
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from msgspec import Struct, structs, to_builtins
 
@@ -13,15 +14,21 @@ from marketplace.core.base.lockfiles import Format
 from marketplace.core.base.paths import collisions, path_problem
 from marketplace.core.base.text import quoted
 from marketplace.core.base.versions import is_version
-from marketplace.core.workflows.layout import listed_path_problem
+from marketplace.core.workflows.layout import (
+    FOLDER,
+    is_folder_name,
+    listed_path_problem,
+    published_path,
+)
 from marketplace.install.client.addresses import base_url
+from marketplace.install.workflows import schema
 from marketplace.install.workflows.spec import HANDLE
 
 NAME = "sandmarket.lock"
 
 _FORMAT = Format(
     NAME,
-    version=1,
+    version=2,
     when_damaged="Mend it, or restore it from git.",
     when_conflicted="Keep each workflow's entry from the side whose files you kept, "
     "and delete the merge-conflict markers.",
@@ -29,15 +36,19 @@ _FORMAT = Format(
 
 
 class Pin(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """What identifies one published file."""
+    """What identifies one file, as it is before any edit of the user's."""
 
     sha256: str
     size: int
     executable: bool = False
     plain_sha256: str | None = None  # where the published file itself has CRLF or a BOM
+    # A file that relocation rewrote is the published one with this text added, by byte offset.
+    # Recording that keeps it the base for merging, however a later release would rewrite it.
+    published: "Pin | None" = None
+    insertions: dict[str, str] = {}
 
     def matches(self, file: File) -> bool:
-        """Whether this is the published file, however git or an editor has re-saved it."""
+        """Whether this is that file, however git or an editor has re-saved it."""
         return file.sha256 == self.sha256 or plain(file).sha256 == self.text_hash
 
     @property
@@ -57,8 +68,24 @@ class Installed(Struct, frozen=True, kw_only=True):
     registry: str
     range: str | None = None  # None follows the latest
     version: str
+    folder: str = FOLDER
+    image: str | None = None  # the name that relocation gave it
+    manifest: dict[str, Any] = {}  # its `sandcastle` and `env`, for use with no registry
     runs: list[str] = []
-    files: Pins
+    files: Pins  # by their paths in the project
+
+    @property
+    def entrypoint(self) -> str | None:
+        """None in an entry that an older release wrote."""
+        found: str | None = self.manifest.get("sandcastle", {}).get("entrypoint")
+        return found
+
+    @property
+    def published_files(self) -> Pins:
+        return {
+            published_path(path, self.folder): pin.published or pin
+            for path, pin in self.files.items()
+        }
 
 
 Lock = dict[str, Installed]  # by handle
@@ -79,11 +106,16 @@ def loads(file: File) -> Lock:
 
 def dumps(lock: Lock) -> File:
     """The same lock always gives the same bytes."""
-    workflows = {
-        handle: structs.replace(installed, files=dict(sorted(installed.files.items())))
-        for handle, installed in sorted(lock.items())
-    }
-    return File(_FORMAT.write({"workflows": to_builtins(workflows)}))
+    workflows = {handle: _entry(installed) for handle, installed in sorted(lock.items())}
+    # Version 1 has no moved workflows. Without any, teammates need not upgrade.
+    version = 1 if all(installed.folder == FOLDER for installed in lock.values()) else None
+    return File(_FORMAT.write({"workflows": workflows}, version))
+
+
+def _entry(installed: Installed) -> dict[str, Any]:
+    entry = to_builtins(structs.replace(installed, files=dict(sorted(installed.files.items()))))
+    defaults = {"folder": FOLDER, "image": None, "manifest": {}}
+    return {key: value for key, value in entry.items() if (key, value) not in defaults.items()}
 
 
 def _installed(handle: str, entry: object) -> Installed:
@@ -92,12 +124,26 @@ def _installed(handle: str, entry: object) -> Installed:
         raise _FORMAT.damaged(
             f"{quoted(handle)} at {quoted(installed.version)} is no handle and version"
         )
-    if problem := pins_problem(installed.files):
+    wire.convert(installed.manifest, schema.Manifest, at=f"workflows.{handle}.manifest")
+    if problem := pins_problem(installed.files) or _folder_problem(installed):
         raise _FORMAT.damaged(problem)
     try:
         return structs.replace(installed, registry=base_url(installed.registry))
     except Failure:
         raise _FORMAT.damaged(f"{quoted(installed.registry)} is not a registry's address") from None
+
+
+def _folder_problem(installed: Installed) -> str | None:
+    folder = installed.folder
+    parent, _, name = folder.partition("/")
+    if folder != FOLDER and not (parent == FOLDER and is_folder_name(name)):
+        return f"{quoted(folder)} is no folder for a workflow"
+    for path, pin in installed.files.items():
+        if not path.startswith(f"{folder}/"):
+            return f"{quoted(path)} is not in {folder}/"
+        if not all(re.fullmatch("[0-9]{1,9}", offset) for offset in pin.insertions):
+            return f"{quoted(path)} has an insertion with no offset"
+    return pins_problem(installed.published_files)
 
 
 def pins_problem(pins: Pins) -> str | None:

@@ -36,7 +36,9 @@ def merge(base: File | None, ours: File, theirs: File, label: str) -> tuple[byte
 
 
 def has_markers(file: File) -> bool:
-    return re.search(rb"(?m)^(?:\xef\xbb\xbf)?<{7} yours\r?$", file.content) is not None
+    """Only those that `merge` writes, since a prompt about merging may show git's."""
+    markers = rb"(?m)^(?:\xef\xbb\xbf)?(?:<{7} yours|>{7} [\w-]++/[\w-]++ \d++\.\S++)\r?$"
+    return re.search(markers, file.content) is not None
 
 
 def _three_way(base: Lines, ours: Lines, theirs: Lines) -> Iterator[_Region]:

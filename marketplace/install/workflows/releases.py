@@ -1,7 +1,7 @@
 """Fetching a workflow's versions and files from a registry, and checking what it sends."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,12 +9,12 @@ from functools import cached_property
 from urllib.parse import quote
 
 from marketplace.core.base import versions, wire
-from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.files import File, FileSet, with_insertions
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.limits import KIB
 from marketplace.core.base.status import Status
 from marketplace.core.base.text import quoted
-from marketplace.core.workflows.comparison.changes import access_of
+from marketplace.core.workflows.layout import FOLDER, published_path
 from marketplace.core.workflows.ranges import satisfying
 from marketplace.core.workflows.summary import Json, Summary, summarise
 from marketplace.install.client.registry import CONNECTIONS, Refused, Registry
@@ -37,6 +37,9 @@ class Release:
     analysis: Json
     files: Pins
     status: Status
+    # In a relocated copy, the manifest, the analysis and the files have the paths of this folder.
+    folder: str = FOLDER
+    image: str | None = None
 
     def __str__(self) -> str:
         return f"{self.handle} {self.version}"
@@ -47,16 +50,6 @@ class Release:
 
     def download(self, progress: Progress) -> FileSet:
         return download(self.registry, self.handle, self.version, self.files, progress)
-
-    def as_installed(self, npm_range: str | None, files: FileSet) -> Installed:
-        """Its lockfile entry. `runs` lets an update tell what is new once this is blocked."""
-        return Installed(
-            registry=self.registry,
-            range=npm_range,
-            version=self.version,
-            runs=access_of(self.summary),
-            files={path: pin.with_text_hash(files[path]) for path, pin in self.files.items()},
-        )
 
     def best(self, npm_range: str | None) -> str | None:
         """The version of this workflow that a range gets today. Only a pin gets a yanked one."""
@@ -142,6 +135,26 @@ def download(registry: str, handle: str, version: str, pins: Pins, progress: Pro
 
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         return dict(zip(pins, pool.map(fetch, pins), strict=True))
+
+
+def download_installed(
+    registry: str, handle: str, installed: Installed, paths: Iterable[str], progress: Progress
+) -> FileSet:
+    """Some files of an installed workflow, as they were written then."""
+    sources = {path: published_path(path, installed.folder) for path in paths}
+    pins = installed.published_files
+    wanted = {source: pins[source] for source in sources.values()}
+    published, files = download(registry, handle, installed.version, wanted, progress), {}
+    for path, source in sources.items():
+        pin = installed.files[path]
+        insertions = {int(offset): text for offset, text in pin.insertions.items()}
+        files[path] = with_insertions(published[source], insertions)
+        if files[path].sha256 != pin.sha256:
+            raise Failure(
+                f"The lockfile's insertions for {path} do not give its SHA-256. "
+                "Restore the lockfile from git."
+            )
+    return files
 
 
 def count_install(release: Release) -> None:

@@ -15,6 +15,7 @@ from marketplace.core.workflows.comparison.changes import Changes, ComparedVersi
 from marketplace.core.workflows.comparison.fingerprints import Fingerprint, fingerprints
 from marketplace.install.client.registry import Refused
 from marketplace.install.workflows import advice
+from marketplace.install.workflows.copies import Copy, copy_in
 from marketplace.install.workflows.gitignore import with_ignore_rules
 from marketplace.install.workflows.lockfile import Installed, Pins, clashes, require_installed
 from marketplace.install.workflows.merge import merge
@@ -24,9 +25,11 @@ from marketplace.install.workflows.releases import (
     Progress,
     Release,
     download,
+    download_installed,
     fetch_if_there,
     resolve,
 )
+from marketplace.install.workflows.spec import PackageSpec
 from marketplace.install.workflows.status import is_better, status_warnings
 
 _WHEN_MOVED: dict[Verb, Verb] = {"unchanged": "update", "keep": "merge"}
@@ -41,6 +44,13 @@ class Upgrade:
     release: Release
     range: str | None
     files: FileSet  # those of the release
+    copy: Copy  # the release, in the workflow's folder
+
+    @property
+    def installed_release(self) -> Release | None:
+        """`base`, with the files and image of the installed copy."""
+        old = self.installed
+        return self.base and replace(self.base, files=old.files, folder=old.folder, image=old.image)
 
     @cached_property
     def changes(self) -> Changes:
@@ -64,18 +74,19 @@ class Upgrade:
     def _old_side(self, new: ComparedVersion) -> ComparedVersion:
         """The installed version as published: local edits are no part of the comparison."""
         old, base = self.installed, self.base
+        pins = old.published_files
         same = {
             path: new.files[path]
-            for path, pin in old.files.items()
+            for path, pin in pins.items()
             if path in self.files
             if pin.matches(self.files[path])
             if pin.executable == self.files[path].executable
         }
-        changed = {path: pin for path, pin in old.files.items() if path not in same}
+        changed = {path: pin for path, pin in pins.items() if path not in same}
         if base is None:
             hashes = {path: Fingerprint(pin.text_hash) for path, pin in changed.items()}
             return ComparedVersion(same | hashes, old.runs)
-        files = download(old.registry, base.handle, old.version, changed, lambda _: None)
+        files = download(base.registry, base.handle, old.version, changed, lambda _: None)
         return ComparedVersion.of(base.manifest, base.analysis, same | fingerprints(files))
 
 
@@ -86,28 +97,28 @@ class Update:
     warnings: list[str]
 
 
-def prepare_update(project: Project, asked: dict[str, str | None], progress: Progress) -> Update:
-    """`asked` has each handle to update, with its new range if any. Empty means all."""
+def prepare_update(project: Project, asked: dict[str, PackageSpec], progress: Progress) -> Update:
+    """`asked` has each handle to update, with its new range or registry if any. Empty means all."""
     if not project.lock:
         raise Failure("No workflow is installed here. For decks, use `sandmarket deck update`.")
     require_installed(asked, project.lock)
-    found = [
-        _find_upgrade(handle, project.lock[handle], asked.get(handle), progress)
-        for handle in asked or project.lock
-    ]
+    specs = list(asked.values()) or [PackageSpec(handle) for handle in project.lock]
+    _refuse_markers(project, [spec.handle for spec in specs])
+    found = [_find_upgrade(spec, project.lock[spec.handle], progress) for spec in specs]
     upgrades = [each for each in found if isinstance(each, Upgrade)]
     plan = _plan(project, upgrades, progress)
     return Update(upgrades, plan, list(dict.fromkeys(_warnings(project, found, plan))))
 
 
 def fetch_base(installed: Installed, release: Release) -> Release | None:
-    """The installed version, if the registry still gives it with the same files."""
-    if installed.registry != release.registry:
-        return None
+    """The installed version, if the release's registry gives it with the same files."""
+    locked = _hashes(installed.published_files)
     if installed.version != release.version:
-        base = fetch_if_there(installed.registry, release.handle, installed.version)
-        return base if base and _hashes(base) == _hashes(installed) else None
-    if _hashes(release) != _hashes(installed):
+        base = fetch_if_there(release.registry, release.handle, installed.version)
+        return base if base and _hashes(base.files) == locked else None
+    if _hashes(release.files) != locked:
+        if installed.registry != release.registry:
+            return None
         raise Failure(
             f"{release.registry} has other files for {release} than the lockfile records, "
             "though a version never changes. To trust them, remove the workflow and add it."
@@ -115,30 +126,42 @@ def fetch_base(installed: Installed, release: Release) -> Release | None:
     return release
 
 
-def _hashes(source: Release | Installed) -> dict[str, str]:
-    return {path: pin.sha256 for path, pin in source.files.items()}
+def _hashes(pins: Pins) -> dict[str, str]:
+    return {path: pin.sha256 for path, pin in pins.items()}
 
 
-def _find_upgrade(
-    handle: str, installed: Installed, asked: str | None, progress: Progress
-) -> Upgrade | Release:
+def _refuse_markers(project: Project, handles: list[str]) -> None:
+    """Merging into a file that holds conflict markers would nest them."""
+    pins = {path: pin for handle in handles for path, pin in project.lock[handle].files.items()}
+    if marked := [path for path, pin in pins.items() if project.state(path, pin) == "conflicted"]:
+        raise Failure(
+            f"Conflict markers are left in {', '.join(marked)}, so nothing was changed. "
+            "Keep the lines you want at each marker, then update again."
+        )
+
+
+def _find_upgrade(spec: PackageSpec, installed: Installed, progress: Progress) -> Upgrade | Release:
     """The upgrade, or the installed release where there is nothing to move to.
 
-    `asked` is a range that replaces the recorded one, or "latest" to drop that.
+    The spec's range and registry replace the recorded ones, and "latest" drops the range.
     """
+    handle, asked, registry = spec.handle, spec.range, spec.registry or installed.registry
     npm_range = None if asked == "latest" else asked or installed.range
     try:
-        release = resolve(installed.registry, handle, npm_range)
+        release = resolve(registry, handle, npm_range)
     except Refused as refusal:
         if refusal.status == 410 and npm_range and is_version(npm_range):
             raise Failure(f"{refusal} Try: sandmarket update {handle}@latest") from None
         raise
     base = fetch_base(installed, release)
     if not asked and base and not is_better(release.version, base):
-        return base
-    if (release.version, npm_range) == (installed.version, installed.range):
+        release = base
+    wanted = (release.version, npm_range, registry)
+    if wanted == (installed.version, installed.range, installed.registry):
         return release
-    return Upgrade(installed, base, release, npm_range, release.download(progress))
+    files = release.download(progress)
+    copy = copy_in(installed.folder, release, files)
+    return Upgrade(installed, base, release, npm_range, files, copy)
 
 
 def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> Iterator[str]:
@@ -146,18 +169,21 @@ def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> I
         if isinstance(each, Release):
             yield from each.status.warnings
             continue
+        old, new = each.installed.registry, each.release.registry
+        if old != new:
+            yield f"{each.release.handle} came from {old}, and will now come from {new}."
         if each.base:
             yield from each.base.status.warnings
-        else:
+        elif old == new:
             yield from status_warnings(each.release.handle, each.installed)
-        yield from advice.warnings(project.root, each.release, plan)
+        yield from advice.warnings(project.root, each.copy.release, plan)
 
 
 def _plan(project: Project, upgrades: list[Upgrade], progress: Progress) -> Plan:
     plan = Plan(dict(project.lock))
     mergers = [_merger(project, upgrade, progress) for upgrade in upgrades]
-    for upgrade, merger in zip(upgrades, mergers, strict=True):
-        plan.lock[upgrade.release.handle] = upgrade.release.as_installed(upgrade.range, merger.new)
+    for upgrade in upgrades:
+        plan.lock[upgrade.release.handle] = upgrade.copy.as_installed(upgrade.range)
     for merger in mergers:
         handle = merger.release.handle
         for other, path in clashes(plan.lock, handle, plan.lock[handle].files).items():
@@ -170,7 +196,7 @@ def _plan(project: Project, upgrades: list[Upgrade], progress: Progress) -> Plan
 
 
 def _merger(project: Project, upgrade: Upgrade, progress: Progress) -> "_Merger":
-    release, old, new = upgrade.release, upgrade.installed, upgrade.files
+    release, old, new = upgrade.release, upgrade.installed, upgrade.copy.files
     edited = {
         path: pin for path, pin in old.files.items() if project.state(path, pin) != "unedited"
     }
@@ -178,8 +204,8 @@ def _merger(project: Project, upgrade: Upgrade, progress: Progress) -> "_Merger"
     by_hash = {file.sha256: file for file in new.values()}
     base = {path: by_hash[pin.sha256] for path, pin in edited.items() if pin.sha256 in by_hash}
     if upgrade.base:
-        needed = {path: pin for path, pin in edited.items() if path not in base}
-        base |= download(old.registry, release.handle, old.version, needed, progress)
+        needed = [path for path in edited if path not in base]
+        base |= download_installed(release.registry, release.handle, old, needed, progress)
     return _Merger(project, release, old.files, base, new)
 
 

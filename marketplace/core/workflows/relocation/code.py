@@ -213,7 +213,9 @@ class Paths:
                 found += [(source, node) for node in _imported_uses(source, name)]
         for source, node in found:
             if _is_declared(node):
-                self.move.refuse(source.place(node), f"{name} names a folder, and is declared again")
+                self.move.refuse(
+                    source.place(node), f"{name} names a folder, and is declared again"
+                )
         uses = (it for it in found if it[1].parent and not it[1].parent.type.endswith("_specifier"))
         return [path._replace(source=source, node=node) for source, node in uses]
 

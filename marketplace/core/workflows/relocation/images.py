@@ -53,7 +53,9 @@ def _factories(move: Move, source: Source) -> Iterator[Node]:
         while statement and statement.type in ("arguments", "call_expression", "await_expression"):
             statement = statement.parent
         if not statement or statement.type not in ("import_statement", "variable_declarator"):
-            move.refuse(source.place(string), "a sandbox is passed on, so its image cannot be named")
+            move.refuse(
+                source.place(string), "a sandbox is passed on, so its image cannot be named"
+            )
             continue
         for local, is_module in _bindings(part(statement, "name") or children(statement)[0]):
             for use in source.names[local]:
@@ -75,4 +77,7 @@ def _bindings(node: Node) -> Iterator[tuple[str, bool]]:
         for child in children(node):
             yield from _bindings(child)
     elif written(part(node, "name") or part(node, "key") or node) in _ENGINES:
-        yield written(part(node, "alias") or part(node, "value") or part(node, "name") or node), False
+        yield (
+            written(part(node, "alias") or part(node, "value") or part(node, "name") or node),
+            False,
+        )

@@ -8,12 +8,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 
-from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.files import FileSet, Insertions
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 from marketplace.core.workflows.layout import FOLDER
 from marketplace.core.workflows.private_files import GITIGNORE, is_private
 
-Insertions = dict[int, str]  # by byte offset in the published file
 ANY = "*"  # stands for a part of a name that is known only at run time
 
 
@@ -101,11 +100,3 @@ class Move:
         lines = self.files[GITIGNORE].text.splitlines() if GITIGNORE in self.files else []
         rules = (line.strip().removeprefix("**/").lstrip("/") for line in lines)
         return [rule.split("/")[0] for rule in rules if rule and rule[0] not in "#!"]
-
-
-def with_insertions(file: File, insertions: Insertions) -> File:
-    parts, done = [], 0
-    for offset, text in sorted(insertions.items()):
-        parts += [file.content[done:offset], text.encode()]
-        done = offset
-    return File(b"".join([*parts, file.content[done:]]), file.executable)

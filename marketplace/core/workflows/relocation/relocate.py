@@ -4,22 +4,30 @@ Every rewrite is an insertion within a line, so line numbers hold, and the rewri
 enough to record.
 """
 
+import json
 import posixpath
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from marketplace.core.base.diff import is_binary
+from marketplace.core.base.files import File, FileSet, Insertions, with_insertions
 from marketplace.core.base.findings import Failure
-from marketplace.core.base.files import File, FileSet
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
 from marketplace.core.workflows.analysis.host.environment import EXAMPLE
 from marketplace.core.workflows.analysis.parsing.program import Program
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
-from marketplace.core.workflows.layout import FOLDER, moved_path
+from marketplace.core.workflows.layout import (
+    DEFAULT_ENTRYPOINT,
+    FOLDER,
+    MANIFEST,
+    SANDCASTLE,
+    moved_path,
+)
 from marketplace.core.workflows.relocation import text as texts
 from marketplace.core.workflows.relocation.code import Paths, Source
 from marketplace.core.workflows.relocation.images import image_name, name_images
-from marketplace.core.workflows.relocation.move import Insertions, Move, with_insertions
+from marketplace.core.workflows.relocation.move import Move
 from marketplace.core.workflows.relocation.proof import prove
 from marketplace.core.workflows.relocation.text import Text
 
@@ -79,11 +87,23 @@ def analyse_in(folder: str, files: FileSet, settings: Settings) -> Analysis:
     return analyse(files | {EXAMPLE: example} if example else files, settings)
 
 
-def moved_text(text: str, files: FileSet, name: str) -> str:
-    """Prose about a workflow, such as its author's notes, with the paths of its moved copy."""
-    move, prose = Move(files, name), File(text.encode(errors="replace"))
-    texts.move_mentions(move, Text("", prose.content))
-    return with_insertions(prose, move.insertions.get("", {})).text
+def settings_in(manifest: dict[str, Any]) -> Settings:
+    written = manifest.get("sandcastle", {})
+    return Settings(
+        written.get("entrypoint", DEFAULT_ENTRYPOINT),
+        written.get("versionRange", "*"),
+        written.get("packageName", SANDCASTLE),
+    )
+
+
+def moved_manifest(manifest: dict[str, Any], files: FileSet, name: str) -> dict[str, Any]:
+    """The manifest with the paths of the moved copy, in its hooks and its author's notes too."""
+    move = Move(files, name)
+    written = manifest.get("sandcastle", {}) | {"entrypoint": settings_in(manifest).entrypoint}
+    content = json.dumps(manifest | {"sandcastle": written}).encode()
+    texts.move_mentions(move, Text(MANIFEST, content))
+    moved = with_insertions(File(content), move.insertions.get(MANIFEST, {}))
+    return dict(json.loads(moved.content))
 
 
 def _rewrite_paths(move: Move, program: Program) -> list[Source]:

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from marketplace.core.workflows.analysis.host.dockerfile import Instruction, instructions
+from marketplace.core.workflows.analysis.parsing.program import CODE
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 from marketplace.core.workflows.layout import FOLDER, WRITTEN_BY_RUNS
 from marketplace.core.workflows.relocation.move import ANY, Move, Position, Segment
@@ -19,6 +20,7 @@ _MENTION = re.compile(
     rb"(?:(?<![\w.-])|(?<=\\[nt])|(?<=:-))\.sandcastle(?:/|\\{1,2})((?:%s|%s)++)"
     % (_NAME, SEPARATOR)
 )
+_ESCAPE = re.compile(rb"\.sandcastle\\[^\\]")
 _CONTINUED = re.compile(rb"""["'`]\s*+\+""")
 # What comes before the name of some other .sandcastle: an address, a home or a named folder.
 _ELSEWHERE = re.compile(
@@ -59,7 +61,12 @@ class Text:
         for match in _MENTION.finditer(self.content):
             before = self.content[max(0, match.start() - 200) : match.start()]
             is_whole_folder = not match[1].strip(b"*/.")
-            if is_whole_folder or (before.endswith(b"/") and _ELSEWHERE.search(before)):
+            is_escape = self.path.endswith((*CODE, ".json")) and _ESCAPE.match(match[0])
+            if (
+                is_whole_folder
+                or is_escape
+                or (before.endswith(b"/") and _ELSEWHERE.search(before))
+            ):
                 continue
             if _CONTINUED.match(self.content, match.end()) and match[1][-1:] in b"-_.":
                 yield _segments(match[1] + ANY.encode(), match.start(1))
@@ -69,7 +76,9 @@ class Text:
 
 def _segments(path: bytes, offset: int) -> list[Segment]:
     return [
-        Segment(re.sub(_VARIABLE, ANY.encode(), it[0]).decode(errors="replace"), offset + it.start())
+        Segment(
+            re.sub(_VARIABLE, ANY.encode(), it[0]).decode(errors="replace"), offset + it.start()
+        )
         for it in re.finditer(_NAME, path)
     ]
 
@@ -122,7 +131,9 @@ def _copied(text: Text, instruction: Instruction) -> list[tuple[str, int]]:
         return []
     starts = [*text.line_starts, len(text.content)]
     lines = re.compile(rb'(?m)^\s*+#.*|"([^"\n]*+)"|(--\S++|[^\s"\[\],\\]++)')
-    matches = lines.finditer(text.content, starts[instruction.line - 1], starts[instruction.end_line])
+    matches = lines.finditer(
+        text.content, starts[instruction.line - 1], starts[instruction.end_line]
+    )
     words = [(it[n].decode(errors="replace"), it.start(n)) for it in matches if (n := it.lastindex)]
     if instruction.heredocs:
         return []
