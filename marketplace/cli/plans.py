@@ -96,7 +96,7 @@ def show_rewrites(copy: Copy, in_full: bool) -> None:
         heading(f"Rewritten to run from {copy.release.folder}/")
     shown = copy.rewrites if in_full else copy.rewrites[:_REWRITES]
     for path, number, parts in shown:
-        text = ((part.expandtabs(4), "bold green" * (n % 2)) for n, part in enumerate(parts))
+        text = ((part.expandtabs(4), "green" * (n % 2)) for n, part in enumerate(parts))
         line((f"  {path.removeprefix(copy.release.folder)[1:]}:{number}  ", "dim"), *text)
     if hidden := len(copy.rewrites) - len(shown):
         line((f"  … {plural(hidden, 'more line')}, which --diff shows", "dim"))

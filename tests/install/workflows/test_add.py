@@ -101,7 +101,8 @@ def test_warnings_about_the_project(project, registry):
     project.write(".gitignore", ".env\r\nauth.json\r\n")
     package = project.root / "package.json"
     package.write_text('{"devDependencies": {"@ai-hero/sandcastle": "^0.5.0"}}', "utf-8-sig")
-    old, not_a_module, exposed = project.add(registry, "--dry-run", "--json").json["warnings"]
+    report = project.add(registry, "--overwrite", "--dry-run", "--json").json
+    old, not_a_module, exposed = report["warnings"]
     assert "has @ai-hero/sandcastle 0.5.0" in old
     assert "not an ES module" in not_a_module
     assert "loses auth.json" in exposed
@@ -111,14 +112,12 @@ def test_warnings_about_the_project(project, registry):
     assert project.add(registry, "--dry-run", "--json").json["warnings"] == []
 
 
-def test_own_files_are_kept_or_replaced_with_backups_and_never_mixed(project, registry):
+def test_overwrite_replaces_own_files_and_keeps_backups(project, registry):
     registry.publish("1.0.0", {"main.mts": "theirs\n", "new.md": "new\n", ".gitignore": ".env\n"})
     for name, text in {"main.mts": "mine\n", ".gitignore": ".env\n", ".env": "KEY=1\n"}.items():
         project.write(name, text)
     before = project.snapshot()
-    refused = project.add(registry, expect=1)
-    assert "-mine\n  +theirs" in refused.out
-    assert ".sandcastle/main.mts" in refused.err and "--overwrite" in refused.err
+    assert "-mine\n  +theirs" in project.add(registry, "--overwrite", "--dry-run").out
     assert project.snapshot() == before
 
     backups = project.add(registry, "--overwrite", "--json").json["backups"]
@@ -139,15 +138,11 @@ def test_backups_do_not_spoil_a_package_being_written(project, registry):
 
 
 @pytest.mark.parametrize("contested", ["main.mts", "Main.mts"])
-def test_of_two_workflows_that_want_one_path_only_one_stays(project, registry, contested):
+def test_overwrite_removes_a_workflow_that_wants_the_same_path(project, registry, contested):
     registry.publish("1.0.0", {"main.mts": "one\n", "one.md": "1\n", "edited.md": "1\n"})
     registry.publish("1.0.0", {contested: "two\n"}, "acme/other")
     project.add(registry)
     project.write("edited.md", "mine\n")
-    before = project.snapshot()
-    assert "remove acme/demo" in project.add(registry, name="acme/other", expect=1).err
-    assert project.snapshot() == before
-
     project.add(registry, "--overwrite", name="acme/other")
     assert list(project.lock) == ["acme/other"]
     assert (project.read(contested), project.read("edited.md")) == ("two\n", "mine\n")

@@ -205,9 +205,9 @@ class Paths:
         for node in path.source.names[name]:
             is_exported |= node.parent is not None and node.parent.type == "export_specifier"
             is_inside = scope.start_byte <= node.start_byte < scope.end_byte
-            if node.type != "property_identifier" and node != declared:
-                if is_inside or scope.type == "export_statement":
-                    found.append((path.source, node))
+            is_use = node.type != "property_identifier" and node != declared
+            if is_use and (is_inside or scope.type == "export_statement"):
+                found.append((path.source, node))
         for source in self.sources if is_exported else ():
             if source is not path.source:
                 found += [(source, node) for node in _imported_uses(source, name)]

@@ -118,7 +118,7 @@ def _rewrite_paths(move: Move, program: Program) -> list[Source]:
         elif _SETTINGS.fullmatch(posixpath.basename(path)):
             texts.move_settings(move, text)
         elif path in other_code:
-            texts.check_other_script(move, text)
+            texts.move_other_script(move, text)
         elif path in code and (script := program.script(path)):
             sources.append(Source(script, text))
         elif path in code:
@@ -131,7 +131,7 @@ def _name_images(move: Move, sources: list[Source], before: Analysis | None) -> 
     """A workflow with no recipe of its own goes on using the project's image."""
     if not any(recipe in move.files for recipe in _RECIPES):
         return False
-    is_named = any([name_images(move, source) for source in sources])
+    is_named = sum(name_images(move, source) for source in sources) > 0
     if before:
         images = before.facts.images
         for image, place in images.items():

@@ -34,7 +34,11 @@ _ENTERED = re.compile(
 _OWN_LOCATION = re.compile(
     rb"dirname[^\n]{0,9}\$\{?0|\$\{0%|BASH_SOURCE|__file__|__dir__|PSScriptRoot|%~dp0"
 )
+_FROM_SHELL_SCRIPT = re.compile(
+    rb"""\$\(dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?\)"?/([\w./-]++)"""
+)
 _LEAVING = re.compile(
+    rb"""\s\.\.[/\s]|(?:source|cat|\s\.) (?:\./)?\.env\b|"""
     rb"""(?:\$\{?\w*(?:DIR|dir|HERE|here)\w*\}?"?|\)"?|Root|dp0)[/\\]?"""
     rb"""(?:\.\.|(?<=[/\\])(?:\.env|%s)\b)|__file__[^\n]{0,80}?"""
     rb"""(?:parent\.parent|parents\[[1-9]|["']\.\.|\.env)|dirname\([\w.]*dirname\("""
@@ -95,11 +99,15 @@ def check_commands(move: Move, text: Text, place: SourceLine | None = None) -> N
         move.refuse(place or text.place(match.start()), f"a command works inside {FOLDER}/")
 
 
-def check_other_script(move: Move, text: Text) -> None:
-    """A script in a language that is not parsed may find its siblings, but nothing above them."""
+def move_other_script(move: Move, text: Text) -> None:
+    """Other languages are not parsed, so only a shell's usual way to its own folder is followed."""
     check_commands(move, text)
-    if _OWN_LOCATION.search(text.content) and (match := _LEAVING.search(text.content)):
-        move.refuse(text.place(match.start()), "a path leads out of the script's own folder")
+    start = Position(posixpath.dirname(text.path), True)
+    for path in _FROM_SHELL_SCRIPT.finditer(text.content):
+        move.walk(start, _segments(path[1], path.start(1)), text.place(path.start()))
+    rest = _FROM_SHELL_SCRIPT.sub(lambda path: b"x" * len(path[0]), text.content)
+    if _OWN_LOCATION.search(rest) and (match := _LEAVING.search(rest)):
+        move.refuse(text.place(match.start()), "a path may lead out of the script's own folder")
     if match := re.search(rb"""["']\.sandcastle/?["']\s*+[,/]""", text.content):
         move.refuse(text.place(match.start()), f"a path into {FOLDER}/ is put together in parts")
 
