@@ -45,7 +45,7 @@ def calling(options):
         calling(
             'hooks: { host: { onWorktreeReady: [{ command: "sh .sandcastle/«x/»setup.sh" }] } }'
         ),
-        'const é = "é", D = ".sandcastle"; fs.readFileSync(`${D}/«x/»a.md`); fs.rmSync(D + "/logs");',
+        'const é = "é", D = ".sandcastle"; fs.rmSync(`${D}/«x/»a.md`); fs.rmSync(D + "/logs");',
         'const own = (name) => join(".sandcastle", «"x", »name);'
         + calling('promptFile: own("a.md")'),
         'const KEYS = ".env"; fs.readFileSync(join(__dirname, «"..", »KEYS));',
@@ -68,7 +68,7 @@ def test_paths_in_code(code, saved):
 def test_a_folder_that_another_file_exports():
     assert_moves(
         {
-            "lib/paths.ts": 'export const DIR = ".sandcastle"; export const UP = `${__dirname}/..`;',
+            "lib/paths.ts": 'export const DIR = ".sandcastle", UP = __dirname + "/..";',
             "main.ts": HEAD + 'import { DIR as D, UP } from "./lib/paths.js";\n'
             'fs.readFileSync(join(UP, "«../».env"));' + calling('promptFile: join(D, "«x/»a.md")'),
         }
