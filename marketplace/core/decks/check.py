@@ -170,9 +170,11 @@ def select_files(
     readmes = _tracked(source, documents.readmes(source, ""))
     readme = readmes[0] if readmes else ""
     images = documents.image_paths(source, readme) if readme else set()
+    changelogs = _tracked(source, documents.changelogs(source, ""))
     paths = (found.keys() - private - links) | {
         manifest_file,
         *readmes,
+        *changelogs,
         *_tracked(source, [*documents.licences(source, ""), *filter(source.is_file, images)]),
     }
     sizes = {path: file.size for path in paths if (file := source.find(path))}
@@ -180,8 +182,9 @@ def select_files(
     counted = [*sizes.values(), *(0 for _ in private | links if len(found) > limits.FILES)]
     findings = check_size(counted) or check_paths(paths)
     findings += [not_a_regular_file(path) for path in links if _is_code(path, manifest)]
-    if sizes.get(readme, 0) > limits.README_BYTES:
-        findings.append(too_large(readme, limits.README_BYTES))
+    for path in (readme, *changelogs):
+        if sizes.get(path, 0) > limits.README_BYTES:
+            findings.append(too_large(path, limits.README_BYTES))
     findings += (_private_file(source, path) for path in private)
     return paths, readme, findings
 

@@ -22,12 +22,12 @@ from marketplace.core.workflows.comparison import fingerprints
 from marketplace.core.workflows.shadcn import shadcn_obstacle
 from marketplace.site.catalog.decks import derive_from_closure, store_dependencies
 from marketplace.site.catalog.models import Version
-from marketplace.site.catalog.readme import render_readme
+from marketplace.site.catalog.readme import render_readme, render_release_notes
 from marketplace.site.common.revision import Revision
 
 DERIVED_FIELDS = (
     *("roles", "providers", "sandboxes", "runs_on_host"),
-    *("graph", "analysis", "readme_html", "readme_text"),
+    *("graph", "analysis", "readme_html", "readme_text", "release_notes_html"),
     *("fingerprints", "shadcn_obstacle"),
 )
 
@@ -132,4 +132,5 @@ def _derive_from_files(version: Version, files: FileSet, installed: FileSet) -> 
         version.fingerprints = fingerprints.to_json(fingerprints.fingerprints(installed))
         version.shadcn_obstacle = shadcn_obstacle(installed)
     version.readme_html, version.readme_text = render_readme(version, files)
+    version.release_notes_html = render_release_notes(version, files)
     version.derived_by = code_version()

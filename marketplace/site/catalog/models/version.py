@@ -67,6 +67,7 @@ class Version(models.Model):
     readme_path = models.TextField(blank=True)
     readme_html = models.TextField(blank=True)
     readme_text = models.TextField(blank=True)
+    release_notes_html = models.TextField(blank=True, default="")  # its own changelog entry
 
     # Of a workflow's installed files, so that no page has to read them.
     fingerprints = models.JSONField(default=dict)
