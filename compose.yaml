@@ -26,6 +26,7 @@ x-sandmarket: &sandmarket
     GIT_HOSTS:
     LOG_FORMAT:
     METRICS_TOKEN:
+    SEARCH_MODEL:
     SIGNUPS:
 
 x-background: &background

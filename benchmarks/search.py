@@ -1,48 +1,145 @@
-"""A total, 20 tag counts and 24 rows, against Meilisearch. BENCH_PACKAGES sets the size."""
+"""Searches over HTTP, against Meilisearch. BENCH_PACKAGES sets the size.
+
+Each side is one process, and gives a total, the counts of its filters, and 24 rows with the
+passage that matched. The peer is also timed without passages. No address is asked for twice.
+"""
+
+# mypy: allow-untyped-calls
 
 import itertools
 import json
 import statistics
+import tempfile
 import time
 from collections.abc import Callable, Iterator
-from http.client import HTTPConnection
+from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+from django.db.models import F
+from django.utils import timezone
 
 from benchmarks.harness import peers, probe
 from benchmarks.harness.catalogue import PACKAGES, shared_catalogue
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
-from benchmarks.harness.timing import compare, timed
+from benchmarks.harness.searching import Client, Meilisearch, with_model
+from benchmarks.harness.timing import Side, compare, timed
 from marketplace.core.base.limits import MIB
-from marketplace.site.catalog.models import Package
-from marketplace.site.search import index, schema
-from marketplace.site.search.engine import PAGE_SIZE, search, search_with_rows
+from marketplace.site.artwork.models import DrawingAttempt
+from marketplace.site.catalog.models import Package, Version
+from marketplace.site.search import vectors
+from marketplace.site.search.encoder import Encoder, unit
+from marketplace.site.search.engine import PAGE_SIZE
 from marketplace.site.search.facets import TOP_TAGS
+from marketplace.site.search.models import Embedding
 from marketplace.site.search.query import Query
+from tests.services.sandmarket import Site
 
 QUERIES, WARM_UP = 60, 10
 CHANGES = 50
-SHOWN = ("handle", "name", "description", "tags")
+EMBEDDED = 1_000
+MEMORY_MB, MEMORY_WITH_MODEL_MB = 300, 400
+# Meilisearch finds nothing unless the first word matches, so that is no stop word.
+SENTENCE = "{} {} for my {} and {} the {}"
+SHOWN = ("handle", "kind", "name", "number", "description", "tags", "runs_on_host", "installs")
 SEARCHED = ("name", "handle", "tags", "description", "roles", "readme_text")
+FACETS = ("tags", "kind", "providers", "sandboxes", "runs_on_host")
+
+Draw = Callable[[], Query]
+
+_serial = itertools.count()
 
 
 def run(seed: int) -> Iterator[Row]:
-    generator = Generator(seed)
-    data = shared_catalogue(seed)
+    generator, data = Generator(seed), shared_catalogue(seed)
+    _put_off_drawing()
     with peers.meilisearch() as server:
-        peer = Peer(server.url)
-        peer.load()
+        peer = Meilisearch(server.url)
+        load_peer(peer)
         _read_through(server.folder, data / "index")
-        yield from measure(generator, peer, server.name)
-        _live_in(generator)
-        peer = Peer(server.url)  # its connection may have timed out meanwhile
-        work = f"Search of {PACKAGES:,}, uncached, after {CHANGES} publishes"
-        means = _means(_medians(generator, peer))
-        yield Row(
-            f"{work}: geometric mean", server.name, means["uncached"], means["peer"], target=2
-        )
+        yield from by_words(generator, data, peer, server.name)
+    yield from by_meaning(generator, data)
+
+
+def by_words(generator: Generator, data: Path, peer: Meilisearch, name: str) -> Iterator[Row]:
+    work = f"Search of {PACKAGES:,}"
+    with _site(data) as site:
+        medians = _medians(generator, site, peer)
+        for kind, it in medians.items():
+            yield Row(f"{work}: {kind}", name, it["ours"], it["peer"], target=1)
+            yield Row(f"{work}: {kind}", f"{name}, no passages", it["ours"], it["bare"])
+        yield Row(f"{work}: geometric mean", name, *_means(medians, "peer"), target=2)
+        yield Row(f"{work}: geometric mean", f"{name}, no passages", *_means(medians, "bare"))
+        for number in range(CHANGES):  # which leaves the index in several segments
+            probe.publish_and_find(f"lived{number}", generator.readme("New"))
+        _put_off_drawing()
+        means = _means(_medians(generator, site, peer), "peer")
+        yield Row(f"{work}, after {CHANGES} publishes: geometric mean", name, *means)
+        yield Row(f"{work}: memory", "the limit", _memory(site), MEMORY_MB, 1, "MB")
+
+
+def by_meaning(generator: Generator, data: Path) -> Iterator[Row]:
+    settings = with_model()
+    _embed(Encoder(settings["SEARCH_MODEL"]))
+    draw, work = _classes(generator)["sentence"], f"Search of {PACKAGES:,} with the model"
+    with _site(data, **settings) as site, _site(data) as plain:
+        time.sleep(5)  # it loads the model in the background
+        client, without = Client(site.url), Client(plain.url)
+        sides: dict[str, Side[Query]] = {
+            "model": timed(lambda query: _ours(client, query)),
+            "plain": timed(lambda query: _ours(without, query)),
+            "page": timed(lambda _: _ours(client, Query(), "/browse")),
+        }
+        queries = [draw() for _ in range(5 * QUERIES)]
+        times = np.array([[side(query) for side in sides.values()] for query in queries])[QUERIES:]
+        (model, words, _), (slow, _, page) = np.percentile(times, [50, 95], axis=0)
+        yield Row(f"{work}: a sentence", "the same without", model, words)
+        yield Row(f"{work}: a sentence's p95", "a browse page's", slow, page, target=0.5)
+        yield Row(f"{work}: memory", "the limit", _memory(site), MEMORY_WITH_MODEL_MB, 1, "MB")
+
+
+@contextmanager
+def _site(data: Path, **settings: str) -> Iterator[Site]:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Site(Path(folder), SANDMARKET_DATA=str(data), **settings) as site,
+    ):
+        yield site
+
+
+def _put_off_drawing() -> None:
+    """The generated packages have no cards, which the site's worker would draw all the while."""
+    later = timezone.now() + timedelta(days=1)
+    undrawn = Version.objects.filter(artwork__isnull=True).values_list("pk", flat=True)
+    attempts = [DrawingAttempt(version_id=pk, retry_at=later) for pk in undrawn]
+    DrawingAttempt.objects.bulk_create(attempts, ignore_conflicts=True)
+
+
+def _embed(model: Encoder) -> None:
+    """Embedding them all would take ten minutes, so each vector is a blend of two real ones."""
+    listings = Version.objects.values_list("name", "description", "tags")[:EMBEDDED]
+    real = np.array([model.embed_listing(*listing) for listing in listings])
+    chance = np.random.default_rng(0)
+
+    def blend() -> bytes:
+        return vectors.packed(unit(chance.choice(real, 2).sum(axis=0)))
+
+    Embedding.objects.all().delete()
+    Embedding.objects.bulk_create(
+        Embedding(package_id=pk, version_id=latest, model=model.name, revision=0, vector=blend())
+        for pk, latest in Package.objects.listed().values_list("pk", "latest")
+    )
+
+
+def _memory(site: Site) -> float:
+    """The proportional set size of the web process, in MB."""
+    assert site.process
+    children = psutil.Process(site.process.pid).children()
+    return float(max(child.memory_full_info().pss for child in children) / 1e6)
 
 
 def _read_through(*indexes: Path) -> None:
@@ -53,40 +150,31 @@ def _read_through(*indexes: Path) -> None:
                 pass
 
 
-def _live_in(generator: Generator) -> None:
-    """Each publish is searched for at once, which leaves the index in several segments."""
-    for number in range(CHANGES):
-        probe.publish_and_find(f"lived{number}", generator.readme("New"))
-
-
-def _medians(generator: Generator, peer: "Peer") -> dict[str, dict[str, float]]:
+def _medians(generator: Generator, site: Site, peer: Meilisearch) -> dict[str, dict[str, float]]:
     """By class of query, then by side."""
-    sides = {"uncached": _uncached, "cached": _cached, "peer": timed(peer.search)}
+    client = Client(site.url)
+    peer.reconnect()
+    sides: dict[str, Side[Query]] = {
+        "ours": timed(lambda query: _ours(client, query)),
+        "peer": timed(lambda query: _theirs(peer, query)),
+        "bare": timed(lambda query: _theirs(peer, query, passages=False)),
+    }
     medians = {}
     for name, draw in _classes(generator).items():
-        queries = [draw() for _ in range(WARM_UP + QUERIES)]
+        warm_up, queries = [draw() for _ in range(WARM_UP)], [draw() for _ in range(QUERIES)]
         # A side that finds nothing would be quick for the wrong reason.
-        assert any(ours(query)[0] and peer.search(query)["hits"] for query in queries), name
-        medians[name] = compare(sides, queries[WARM_UP:], queries[:WARM_UP])
+        assert any(json.loads(_ours(client, query))["results"] for query in warm_up), name
+        assert any(json.loads(_theirs(peer, query))["hits"] for query in warm_up), name
+        medians[name] = compare(sides, queries, warm_up)
     return medians
 
 
-def _means(medians: dict[str, dict[str, float]]) -> dict[str, float]:
-    sides = medians["text"]
-    return {side: statistics.geometric_mean(it[side] for it in medians.values()) for side in sides}
+def _means(medians: dict[str, dict[str, float]], peer: str) -> tuple[float, float]:
+    ours, theirs = ([it[side] for it in medians.values()] for side in ("ours", peer))
+    return statistics.geometric_mean(ours), statistics.geometric_mean(theirs)
 
 
-def measure(generator: Generator, peer: "Peer", peer_name: str) -> Iterator[Row]:
-    medians = _medians(generator, peer)
-    means = _means(medians)
-    for side in ("uncached", "cached"):
-        work = f"Search of {PACKAGES:,}, {side}"
-        for name, median in medians.items():
-            yield Row(f"{work}: {name}", peer_name, median[side], median["peer"], target=1)
-        yield Row(f"{work}: geometric mean", peer_name, means[side], means["peer"], target=3)
-
-
-def _classes(generator: Generator) -> dict[str, Callable[[], Query]]:
+def _classes(generator: Generator) -> dict[str, Draw]:
     pick, words, tags = generator.rng.choice, generator.words.values, generator.tags.values
     ordinary = words[100:3_000]
     long = [word for word in ordinary if len(word) >= 6]
@@ -103,75 +191,38 @@ def _classes(generator: Generator) -> dict[str, Callable[[], Query]]:
         "common word": lambda: Query(pick(words[:10])),
         "prefix": lambda: Query(pick(long)[:4]),
         "typo": lambda: Query(mistyped(pick(long))),
+        "sentence": lambda: Query(SENTENCE.format(*generator.words.draw(5))),
     }
 
 
-def ours(query: Query) -> tuple[list[Any], int, dict[str, int]]:
-    results, rows = search_with_rows(query)
-    return rows, results.total, results.facets["tags"]
+def _ours(client: Client, query: Query, path: str = "/api/v1/search") -> bytes:
+    """Under a new host name each time, which no cache has an answer for."""
+    return client.call("GET", f"{path}?{query.params()}", host=f"n{next(_serial)}.localhost")
 
 
-def _uncached(query: Query) -> float:
-    index.forget_answers()
-    return timed(ours)(query)
+def _theirs(peer: Meilisearch, query: Query, passages: bool = True) -> bytes:
+    request = {
+        "q": query.text,
+        "filter": [f"tags = {json.dumps(tag)}" for tag in query.tags],
+        "facets": FACETS,
+        "page": 1,
+        "hitsPerPage": PAGE_SIZE,
+        "attributesToRetrieve": SHOWN,
+    }
+    if passages and query.text:
+        request["attributesToHighlight"] = ["description", "readme_text"]
+        request |= {"attributesToCrop": ["readme_text"], "cropLength": 24}
+    return peer.search(request)
 
 
-def _cached(query: Query) -> float:
-    search(query)
-    return timed(ours)(query)
-
-
-class Peer:
-    """Meilisearch over one kept-alive connection, the quickest way to call it from Python."""
-
-    def __init__(self, url: str) -> None:
-        self._connection = HTTPConnection(urlsplit(url).netloc)
-
-    def load(self) -> None:
-        settings = {
-            "searchableAttributes": SEARCHED,
-            "filterableAttributes": ["tags"],
-            "rankingRules": [
-                "words",
-                "typo",
-                "proximity",
-                "attribute",
-                "exactness",
-                "installs:desc",
-            ],
-            "faceting": {"maxValuesPerFacet": TOP_TAGS, "sortFacetValuesBy": {"*": "count"}},
-            "pagination": {"maxTotalHits": PACKAGES},
-        }
-        self._finish("PATCH", "/indexes/packages/settings", settings)
-        packages = schema.rows(Package.objects.listed())
-        fields = ("pk", "installs", *SEARCHED)
-        while batch := list(itertools.islice(packages, 20_000)):
-            documents = [{name: row[name] for name in fields} for row in batch]
-            self._finish("POST", "/indexes/packages/documents?primaryKey=pk", documents)
-
-    def search(self, query: Query) -> Any:
-        request = {
-            "q": query.text,
-            "matchingStrategy": "all",
-            "filter": [f"tags = {json.dumps(tag)}" for tag in query.tags],
-            "facets": ["tags"],
-            "page": 1,
-            "hitsPerPage": PAGE_SIZE,
-            "attributesToRetrieve": SHOWN,
-        }
-        return self._call("POST", "/indexes/packages/search", request)
-
-    def _finish(self, method: str, path: str, body: Any) -> None:
-        self._connection.close()  # it may have timed out while the batch was made
-        task = f"/tasks/{self._call(method, path, body)['taskUid']}"
-        while (status := self._call("GET", task))["status"] in ("enqueued", "processing"):
-            time.sleep(0.5)
-        assert status["status"] == "succeeded", status
-
-    def _call(self, method: str, path: str, body: Any = None) -> Any:
-        content = None if body is None else json.dumps(body).encode()
-        self._connection.request(method, path, content, {"Content-Type": "application/json"})
-        response = self._connection.getresponse()
-        answer = json.loads(response.read())
-        assert response.status < 300, answer
-        return answer
+def load_peer(peer: Meilisearch) -> None:
+    settings: dict[str, Any] = {
+        "searchableAttributes": SEARCHED,
+        "filterableAttributes": FACETS,
+        "rankingRules": ["words", "typo", "proximity", "attribute", "exactness", "installs:desc"],
+        "faceting": {"maxValuesPerFacet": TOP_TAGS, "sortFacetValuesBy": {"*": "count"}},
+        "pagination": {"maxTotalHits": PACKAGES},
+    }
+    own = ("pk", "handle", "kind", "installs")
+    of_version = {name: F(f"latest__{name}") for name in {*SHOWN, *SEARCHED, *FACETS} - set(own)}
+    peer.load(Package.objects.listed().values(*own, **of_version).iterator(), settings)

@@ -214,6 +214,11 @@ SOCIALACCOUNT_PROVIDERS = {
     }
 }
 
+# A name on the Hugging Face hub, or a folder. Empty where search is by words alone.
+DEFAULT_SEARCH_MODEL = "Xenova/all-MiniLM-L6-v2"
+_model = env.str("SEARCH_MODEL", "").strip() or DEFAULT_SEARCH_MODEL
+SEARCH_MODEL: str = "" if _model.lower() == "off" else _model
+
 REDIS_URL: str = env.str("REDIS_URL", "")
 EMBEDDED_WORKER = not REDIS_URL
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
@@ -251,6 +256,7 @@ CELERY_BEAT_SCHEDULE = {
     for task, seconds in [
         ("artwork.tasks.sweep", 15),
         ("artwork.tasks.redraw_dependants", 30),
+        ("search.tasks.embed", 15),
         ("popularity.tasks.roll_up", 60),
         ("accounts.tasks.clean_up", 600),
     ]

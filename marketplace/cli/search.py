@@ -37,6 +37,12 @@ def search(
     kind: Annotated[Kind | None, typer.Option(help="Only this kind of package.")] = None,
     provider: Annotated[str | None, typer.Option(help="An agent, such as claude-code.")] = None,
     sandbox: Annotated[str | None, typer.Option(help="A sandbox, such as docker.")] = None,
+    stack: Annotated[str | None, typer.Option(help="What it assumes, such as rust.")] = None,
+    tasks: Annotated[str | None, typer.Option(help="Its tasks' source, such as linear.")] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(help="What it never does, such as pushes. May repeat.")
+    ] = None,
+    like: Annotated[str | None, typer.Option(help="A handle: list its near copies.")] = None,
     sort: Annotated[Sort | None, typer.Option(help="The order of results.")] = None,
     page: Annotated[int, typer.Option(min=1, help="Which page of results.")] = 1,
     registry: RegistryOption = None,
@@ -45,7 +51,8 @@ def search(
     """Find workflows and decks."""
     site = specs.registry_for(None, registry, current_lock(Path.cwd()))
     asked = {"q": " ".join(words or ()), "tag": tag, "kind": kind, "provider": provider}
-    asked |= {"sandbox": sandbox, "sort": sort, "page": str(page)}
+    asked |= {"sandbox": sandbox, "stack": stack, "tasks": tasks, "without": without}
+    asked |= {"like": like, "sort": sort, "page": str(page)}
     query = urlencode({k: v for k, v in asked.items() if v}, doseq=True, errors="replace")
     with progress("Searching"):
         reply = Registry(site).get(f"/api/v1/search?{query}")
@@ -53,6 +60,10 @@ def search(
     if as_json:
         print_json(reply.json())  # whole, with whatever a newer registry adds
         return
+    if found.corrected:
+        line(f"Showing results for “{found.corrected}”.")
+    if found.incomplete:
+        line(("The registry's disk is full, so its latest changes are missing.", "yellow"))
     for result in found.results:
         _show(result)
     more = f" Pass --page {page + 1} for more." if page < found.pages else ""
@@ -64,6 +75,10 @@ def _show(result: SearchResult) -> None:
     tags = "".join(f"  #{tag}" for tag in result.tags)
     line((result.handle, "bold"), f" {result.version}", (tags, "dim"), (on_host, "yellow"))
     paragraph(result.description, indent=2)
+    if result.passage and result.passage.source != "description":
+        paragraph(f"{result.passage.source}: {result.passage.text}", "dim", indent=2)
+    if result.folded:
+        paragraph(f"and {result.folded} like it: --like {result.handle}", "dim", indent=2)
     for warning in Status(result.handle, deprecation=result.deprecation).warnings:
         paragraph(warning, "yellow", indent=2)
     line()

@@ -22,6 +22,7 @@ SETTINGS = (
     "SANDMARKET_HOST",
     "SANDMARKET_REGISTRY",
     "SANDMARKET_TOKEN",
+    "SEARCH_MODEL",
     "SECRET_KEY",
     "SIGNUPS",
     "SITE_URL",
@@ -34,6 +35,7 @@ def use_scratch_settings(data: Path, database_url: str | None = None) -> None:
     for name in SETTINGS:
         os.environ.pop(name, None)
     os.environ["SANDMARKET_DATA"] = str(data)
+    os.environ["SEARCH_MODEL"] = "off"  # or each test would fetch it
     if database_url:
         os.environ["DATABASE_URL"] = database_url
 
@@ -49,4 +51,5 @@ def new_user_environment(home: Path) -> dict[str, str]:
         "XDG_DATA_HOME": str(home / ".local/share"),
         "XDG_STATE_HOME": str(home / ".local/state"),
         "PYTHONUNBUFFERED": "1",
+        "SEARCH_MODEL": "off",
     }

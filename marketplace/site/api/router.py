@@ -9,7 +9,7 @@ from marketplace.core.base.wire import NotFound
 from marketplace.site.api import accounts, packages, releases, search
 from marketplace.site.api.base import json_reply
 from marketplace.site.common.refusals import BadToken, Gone, as_json
-from marketplace.site.search.engine import near_misses
+from marketplace.site.search.suggestions import near_misses
 
 
 class Api(NinjaAPI):

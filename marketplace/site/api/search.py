@@ -1,28 +1,35 @@
+from functools import cache
+
 from django.http import HttpRequest, HttpResponse
 from ninja import Router
 from ninja.decorators import decorate_view
-from ninja.errors import HttpError
 
-from marketplace.core.base.wire import Problem, SearchResult, SearchResults
+from marketplace.core.base.wire import Passage, Problem, SearchResult, SearchResults
 from marketplace.site.api.base import json_reply
 from marketplace.site.catalog.models.package import path_of
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute
 from marketplace.site.search import engine
-from marketplace.site.search.query import BadQuery, Query
-from marketplace.site.search.rows import Row
+from marketplace.site.search.passages import passages
+from marketplace.site.search.query import BEHAVIOURS, Query
+from marketplace.site.search.rows import Row, rows
 
 router = Router(tags=["search"])
 
 # `Query` reads these, for the API as for the pages; here they are only described.
 PARAMETERS = {
-    "q": "Words to find. Prefixes and typos match too.",
+    "q": "A name, some words or a sentence. Any word may match.",
     "tag": "A tag. Repeat it to ask for all of several.",
     "kind": "`workflow` or `deck`.",
     "provider": "An agent provider, such as `claude-code`.",
     "sandbox": "A sandbox provider, such as `docker`.",
     "host": "`yes` or `no`: whether it runs anything outside the sandbox.",
+    "stack": "What the workflow assumes of a project, such as `node` or `rust`.",
+    "tasks": "Where its tasks come from, such as `github-issues` or `linear`.",
+    "without": f"What it must never do: {', '.join(BEHAVIOURS)}. Repeat it for several.",
     "author": "A namespace.",
+    "like": "A handle: that workflow and those near-identical to it, unfolded.",
+    "fold": "`no` lists near-identical workflows one by one.",
     "sort": "`relevance`, `installs`, `newest` or `updated`.",
     "page": "From 1.",
 }
@@ -41,20 +48,32 @@ PARAMETERS = {
 @decorate_view(public)
 def search(request: HttpRequest) -> HttpResponse:
     """Search the catalogue, as the browse page does."""
-    try:
-        query = Query.from_params(request.GET)
-    except BadQuery as problem:
-        raise HttpError(400, str(problem)) from None
-    found, rows = engine.search_with_rows(query)
-    site = absolute(request, "")
-    results = [_result(site, row) for row in rows]
-    reply = SearchResults(
-        total=found.total, page=query.page, pages=found.pages, results=results, facets=found.facets
+    query = Query.from_params(request.GET)
+    found = engine.search(query)
+    shown = rows(found.ids)
+    site, matching = absolute(request, ""), passages(found, shown)
+    return json_reply(
+        SearchResults(
+            total=found.total,
+            page=query.page,
+            pages=found.pages,
+            corrected=found.corrected or None,
+            incomplete=found.incomplete,
+            results=[
+                _result(site, it, matching.get(it.id), found.folded.get(it.id, 0)) for it in shown
+            ],
+            facets=found.facets,
+        )
     )
-    return json_reply(reply)
 
 
-def _result(site: str, row: Row) -> SearchResult:
+@cache
+def _path_format(kind: str) -> str:
+    """Reversing 24 URLs would take longer than the search. A handle needs no quoting."""
+    return path_of(kind, "author/slug").replace("author/slug", "{}")
+
+
+def _result(site: str, row: Row, passage: Passage | None, folded: int) -> SearchResult:
     return SearchResult(
         handle=row.handle,
         kind=row.kind,
@@ -62,9 +81,11 @@ def _result(site: str, row: Row) -> SearchResult:
         version=row.number,
         description=row.description,
         tags=row.tags,
-        runsOnHost=row.runs_on_host,
+        runsOnHost=bool(row.runs_on_host),
         deprecated=bool(row.deprecation),
         deprecation=row.deprecation or None,
         installs=row.installs,
-        url=site + path_of(row.kind, row.handle),
+        url=site + _path_format(row.kind).format(row.handle.removeprefix("@")),
+        passage=passage,
+        folded=folded,
     )

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.urls import is_valid_path
 
 from marketplace.site.common.refusals import Gone
-from marketplace.site.search.engine import near_misses
+from marketplace.site.search.suggestions import near_misses
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -1,36 +1,37 @@
 """Search, as the pages and the API see it. Every answer is of the catalogue as it is now."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import islice
 from operator import and_
 
 import numpy as np
 import tantivy
 from pyroaring import BitMap
-from rapidfuzz import fuzz
 
-from marketplace.core.base import limits
-from marketplace.site.catalog.models import Package
-from marketplace.site.search import facets, index, ordering, postings, rows, words
-from marketplace.site.search.lookup import Lookup
+from marketplace.site.search import facets, index, ranking, schema
 from marketplace.site.search.matching import match
-from marketplace.site.search.query import Query
-from marketplace.site.search.schema import TITLE, literal
-from marketplace.site.search.table import CHOICES
+from marketplace.site.search.query import CHOICES, Query
+from marketplace.site.search.snapshot import Snapshot
+from marketplace.site.search.table import Table, as_array, as_set
 
 PAGE_SIZE = 24
-
-_SUGGESTION_CANDIDATES = 50
-_SUGGESTION_LIKENESS = 60  # out of 100
 
 
 @dataclass(frozen=True)
 class Results:
-    total: int
+    total: int  # of packages, folded ones included, as in `facets`
     ids: list[int]  # the page's packages, in order
     pages: int  # at least one
     facets: dict[str, dict[str, int]]
+    folded: dict[int, int]  # how many near copies a package of the page stands for
+    corrected: str  # the text that was searched for instead, if any
+    stems: list[set[str]]  # what stands for each word, the rarest word first; see `passages`
+    with_every_word: set[int]  # of the page's packages
+    described: set[int]  # those of them that have every word outside their prompts
+    incomplete: bool  # a full disk has kept recent changes out of the index
 
 
 @dataclass(frozen=True)
@@ -41,94 +42,112 @@ class Tags:
 
 
 def search(query: Query, per_page: int = PAGE_SIZE) -> Results:
-    """Answers are shared until the catalogue changes: do not alter one."""
-    return index.ask(partial(_remembered_search, query, per_page))
-
-
-def search_with_rows(query: Query, per_page: int = PAGE_SIZE) -> tuple[Results, list[rows.Row]]:
-    def question(lookup: Lookup) -> tuple[Results, list[rows.Row]]:
-        results = _remembered_search(query, per_page, lookup)
-        return results, rows.unpacked(lookup.stock.rows(results.ids))
-
-    return index.ask(question)
+    return index.ask(partial(_search, query, per_page))
 
 
 def all_tags(page: int = 1, per_page: int = 200) -> Tags:
-    work = partial(_all_tags, page, per_page)
-    return index.ask(lambda lookup: lookup.remembered(("tags", page, per_page), work))
+    table = index.ask(lambda snapshot: snapshot.table)
+    counts = facets.tags_in_order(table, table.tag_sizes, (page - 1) * per_page, page * per_page)
+    total = int(np.count_nonzero(table.tag_sizes))
+    return Tags(total, counts, _pages(total, per_page))
 
 
-def nearest(text: str, limit: int = 5) -> list[int]:
-    """The packages that a mistyped handle or slug may have meant, likeliest first."""
-    handle = literal(text[: limits.QUERY_CHARACTERS]).strip("/")
-    return index.ask(partial(_nearest, handle))[:limit]
-
-
-def _remembered_search(query: Query, per_page: int, lookup: Lookup) -> Results:
-    return lookup.remembered((query, per_page), partial(_search, query, per_page))
-
-
-def _search(query: Query, per_page: int, lookup: Lookup) -> Results:
-    table = lookup.table
-    found = match(lookup, query.text) if query.text else None
-    required = [lookup.holding("tag", tag) for tag in query.tags]
-    if query.author:
-        required.append(lookup.holding("author", query.author))
-    if found:
-        required.append(found.packages)
-    chosen = {
-        name: table.sets[name].get(value, BitMap())
-        for name in CHOICES
-        if (value := getattr(query, name))
-    }
-    unchosen = reduce(and_, required, table.listed)
+def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
+    table = snapshot.table
+    found = match(snapshot, query.text) if query.text else None
+    filters = _Filters(query)
+    unchosen = filters.narrow(snapshot, found.packages if found else snapshot.listed)
+    chosen = {name: snapshot.holding(*term) for name, term in filters.chosen.items()}
     matches = reduce(and_, chosen.values(), unchosen)
 
+    # An author's own list shows all their packages, and a package asked for by name always shows.
+    folds = query.fold and not query.like and not query.author
+    named = found.named & matches if found else BitMap()
+    foldable = (matches & table.in_families) - named if folds else BitMap()
+    hidden = ranking.behind_in_family(table, foldable, query.sort)
+
     start, stop = (query.page - 1) * per_page, query.page * per_page
-    if found and query.sort == "relevance":
-        ids = ordering.by_relevance(table, matches, found, start, stop)
+    shown = len(matches) - len(hidden)
+    if start >= shown:
+        ids = []
+    elif found and query.sort == "relevance":
+        ranked = ranking.by_relevance(snapshot, found, matches, filters.query(), stop)
+        ids = list(islice(one_per_family(table, ranked, foldable), start, stop))
     else:
-        ids = ordering.by_key(table, matches, query.sort, start, stop)
-    counts = {
-        "tags": facets.top_tags(table, matches),
-        **facets.choice_counts(table, unchosen, chosen),
-    }
-    return Results(len(matches), ids, _pages(len(matches), per_page), counts)
+        ids = ranking.by_key(table, matches - hidden, query.sort, start, stop)
+    return Results(
+        total=len(matches),
+        ids=ids,
+        pages=_pages(shown, per_page),
+        facets={
+            "tags": facets.top_tags(snapshot, matches),
+            **facets.choice_counts(snapshot, unchosen, chosen),
+            "without": facets.without_counts(snapshot, matches),
+        },
+        folded=_folded(table, [it for it in ids if it in foldable], hidden),
+        corrected=found.parsed.corrected if found else "",
+        stems=[it.stems for it in sorted(found.parsed.found, key=lambda it: it.size)]
+        if found
+        else [],
+        with_every_word={it for it in ids if found and found.has_every_word(it)},
+        described={
+            it for it in ids if found and found.complete and it in found.complete[0].packages
+        },
+        incomplete=snapshot.is_behind,
+    )
 
 
-def _all_tags(page: int, per_page: int, lookup: Lookup) -> Tags:
-    sizes = lookup.table.tag_sizes
-    counts = facets.tags_in_order(lookup.table, sizes, (page - 1) * per_page, page * per_page)
-    total = int(np.count_nonzero(sizes))
-    return Tags(total, counts, _pages(total, per_page))
+class _Filters:
+    """A query's filters as terms of the index, which give both sets and a query for tantivy."""
+
+    def __init__(self, query: Query) -> None:
+        choices = ((name, getattr(query, name)) for name in CHOICES)
+        self.chosen = {name: (schema.FILTER, f"{name}:{it}") for name, it in choices if it}
+        self._required = [(schema.TAG, tag) for tag in query.tags]
+        self._required += [(schema.AUTHOR, query.author)] if query.author else []
+        self._excluded = [(schema.FILTER, f"does:{kind}") for kind in query.without]
+        self._like = query.like
+
+    def narrow(self, snapshot: Snapshot, packages: BitMap) -> BitMap:
+        """By all but the choices, each of which is counted under the others."""
+        for term in self._required:
+            packages = packages & snapshot.holding(*term)
+        for term in self._excluded:
+            packages = packages - snapshot.holding(*term)
+        return packages & _family(snapshot, self._like) if self._like else packages
+
+    def query(self) -> tantivy.Query | None:
+        required = [*self._required, *self.chosen.values()]
+        if not required and not self._excluded:
+            return None
+        return schema.all_of(
+            [schema.term(*it) for it in required] or [tantivy.Query.all_query()],
+            but_none_of=[schema.term(*it) for it in self._excluded],
+        )
+
+
+def _family(snapshot: Snapshot, handle: str) -> BitMap:
+    package, families = snapshot.holding(schema.HANDLE, handle), snapshot.table.families
+    family = families[package.min()] if package else 0
+    return as_set(np.flatnonzero(families == family)) if family else package
+
+
+def one_per_family(table: Table, ranked: Iterable[int], foldable: BitMap) -> Iterator[int]:
+    seen = set()
+    for package in ranked:
+        if package in foldable:
+            if table.families[package] in seen:
+                continue
+            seen.add(table.families[package])
+        yield package
+
+
+def _folded(table: Table, ids: list[int], hidden: BitMap) -> dict[int, int]:
+    if not ids:
+        return {}
+    counts = np.bincount(table.families[as_array(hidden)], minlength=table.families[ids].max() + 1)
+    return {it: count for it in ids if (count := int(counts[table.families[it]]))}
 
 
 def _pages(total: int, per_page: int) -> int:
     return max(1, math.ceil(total / per_page))
-
-
-def _nearest(handle: str, lookup: Lookup) -> list[int]:
-    searcher, slug = lookup.searcher, handle.rpartition("/")[2]
-    clues = [
-        tantivy.Query.boost_query(postings.near("handle", handle, 2), 100),
-        tantivy.Query.boost_query(postings.near("slug", slug, 2), 20),
-        tantivy.Query.boost_query(postings.term("slug", slug), 20),
-        *(postings.near(f"{TITLE}_words", word, 1) for word in words.split(handle)),
-    ]
-    likeness = {}
-    candidates = postings.scores(searcher, postings.any_of(clues), _SUGGESTION_CANDIDATES)
-    # From the database: tantivy would unpack a block of its store for each handle.
-    for pk, other in Package.objects.filter(pk__in=candidates).values_list("pk", "handle"):
-        of_slug = fuzz.ratio(slug, other.partition("/")[2])
-        of_handle = fuzz.ratio(handle, other) if "/" in handle else 0
-        if of_slug >= _SUGGESTION_LIKENESS:
-            likeness[pk] = of_slug + of_handle
-    listed = BitMap(likeness) & lookup.table.listed
-    popular_first = ordering.by_key(lookup.table, listed, "installs", 0, len(listed))
-    return sorted(popular_first, key=lambda pk: -likeness[pk])
-
-
-def near_misses(wanted: str) -> list[Package]:
-    """Listed packages that someone who typed this may have meant."""
-    ids = nearest(wanted[: limits.QUERY_CHARACTERS]) if wanted else []
-    return Package.objects.in_order(ids)

@@ -7,30 +7,40 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
+from marketplace.site.search import schema
+from marketplace.site.search.query import BEHAVIOURS, CHOICES
+from marketplace.site.search.snapshot import Snapshot
 from marketplace.site.search.table import Table, as_array
 
 TOP_TAGS = 20
 
-_CHOICE_FACETS = {"kind": "kinds", "provider": "providers", "sandbox": "sandboxes", "host": "host"}
 # Past this share of the catalogue, asking each big tag beats asking each match.
 _BROAD = 0.15
 
 
 def choice_counts(
-    table: Table, matches: BitMap, chosen: dict[str, BitMap]
+    snapshot: Snapshot, matches: BitMap, chosen: dict[str, BitMap]
 ) -> dict[str, dict[str, int]]:
     """Each choice is counted under all the others, which shows what switching it would give."""
     counts = {}
-    for name, facet in _CHOICE_FACETS.items():
+    for name, facet in CHOICES.items():
         others = [packages for other, packages in chosen.items() if other != name]
         among = matches.intersection(*others) if others else matches
-        values = table.sets[name].items()
+        values = snapshot.filters.get(name, {}).items()
         counts[facet] = _in_order((it, among.intersection_cardinality(of)) for it, of in values)
     return counts
 
 
-def top_tags(table: Table, matches: BitMap) -> dict[str, int]:
-    if len(matches) > _BROAD * len(table.listed) and (top := _among_big_tags(table, matches)):
+def without_counts(snapshot: Snapshot, matches: BitMap) -> dict[str, int]:
+    """For each thing that some package does, how many of the matches never do it."""
+    doing = snapshot.filters.get("does", {})
+    counts = ((it, matches.difference_cardinality(doing[it])) for it in BEHAVIOURS if it in doing)
+    return {kind: count for kind, count in counts if count}
+
+
+def top_tags(snapshot: Snapshot, matches: BitMap) -> dict[str, int]:
+    table = snapshot.table
+    if len(matches) > _BROAD * len(snapshot.listed) and (top := _among_big_tags(snapshot, matches)):
         return top
     counts = table.count_tags(table.tags.take(as_array(matches), axis=0))
     return tags_in_order(table, counts, 0, TOP_TAGS)
@@ -51,16 +61,14 @@ def tags_in_order(table: Table, counts: NDArray[np.intp], start: int, stop: int)
     return {name: -count for count, name in ordered[start - skipped : stop - skipped]}
 
 
-def _among_big_tags(table: Table, matches: BitMap) -> dict[str, int] | None:
+def _among_big_tags(snapshot: Snapshot, matches: BitMap) -> dict[str, int] | None:
     """Try tags from the biggest down, until one is too small to place. None if that is not seen."""
     counts: list[tuple[str, int]] = []
     best = [0] * TOP_TAGS
-    for name, size in table.biggest_tags:
+    for name, size in snapshot.table.biggest_tags:
         if size < max(best[0], 1):
             return _in_order(counts, TOP_TAGS)
-        if name not in table.sets["tag"]:
-            break
-        count = matches.intersection_cardinality(table.sets["tag"][name])
+        count = matches.intersection_cardinality(snapshot.holding(schema.TAG, name))
         counts.append((name, count))
         heapq.heappushpop(best, count)
     return None

@@ -10,13 +10,14 @@ from typing import TypeVar
 
 from django.conf import settings
 from filelock import FileLock
+from tantivy import Index
 
+from marketplace.site.catalog.models import Package
 from marketplace.site.common.caching import keep_no_copy
 from marketplace.site.common.outages import Outage, outage_of
-from marketplace.site.common.revision import Revision
-from marketplace.site.search import heap, storage
-from marketplace.site.search.lookup import Lookup
-from marketplace.site.search.shelf import Damaged
+from marketplace.site.common.revision import Revision, RevisionId
+from marketplace.site.search import schema, storage, writer
+from marketplace.site.search.documents import documents
 from marketplace.site.search.snapshot import Snapshot
 
 logger = logging.getLogger(__name__)
@@ -27,38 +28,38 @@ _snapshot: Snapshot | None = None
 _threads = threading.Lock()
 
 
-def ask(question: Callable[[Lookup], Answer]) -> Answer:
+def ask(question: Callable[[Snapshot], Answer]) -> Answer:
     """Put a question to the index as of now."""
     snapshot = _snapshot
     if not snapshot or not snapshot.serves(_folder(), Revision.current()):
         snapshot = catch_up()
     try:
-        return question(Lookup(snapshot))
-    except Damaged:
-        return question(Lookup(catch_up()))
+        return question(snapshot)
+    except BaseException as problem:
+        if not _may_be_damage(problem):
+            raise
+    return question(catch_up(suspect=snapshot))
 
 
-def catch_up() -> Snapshot:
+def catch_up(suspect: Snapshot | None = None) -> Snapshot:
     """Apply what has changed, or rebuild if the index is missing, damaged or of other data."""
     global _snapshot
     with _locked() as folder:
         # Read under the lock, or another process's newer index would look like a restored backup.
         revision = Revision.current()
-        if _snapshot and _snapshot.serves(folder, revision) and _snapshot.is_intact():
-            return _snapshot  # another thread has just seen to it
-        try:
-            storage.catch_up(folder, revision)
-            _snapshot = Snapshot.open(folder, _snapshot)
-        except (OSError, ValueError) as error:
-            if outage_of(error) is Outage.DISK:
-                logger.exception("The disk is full, so search may lack the latest changes.")
-                keep_no_copy()
-            else:
-                if folder.exists():
-                    logger.warning("Rebuilding the search index: %s", error)
-                _snapshot = None  # its memory is better spent on building
-                storage.build(folder, revision)
-            _snapshot = Snapshot.open(folder, _snapshot)
+        if _snapshot and (_snapshot is suspect or _snapshot.folder != folder):
+            _snapshot = None
+        if not _snapshot or not _snapshot.serves(folder, revision):
+            try:
+                _snapshot = _brought_up(folder, revision, _snapshot)
+            except OSError as error:
+                if outage_of(error) is not Outage.DISK:
+                    raise
+                logger.exception("The disk is full, so the search index cannot be written.")
+                try:
+                    _snapshot = _without_writing(folder, revision, _snapshot)
+                except (OSError, ValueError):  # no older index either, so the answer is a 503
+                    raise error from None
         return _snapshot
 
 
@@ -66,13 +67,41 @@ def rebuild() -> None:
     """Build the index afresh from the database."""
     global _snapshot
     with _locked() as folder:
-        storage.build(folder, Revision.current())
-        _snapshot = Snapshot.open(folder, None)
+        _snapshot = Snapshot.open(folder, storage.build(folder, Revision.current()))
 
 
-def forget_answers() -> None:
-    if _snapshot:
-        _snapshot.answers.clear()
+def _brought_up(folder: Path, revision: RevisionId, previous: Snapshot | None) -> Snapshot:
+    try:
+        record = storage.catch_up(folder, revision, previous.record.build if previous else "")
+        return Snapshot.open(folder, record, previous)
+    except BaseException as problem:
+        if outage_of(problem) or not _may_be_damage(problem):
+            raise
+        if folder.exists():
+            logger.warning("Rebuilding the search index: %s", problem)
+    return Snapshot.open(folder, storage.build(folder, revision))
+
+
+def _without_writing(folder: Path, revision: RevisionId, previous: Snapshot | None) -> Snapshot:
+    """A small catalogue is indexed in memory. A large one is searched as it was, and says so."""
+    listed = Package.objects.listed()
+    if listed.count() < storage.BULK_PACKAGES:
+        index = Index(schema.SCHEMA)
+        writer.write(index, documents(listed), revision.number)
+        index.reload()
+        return Snapshot(folder, storage.Record.of_new_index(revision), index.searcher())
+    keep_no_copy()
+    if previous and previous.is_behind and previous.is_intact():
+        return previous
+    snapshot = Snapshot.open(folder, storage.Record.read(folder))
+    snapshot.is_behind = True
+    return snapshot
+
+
+def _may_be_damage(problem: BaseException) -> bool:
+    """Bad bytes make tantivy raise ValueError or panic, and a panic's class cannot be imported."""
+    is_bad_data = isinstance(problem, OSError | ValueError | LookupError)
+    return is_bad_data or type(problem).__name__ == "PanicException"
 
 
 def _folder() -> Path:
@@ -90,4 +119,3 @@ def _locked() -> Iterator[Path]:
     # Beside the folder, so that deleting the index does not break the lock.
     with _threads, FileLock(folder.with_suffix(".lock"), poll_interval=0.002):
         yield folder
-    heap.trim()

@@ -1,185 +1,125 @@
-"""Which packages a visitor's text finds, and which of them it fits best."""
+"""Which packages a text finds. No filter changes that, so the counts of filters always add up."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial, reduce
+from dataclasses import dataclass
+from functools import cached_property, reduce
 from operator import and_, or_
 
 from pyroaring import BitMap
 from tantivy import Query
 
-from marketplace.site.search import postings, words
-from marketplace.site.search.lookup import Lookup
-from marketplace.site.search.schema import (
-    COMPOUNDS,
-    EVERYTHING,
-    START_LETTERS,
-    STARTS,
-    SUMMARY,
-    TITLE,
-    ZONES,
-    literal,
-    phrase,
-)
+from marketplace.site.common.caching import keep_no_copy
+from marketplace.site.search import encoder, parsing, schema, words
+from marketplace.site.search.snapshot import Snapshot, query_for
 
-# How many letters a word needs to be allowed so many typos.
-_TYPO_LETTERS = {1: 4, 2: 8}
-_LONGEST_CORRECTED = 64
-_SHORTEST_HALF = 3
-# A word found only in so few READMEs, beside one so many times commoner, is their typo too.
-_STRAY_READMES = 3
-_STRAY_RATIO = 50
-
-# Gives the packages that deserve to come before the rest. Asked only when a page depends on it.
-Merit = Callable[[], BitMap]
+# A package that lacks a word is found if it is among so many best, with such a share of a good
+# score. The first few need no share.
+_BEST, _PARTIAL_SHARE = 100, 0.4
+_ALWAYS_PARTIAL = 3
+# One is found by meaning if it is among so many nearest, with such a cosine and share of the best.
+_MOST_RELATED, _LEAST_COSINE, _RELATED_SHARE = 12, 0.25, 0.75
+# So few matches are quicker taken from tantivy than worked out from each word's whole set.
+_FEW = 8_000
 
 
 @dataclass(frozen=True)
-class Word:
-    """One word of the text, and the ways in which a package may hold it."""
-
-    lookup: Lookup
-    text: str
-    compounds: tuple[str, ...] = ()  # joined with its neighbours
-    halves: tuple[str, ...] = ()  # the stems of two words that it joins
-    unfinished: bool = False
-    typos: int = 0
-    mistyped_prefix: bool = False
-    unfinished_compound: bool = False
-    _found: dict[str, BitMap] = field(default_factory=dict, init=False)
-
-    @cached_property
-    def stems(self) -> list[str]:
-        return [words.stem(text) for text in (self.text, *self.compounds)]
-
-    @cached_property
-    def corrected_stems(self) -> set[str]:
-        """So that `revew` finds `reviews`, as `review` would."""
-        spellings = self.lookup.spellings(f"{EVERYTHING}_words", self.text, self.typos)
-        return {words.stem(word) for word in spellings}
-
-    def whole(self, zone: str) -> BitMap:
-        """Those that hold the very word, in any inflection, joined or apart."""
-        joined = (self.lookup.holding(f"{zone}_stems", stem) for stem in self.stems)
-        apart = (self.lookup.holding(where, self.stems[0]) for where in COMPOUNDS[zone])
-        return _union([*joined, *apart])
-
-    def within(self, zone: str) -> BitMap:
-        if zone not in self._found:
-            self._found[zone] = _union([self.whole(zone), *self._loosely(zone)])
-        return self._found[zone]
-
-    def _loosely(self, zone: str) -> Iterator[BitMap]:
-        if self.halves:
-            first, second = (self.lookup.holding(f"{zone}_stems", it) for it in self.halves)
-            yield first & second
-        if self.unfinished and len(self.text) <= START_LETTERS:
-            yield self.lookup.holding(STARTS[zone], self.text)
-        elif self.unfinished:
-            yield self.lookup.completing(f"{zone}_words", self.text)
-        if self.unfinished_compound:
-            yield from (self.lookup.completing(where, self.text) for where in COMPOUNDS[zone])
-        if self.typos:
-            yield from (self.lookup.holding(f"{zone}_stems", it) for it in self.corrected_stems)
-            if not self.corrected_stems or (self.mistyped_prefix and zone == EVERYTHING):
-                yield self.lookup.near(f"{zone}_words", self.text, self.typos, self.mistyped_prefix)
-            elif zone == EVERYTHING:
-                # A slip in the first letters is less likely. Beside likelier ones it counts only
-                # for a common word, and as a README's.
-                yield self.lookup.common_near(f"{zone}_words", self.text, self.typos)
+class Tier:
+    packages: BitMap
+    query: Query  # which finds the same
 
 
 @dataclass(frozen=True)
 class Match:
+    parsed: parsing.Parsed
     packages: BitMap
-    merits: list[Merit]  # the weightiest first
-    scores: Callable[[], dict[int, float]]  # BM25, for those that hold every word whole
+    exact: list[BitMap]  # by handle, slug, name and phrase
+    # Those with every word that the catalogue has: outside their prompts, and then anywhere.
+    # Long prompts hold nearly every word, so they do not lift a package into the first.
+    complete: list[Tier]
+    clauses: list[Query]  # whose scores add up to BM25
+    best: dict[int, float]  # by BM25 for any word, matches or not
+    related: list[int]  # by meaning
+    vector: encoder.Vector | None
+    has_jargon: bool  # a word that the catalogue has, and the model does not know
+
+    @cached_property
+    def named(self) -> BitMap:
+        return BitMap().union(*self.exact)
+
+    def has_every_word(self, package: int) -> bool:
+        return any(package in tier.packages for tier in self.complete)
 
 
-def match(lookup: Lookup, text: str) -> Match:
-    read = [_mended(word) for word in _read(lookup, words.split(text))]
-    exact = [lookup.holding(name, literal(text)) for name in ("handle", "slug", "name")]
-    if not read:
-        return Match(_union(exact), [], dict)
-    exact.append(lookup.holding("phrase", phrase(text)))
-    packages = _union([_every(Word.within, read, EVERYTHING), *exact])
-
-    merits: list[Merit] = [it.copy for it in exact if it]
-    if typos := max(word.typos for word in read):
-        merits.append(partial(_every, Word.whole, read, EVERYTHING))
-        merits.append(partial(lookup.near, "phrase", phrase(text), typos))
-    for zone in (TITLE, SUMMARY):
-        merits += [partial(_every, held, read, zone) for held in (Word.whole, Word.within)]
-    if len(read) > 1:
-        merits += [partial(_some, read, zone) for zone in (TITLE, SUMMARY)]
-        merits.append(partial(_side_by_side, lookup, read))
-    merits.append(partial(_every, Word.whole, read, EVERYTHING))
-    return Match(packages, merits, partial(_scores, lookup, read, packages))
+def match(snapshot: Snapshot, text: str) -> Match:
+    model, exact = current_model(snapshot), _exact(snapshot, text)
+    parsed = parsing.parse(snapshot, text, model, may_correct=not exact)
+    # Where most words are unknown, the rest tell little, and count only in a summary.
+    is_mostly_known = bool(parsed.found) and 2 * len(parsed.found) >= len(parsed.words)
+    clauses = parsing.scoring(snapshot, parsed, summary_only=not is_mostly_known)
+    best = snapshot.roughly_best(schema.any_of(clauses), _BEST) if clauses else {}
+    complete = _complete(snapshot, parsed.found) if is_mostly_known else []
+    packages = BitMap().union(*exact, *(tier.packages for tier in complete))
+    packages.update(_partial(snapshot, parsed.found, best, packages))
+    vector = _meaning(model, parsed, text)
+    packages.update(related := [] if vector is None else nearest(snapshot, vector))
+    has_jargon = bool(model and not all(model.knows(word.text) for word in parsed.found))
+    return Match(parsed, packages, exact, complete, clauses, best, related, vector, has_jargon)
 
 
-def _every(held: Callable[[Word, str], BitMap], read: Iterable[Word], zone: str) -> BitMap:
-    return reduce(and_, (held(word, zone) for word in read))
+def current_model(snapshot: Snapshot) -> encoder.Encoder | None:
+    model = encoder.current()
+    if model:
+        snapshot.vectors.catch_up(model, snapshot.table, snapshot.record.revision)
+    elif encoder.is_loading():
+        keep_no_copy()
+    return model
 
 
-def _some(read: Iterable[Word], zone: str) -> BitMap:
-    return _union(word.within(zone) for word in read)
+def nearest(snapshot: Snapshot, vector: encoder.Vector) -> list[int]:
+    cosines = snapshot.vectors.nearest(vector, snapshot.listed, snapshot.table, _MOST_RELATED)
+    least = max(_LEAST_COSINE, _RELATED_SHARE * max(cosines.values(), default=0))
+    return [package for package, cosine in cosines.items() if cosine >= least]
 
 
-def _side_by_side(lookup: Lookup, read: Iterable[Word]) -> BitMap:
-    pairs = {stem for word in read for stem in word.stems[1:]}
-    return _union(lookup.holding(where, it) for where in COMPOUNDS[SUMMARY] for it in pairs)
+def _exact(snapshot: Snapshot, text: str) -> list[BitMap]:
+    names = dict.fromkeys((schema.HANDLE, schema.SLUG, schema.TITLE), words.literal(text))
+    names[schema.PHRASE] = words.phrase(text)
+    held = (it for it in names.items() if it[1] and snapshot.searcher.doc_freq(*it))
+    return [packages for it in held if (packages := snapshot.holding(*it))]
 
 
-def _union(sets: Iterable[BitMap]) -> BitMap:
-    # Most are empty, and a lone set needs no copy.
-    return reduce(or_, [it for it in sets if it] or [BitMap()])
+def _complete(snapshot: Snapshot, found: list[parsing.Word]) -> list[Tier]:
+    described = [word.terms(with_details=False) for word in found]
+    anywhere = [word.terms() for word in found]
+    first, every_word = (schema.all_of(map(query_for, terms)) for terms in (described, anywhere))
+    second = schema.all_of([every_word], but_none_of=[first])
+    rarest = min(found, key=lambda word: word.size)
+    if len(found) > 1 and (rarest.size < _FEW or snapshot.total(every_word) < _FEW):
+        most = snapshot.at_most(rarest.terms()) if rarest.size < _FEW else _FEW
+        packages = snapshot.matching(first, most)
+        others = snapshot.matching(second, most) if anywhere != described else BitMap()
+    else:
+        sets = [snapshot.holding_any(terms) for terms in described]
+        details = (snapshot.holding_any(word.terms_in(schema.DETAILS)) for word in found)
+        packages = reduce(and_, sets)
+        others = reduce(and_, map(or_, sets, details)) - packages
+    return [Tier(packages, first), Tier(others, second)]
 
 
-def _scores(lookup: Lookup, read: list[Word], packages: BitMap) -> dict[int, float]:
-    def in_any_zone(stem: str) -> Query:
-        return postings.any_of(postings.term(f"{zone}_stems", stem) for zone in ZONES)
-
-    query = postings.all_of(in_any_zone(word.stems[0]) for word in read)
-    return postings.scores(lookup.searcher, query, len(packages))
-
-
-def _read(lookup: Lookup, texts: list[str]) -> list[Word]:
-    """Stop words count only where there is nothing else."""
-    read = []
-    for before, text, after in zip(["", *texts], texts, [*texts[1:], ""], strict=False):
-        joined = (before and words.compound(before, text), after and words.compound(text, after))
-        read.append(Word(lookup, text, tuple(filter(None, joined)), unfinished=not after))
-    return [word for word in read if not words.is_stop_word(word.text)] or read
+def _partial(
+    snapshot: Snapshot, found: list[parsing.Word], best: dict[int, float], strong: BitMap
+) -> list[int]:
+    """Beside stronger matches, a good score is that of every word in a summary."""
+    every_word = sum(parsing.idf(snapshot, word.size) for word in found)
+    least = _PARTIAL_SHARE * (every_word if strong else max(best.values(), default=0))
+    rest = [package for package in best if package not in strong]
+    return [it for place, it in enumerate(rest) if best[it] >= least or place < _ALWAYS_PARTIAL]
 
 
-def _mended(word: Word) -> Word:
-    """The word as typed if that finds something, else its nearest reading that does."""
-    if words.is_language(word.text):  # C# is no typo of F#
-        return word
-    found = len(word.within(EVERYTHING))
-    if not found:
-        return next((it for it in _readings(word) if it.within(EVERYTHING)), word)
-    if found <= _STRAY_READMES and len(word.text) >= _TYPO_LETTERS[1] and not word.within(SUMMARY):
-        corrected = replace(word, typos=1)
-        if len(corrected.within(SUMMARY)) >= found * _STRAY_RATIO:
-            return corrected
-    return word
-
-
-def _readings(word: Word) -> Iterator[Word]:
-    text, finished = word.text, replace(word, unfinished=False)
-    if not word.unfinished:
-        yield replace(word, unfinished=True)
-    if len(text) > _LONGEST_CORRECTED:
-        return
-    if len(text) >= _TYPO_LETTERS[1]:
-        yield replace(finished, typos=1)
-    for cut in range(_SHORTEST_HALF, len(text) - _SHORTEST_HALF + 1):
-        halves = words.stem(text[:cut]), words.stem(text[cut:])
-        if all(word.lookup.searcher.doc_freq(f"{EVERYTHING}_stems", it) for it in halves):
-            yield replace(finished, halves=halves)
-    if len(text) >= _TYPO_LETTERS[2]:
-        yield replace(finished, typos=2)
-    if word.unfinished and len(text) > _TYPO_LETTERS[1]:
-        yield replace(finished, unfinished_compound=True)
-        yield replace(finished, typos=1, mistyped_prefix=True)
+def _meaning(
+    model: encoder.Encoder | None, parsed: parsing.Parsed, text: str
+) -> encoder.Vector | None:
+    """None for what the model cannot read: nonsense, jargon, or a language that it lacks."""
+    meaningful = [word.text for word in parsed.words if not words.is_stop_word(word.text)]
+    if not model or not meaningful or 2 * sum(map(model.knows, meaningful)) < len(meaningful):
+        return None
+    return model.embed(parsed.corrected or text)

@@ -2,22 +2,36 @@
 
 import re
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, get_args
 from urllib.parse import urlencode
 
 from django.http import QueryDict
 
 from marketplace.core.base import limits
 from marketplace.core.base.tags import fold_tag
+from marketplace.core.workflows.analysis.domain.facts import AccessKind
+from marketplace.core.workflows.traits.names import EFFECTS
+from marketplace.site.common.refusals import BadInput
 
 SORTS = ("relevance", "installs", "newest", "updated")
+# The filters of which a visitor picks one value, each with the name of its counts.
+CHOICES = {
+    "kind": "kinds",
+    "provider": "providers",
+    "sandbox": "sandboxes",
+    "host": "host",
+    "stack": "stack",
+    "tasks": "tasks",
+}
+# What `without` takes: kinds of effect and of host access.
+BEHAVIOURS = (*EFFECTS, *get_args(AccessKind), "host-hook", "unresolved")
 LAST_PAGE = 999_999
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
-class BadQuery(ValueError):
-    """The query is past a limit, which the message names."""
+class BadQuery(BadInput):
+    """The message names the limit or the parameter at fault."""
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,12 @@ class Query:
     provider: str = ""
     sandbox: str = ""
     host: str = ""  # "yes" or "no": whether it acts outside the sandbox
+    stack: str = ""
+    tasks: str = ""  # where its tasks come from
+    without: tuple[str, ...] = ()  # of `BEHAVIOURS`; none may match
     author: str = ""
+    like: str = ""  # a handle: only that package and those near-identical to it
+    fold: bool = True  # whether near-identical workflows give one result
     sort: str = "relevance"
     page: int = 1
 
@@ -40,6 +59,9 @@ class Query:
         tags = {fold_tag(_tidy(tag)) for tag in params.getlist("tag")} - {""}
         if len(tags) > limits.QUERY_TAGS:
             raise BadQuery(f"A search has at most {limits.QUERY_TAGS} tags.")
+        without = {_tidy(kind).lower() for kind in params.getlist("without")} - {""}
+        if not without.issubset(BEHAVIOURS):  # ignored, a misspelling would pass for a promise
+            raise BadQuery(f"The filter “without” takes: {', '.join(BEHAVIOURS)}.")
 
         def choice(name: str) -> str:
             return _tidy(params.get(name, "")).lower()[: limits.NAME_CHARACTERS]
@@ -51,7 +73,12 @@ class Query:
             provider=choice("provider"),
             sandbox=choice("sandbox"),
             host=choice("host") if choice("host") in ("yes", "no") else "",
+            stack=choice("stack"),
+            tasks=choice("tasks"),
+            without=tuple(sorted(without)),
             author=choice("author"),
+            like=choice("like"),
+            fold=choice("fold") != "no",
             sort=choice("sort") if choice("sort") in SORTS else "relevance",
             page=page_number(choice("page")),
         )
@@ -61,11 +88,11 @@ class Query:
         values = [
             ("q", self.text),
             *(("tag", tag) for tag in sorted(self.tags)),
-            ("kind", self.kind),
-            ("provider", self.provider),
-            ("sandbox", self.sandbox),
-            ("host", self.host),
+            *((name, getattr(self, name)) for name in CHOICES),
+            *(("without", kind) for kind in sorted(self.without)),
             ("author", self.author),
+            ("like", self.like),
+            ("fold", "" if self.fold else "no"),
             ("sort", "" if self.sort == "relevance" else self.sort),
             ("page", "" if self.page == 1 else str(self.page)),
         ]

@@ -1,30 +1,48 @@
-"""A result as the APIs show it. The index keeps these: reading 24 from the database's scattered
-pages takes longer than the search."""
+"""Reading results from the database."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
-from pydantic_core import from_json, to_json
+from django.db import connection
+from pydantic_core import from_json
 
-from marketplace.site.search import schema
+# Plain SQL: the ORM would take longer to build these queries than the search takes.
+_ROWS = """
+    SELECT package.id, version.id, handle, kind, installs, name, number, description, runs_on_host,
+        deprecation, tags
+    FROM catalog_package AS package JOIN catalog_version AS version ON version.id = latest_id
+    WHERE is_listed AND package.id IN ({})
+"""
+_READMES = "SELECT id, readme_text FROM catalog_version WHERE id IN ({})"
 
 
 class Row(NamedTuple):
+    id: int
+    version_id: int
     handle: str
     kind: str
     installs: int
     name: str
     number: str  # of the latest version
     description: str
-    tags: list[str]
     runs_on_host: bool
-    version_count: int  # blocked ones aside
     deprecation: str
+    tags: list[str]
 
 
-def packed(package: schema.Row) -> bytes:
-    return to_json([package[name] for name in Row._fields])
+def rows(ids: Sequence[int]) -> list[Row]:
+    """The listed ones among these packages, in order."""
+    found = {it[0]: Row._make([*it[:-1], from_json(it[-1])]) for it in _select(_ROWS, ids)}
+    return [found[pk] for pk in ids if pk in found]
 
 
-def unpacked(entries: Iterable[bytes]) -> list[Row]:
-    return list(map(Row._make, from_json(b"[%b]" % b",".join(entries), cache_strings=False)))
+def readmes(version_ids: Sequence[int]) -> dict[int, str]:
+    return dict(_select(_READMES, version_ids))
+
+
+def _select(statement: str, ids: Sequence[int]) -> list[Any]:
+    if not ids:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(statement.format(", ".join(["%s"] * len(ids))), ids)
+        return list(cursor.fetchall())

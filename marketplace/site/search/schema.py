@@ -1,134 +1,82 @@
-"""What the index holds for each package."""
+"""The index's fields, and the queries on them. No visitor's text is ever parsed as syntax."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Func, OuterRef, QuerySet
-from tantivy import Schema, SchemaBuilder
-
-from marketplace.site.catalog.models import Package, Version
-from marketplace.site.search import words
+from tantivy import FieldType, Occur, Query, Schema, SchemaBuilder
 
 # Raise this with any change to what the index holds, or how: every host then rebuilds its own.
-VERSION = 5
+VERSION = 6
 
-# Each zone holds all the text of the one before. The title is name and handle; the summary adds
-# tags, description and roles; everything adds the README.
-ZONES = TITLE, SUMMARY, EVERYTHING = "title", "summary", "everything"
+# Stemmed text. Each of the first three holds the one before.
+NAME = "name"  # with the slug and the author
+SUMMARY = "summary"  # adds tags, description and roles
+DESCRIBED = "described"  # adds the README
+DETAILS = "details"  # prompts, commands and traits
+COMPOUNDS = "compounds"  # the summary's neighbours run together, so `autofix` finds `auto fix`
 
-ANALYZED = {f"{zone}_{form}": form for zone in ZONES for form in words.ANALYZERS}
+WORDS = "words"  # all the text, not stemmed: the dictionary for completions and corrections
 
-# Neighbouring words run together, so that `autofix` finds `auto fix`.
-COMPOUNDS = {TITLE: [f"{TITLE}_compounds"], SUMMARY: [f"{TITLE}_compounds", f"{SUMMARY}_compounds"]}
-COMPOUNDS[EVERYTHING] = COMPOUNDS[SUMMARY]
+# Whole values.
+HANDLE, SLUG, TITLE, PHRASE = "handle", "slug", "title", "phrase"
+TAG, AUTHOR = "tag", "author"
+FILTER = "filter"  # `name:value`, such as `stack:rust`; also the two marks below
+LISTED, ANY = "listed", "any"  # an unlisted package keeps an empty document, to record the change
+BAND = "band"  # see `duplicates`
 
-# Prefixes this short would match nearly every README, and begin thousands of words. So they are
-# terms of their own, taken from the summary alone.
-START_LETTERS = 2
-STARTS = {TITLE: f"{TITLE}_starts", SUMMARY: f"{SUMMARY}_starts", EVERYTHING: f"{SUMMARY}_starts"}
+# Numbers that `table` holds in memory. `written` is the revision at which the document was.
+COLUMNS = ("installs", "newest", "updated", "version", "boost", "family", "written")
 
-_LITERAL = ("handle", "slug", "name", "phrase", "author", "tag", STARTS[TITLE], STARTS[SUMMARY])
-
-_PACKAGE_COLUMNS = (
-    "pk",
-    "is_listed",
-    "kind",
-    "handle",
-    "installs",
-    "created_at",
-    "updated_at",
-    "version_count",
-    "deprecation",
-)
-_VERSION_COLUMNS = (
-    "name",
-    "number",
-    "description",
-    "tags",
-    "providers",
-    "sandboxes",
-    "runs_on_host",
-)
-_TEXT_COLUMNS = ("roles", "readme_text")
-
-Row = dict[str, Any]
+Document = dict[str, Any]
 
 
 def _schema() -> Schema:
     builder = SchemaBuilder()
-    builder.add_integer_field("pk", stored=True, indexed=True, fast=True)
-    for field, form in ANALYZED.items():
-        detail = "freq" if form == "stems" else "basic"
-        builder.add_text_field(field, tokenizer_name=form, index_option=detail)
-    for field in COMPOUNDS[EVERYTHING]:
-        builder.add_text_field(field, tokenizer_name="stems", index_option="basic")
-    for field in _LITERAL:
-        builder.add_text_field(field, field == "handle", tokenizer_name="raw", index_option="basic")
+    builder.add_integer_field("id", indexed=True, fast=True)
+    for field in COLUMNS:
+        builder.add_integer_field(
+            field, stored=field == "family", indexed=field == "written", fast=True
+        )
+    builder.add_float_field("weight", fast=True)  # what tantivy multiplies a score by
+    for field in (NAME, SUMMARY, DESCRIBED, DETAILS, COMPOUNDS):
+        builder.add_text_field(field, tokenizer_name="stems", index_option="freq")
+    builder.add_text_field(WORDS, tokenizer_name="words", index_option="basic")
+    for field in (HANDLE, SLUG, TITLE, PHRASE, TAG, AUTHOR, FILTER):
+        builder.add_text_field(
+            field, stored=field == TAG, tokenizer_name="raw", index_option="basic"
+        )
+    builder.add_integer_field(BAND, indexed=True)
+    builder.add_bytes_field("signature", stored=True)
     return builder.build()
 
 
 SCHEMA = _schema()
 
 
-def rows(packages: QuerySet[Package], with_text: bool = True) -> Iterator[Row]:
-    """A few at a time, since each may hold a long README."""
-    of_version = _VERSION_COLUMNS + _TEXT_COLUMNS if with_text else _VERSION_COLUMNS
-    unblocked = Version.objects.filter(package=OuterRef("pk"), blocked=False)
-    counted = packages.annotate(version_count=unblocked.values(n=Func("pk", function="count")))
-    columns = counted.values_list(*_PACKAGE_COLUMNS, *(f"latest__{it}" for it in of_version))
-    for values in columns.iterator(chunk_size=200):
-        yield dict(zip(_PACKAGE_COLUMNS + of_version, values, strict=True))
+def term(field: str, value: str | int) -> Query:
+    return Query.term_query(SCHEMA, field, value, "freq")
 
 
-def document(row: Row) -> dict[str, Any]:
-    return {"pk": row["pk"], **_fields(row)}
+def one_of(field: str, values: Sequence[str | int]) -> Query:
+    if len(values) == 1:
+        return term(field, values[0])
+    return Query.term_set_query(SCHEMA, field, list(values))
 
 
-def terms(row: Row) -> dict[str, list[str]]:
-    """The terms that the index makes of this package, by field."""
-    fields = _fields(row)
-    analyzed = {
-        field: words.ANALYZERS[form].analyze(fields[field][0]) for field, form in ANALYZED.items()
-    }
-    return fields | analyzed
+def near(field: str, value: str, typos: int) -> Query:
+    return Query.fuzzy_term_query(SCHEMA, field, value, distance=typos)
 
 
-def literal(text: str) -> str:
-    return " ".join(words.fold(text).split())
+def written_after(revision: int) -> Query:
+    return Query.range_query(
+        SCHEMA, "written", FieldType.Integer, revision + 1, 2**62, use_inverted_index=True
+    )
 
 
-def phrase(text: str) -> str:
-    """`Auto Fix`, `auto-fix` and `autofix` are one phrase."""
-    return "".join(words.split(text))
+def any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
-def _fields(row: Row) -> dict[str, list[str]]:
-    author, _, slug = row["handle"].removeprefix("@").partition("/")
-    names = [row["name"], slug, author]
-    about = [*row["tags"], row["description"], *row["roles"]]
-    title = " ".join(map(words.indexable, names))
-    summary = " ".join([title, *map(words.indexable, about)])
-    everything = f"{summary} {words.indexable(row['readme_text'])}"
-    return {
-        "handle": [row["handle"]],
-        "slug": [slug],
-        "name": [literal(row["name"])],
-        "phrase": [phrase(text) for text in (row["handle"], slug, row["name"])],
-        "author": [author],
-        "tag": row["tags"],
-        f"{TITLE}_words": [title],
-        f"{TITLE}_stems": [title],
-        f"{TITLE}_starts": _starts(title),
-        f"{TITLE}_compounds": [" ".join(map(words.compounds, names))],
-        f"{SUMMARY}_words": [summary],
-        f"{SUMMARY}_stems": [summary],
-        f"{SUMMARY}_starts": _starts(summary),
-        f"{SUMMARY}_compounds": [" ".join(map(words.compounds, about))],
-        f"{EVERYTHING}_words": [everything],
-        f"{EVERYTHING}_stems": [everything],
-    }
-
-
-def _starts(text: str) -> list[str]:
-    found = words.ANALYZERS["words"].analyze(text)
-    return list({word[: last + 1] for last in range(START_LETTERS) for word in found})
+def all_of(queries: Iterable[Query], but_none_of: Iterable[Query] = ()) -> Query:
+    clauses = [(Occur.Must, query) for query in queries]
+    return Query.boolean_query(clauses + [(Occur.MustNot, query) for query in but_none_of])

@@ -1,67 +1,145 @@
 """The index as one process sees it at one revision."""
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
+import threading
+from array import array
+from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, cast
 
-from tantivy import Searcher
+from cachetools import LRUCache
+from pyroaring import BitMap
+from tantivy import DocAddress, Order, Query, Searcher
 
+from marketplace.core.base.limits import KIB, MIB
 from marketplace.site.common.revision import RevisionId
-from marketplace.site.search import keeping, storage, table_file
-from marketplace.site.search.stock import Stock
-from marketplace.site.search.table import Table
+from marketplace.site.search import schema, storage
+from marketplace.site.search.table import BOOST, BOOST_UNIT, Table
+from marketplace.site.search.vectors import Vectors
 
-# The pages that tantivy has read stay mapped, and count as the process's memory, until the index
-# is opened again. So it is, after this many searches.
-SEARCHES_PER_OPENING = 400
+# Fields, each with values. A package that holds any one of them matches.
+Terms = tuple[tuple[str, tuple[str, ...]], ...]
+
+_CACHE_BYTES = 16 * MIB
+_cache_lock = threading.Lock()
 
 
-@dataclass
 class Snapshot:
-    folder: Path
-    record: storage.Record
-    files: storage.Files  # by whole path
-    searcher: Searcher
-    table: Table
-    stock: Stock
-    table_file: list[int] | None  # its fingerprint, which changes when another process saves
-    answers: dict[Hashable, Any] = field(default_factory=dict)
-    searches: int = 0  # that have asked tantivy
+    def __init__(
+        self, folder: Path, record: storage.Record, searcher: Searcher, previous: Self | None = None
+    ) -> None:
+        """`previous` is an earlier snapshot of the same build, whose work is carried forward."""
+        self.folder, self.record, self.searcher = folder, record, searcher
+        self.is_behind = False  # the database has changes that could not be written
+        self._files = {str(folder / name): it[:-1] for name, it in record.files.items()}
+        since = previous.record.revision if previous else -1
+        self.table: Table = (previous.table if previous else Table()).updated(searcher, since)
+        self.vectors: Vectors = previous.vectors if previous else Vectors()
+        # Handing over 100,000 matches takes tantivy 25 ms, so the sets in use are kept.
+        self._cache: LRUCache[Terms, tuple[int, BitMap]] = (
+            previous._cache if previous else LRUCache(_CACHE_BYTES, _bytes_of)
+        )
 
     @classmethod
-    def open(cls, folder: Path, previous: Self | None) -> Self:
-        record, searcher = storage.Record.read(folder), storage.searcher(folder)
-        path = folder / table_file.NAME
-        is_same_build = previous and previous.record.build == record.build
-        kept = previous._kept(path) if previous and is_same_build else keeping.loaded(path)
-        table, stock = keeping.brought_up(kept, path, searcher, record.revision)
-        if not kept or stock.shelf is not kept[1].shelf:  # building reads nearly every page
-            searcher = storage.searcher(folder)
-        files = {str(folder / name): it for name, it in storage.segment_files(folder).items()}
-        return cls(folder, record, files, searcher, table, stock, _fingerprint(path))
+    def open(cls, folder: Path, record: storage.Record, previous: Self | None = None) -> Self:
+        same_build = previous if previous and previous.record.build == record.build else None
+        return cls(folder, record, storage.opened(folder).searcher(), same_build)
 
     def serves(self, folder: Path, revision: RevisionId) -> bool:
         ours = (self.folder, self.record.epoch, self.record.revision)
-        is_current = ours == (folder, revision.epoch, revision.number)
-        return is_current and self.searches < SEARCHES_PER_OPENING
+        return ours == (folder, revision.epoch, revision.number) and self.is_intact()
 
     def is_intact(self) -> bool:
-        # RevisionId a mapped file that has been cut short would kill the process.
+        # Reading a mapped file that has been cut short would kill the process.
         try:
-            is_whole = all(storage.fingerprint(path) == it for path, it in self.files.items())
+            return all(storage.stat(path) == it for path, it in self._files.items())
         except OSError:
             return False
-        return is_whole and not self.stock.shelf.is_damaged
 
-    def _kept(self, path: Path) -> keeping.Kept | None:
-        """What the next snapshot starts from."""
-        if self.stock.shelf.is_damaged:
-            return None
-        if self.table_file != _fingerprint(path):
-            return keeping.loaded(path)
-        return self.table, self.stock
+    @cached_property
+    def size(self) -> int:
+        """How many documents BM25 reckons with, replaced ones included."""
+        return self.searcher.doc_freq(schema.FILTER, schema.ANY)
+
+    @cached_property
+    def listed(self) -> BitMap:
+        return self.holding(schema.FILTER, schema.LISTED)
+
+    @cached_property
+    def filters(self) -> dict[str, dict[str, BitMap]]:
+        """The packages for each value of each filter."""
+        filters: dict[str, dict[str, BitMap]] = {}
+        for term, _ in self.searcher.terms_with_prefix(schema.FILTER, ""):
+            name, _, value = term.partition(":")
+            if value and (packages := self.holding(schema.FILTER, term)):
+                filters.setdefault(name, {})[value] = packages
+        return filters
+
+    def holding(self, field: str, value: str) -> BitMap:
+        return self.holding_any(((field, (value,)),))
+
+    def holding_any(self, terms: Terms) -> BitMap:
+        """The set is shared: do not alter it."""
+        revision = self.record.revision
+        with _cache_lock:
+            read_at, packages = self._cache.get(terms, (None, None))
+        if packages is not None and read_at == revision:
+            return packages
+        if packages is not None and read_at is not None and read_at < revision:
+            changes = schema.all_of([query_for(terms), schema.written_after(read_at)])
+            changed = self.table.written_after(read_at)
+            packages = (packages - changed) | self.matching(changes, len(changed))
+        else:
+            packages = self.matching(query_for(terms), self.at_most(terms))
+        with _cache_lock:
+            self._cache[terms] = revision, packages
+        return packages
+
+    def count(self, field: str, value: str) -> int:
+        """How many documents BM25 takes to hold the term, or 0 if all of those are gone."""
+        size = self.searcher.doc_freq(field, value)
+        if not size or size > self.size - self.searcher.num_docs:
+            return size
+        return size if self.searcher.search(schema.term(field, value), 1, False).hits else 0
+
+    def total(self, query: Query) -> int:
+        return int(self.searcher.search(query, 1).count)  # type: ignore[attr-defined]
+
+    def at_most(self, terms: Terms) -> int:
+        return sum(self.searcher.doc_freq(field, it) for field, values in terms for it in values)
+
+    def matching(self, query: Query, at_most: int) -> BitMap:
+        """A close bound saves time, since each segment makes room for that many."""
+        if not at_most:
+            return BitMap()
+        limit = min(at_most, self.size)
+        found = self.searcher.search(query, limit, False, order_by_field="id", order=Order.Asc)
+        return BitMap(array("I", map(itemgetter(0), found.hits)), optimize=False)
+
+    def best(self, query: Query, limit: int, offset: int = 0) -> dict[int, float]:
+        """Packages by descending score, which counts their installs too."""
+        found = self.searcher.search(query, limit, False, offset=offset, weight_by_field="weight")
+        return dict(zip(self._ids(found.hits), map(itemgetter(0), found.hits), strict=True))
+
+    def roughly_best(self, query: Query, limit: int) -> dict[int, float]:
+        """Picked by BM25 alone, which lets tantivy skip most matches, and then scored alike."""
+        hits = self.searcher.search(query, limit, False).hits
+        if len(hits) == limit and hits[limit // 4][0] == hits[-1][0]:  # only installs can pick
+            return self.best(query, limit)
+        ids = self._ids(hits)
+        scores = self.table.columns[BOOST, ids] / BOOST_UNIT * [score for score, _ in hits]
+        return dict(zip(ids, scores.tolist(), strict=True))
+
+    def _ids(self, hits: list[tuple[float, DocAddress]]) -> list[int]:
+        return cast(list[int], self.searcher.fast_field_values("id", [it for _, it in hits]))
 
 
-def _fingerprint(path: Path) -> list[int] | None:
-    return storage.fingerprint(str(path)) if path.exists() else None
+def query_for(terms: Terms) -> Query:
+    queries = [schema.one_of(field, values) for field, values in terms]
+    return queries[0] if len(queries) == 1 else schema.any_of(queries)
+
+
+def _bytes_of(entry: tuple[int, BitMap]) -> int:
+    """Two for each package, or one bit for each id if that is less."""
+    packages = entry[1]
+    return KIB + (min(2 * len(packages), packages.max() // 8) if packages else 0)

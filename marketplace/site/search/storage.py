@@ -1,4 +1,4 @@
-"""The index's folder: tantivy's files, and a record of how far they have got.
+"""The index's folder: tantivy's files, and a record of their revision and checksums.
 
 Whoever writes here holds the host's lock.
 """
@@ -8,31 +8,28 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
+from zlib import crc32
 
-from tantivy import Document, Index, Searcher
+from django.db.models import QuerySet
+from tantivy import Index
 
 from marketplace.core.base.limits import MIB
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common.revision import RevisionId
-from marketplace.site.search import bulk, schema, words
+from marketplace.site.search import schema, writer
+from marketplace.site.search.documents import documents
 
-_RECORD = "record.json"
-_MAPPED = (".term", ".idx", ".fast", ".fieldnorm", ".del")
-_WRITER_BYTES = 32 * MIB
-# The writer queues documents by number, not size. Committing now and then bounds its memory.
-_CHARACTERS_PER_COMMIT = 8 * MIB
+_RECORD, _META = "record.json", "meta.json"
+_SEGMENT_SUFFIXES = (".term", ".idx", ".pos", ".store", ".fast", ".fieldnorm", ".del")
 # Every commit adds a segment, and every eighth segment sets off a slow merge. Writing the last
 # few packages again each time empties their segment, so that merges come so much less often.
 _REWRITTEN_PACKAGES = 8
-BULK_PACKAGES = 2_000  # from so many on, building is worth a process of its own
-
-# Each file's size and time of change, by name.
-Files = dict[str, list[int]]
+BULK_PACKAGES = 2_000  # from so many on, writing is worth a process of its own
 
 
 class Unusable(ValueError):
@@ -47,15 +44,19 @@ class Record:
     settled: int  # the revision after which packages are written again with each change
     build: str = field(default_factory=secrets.token_hex)
     # The newest version then published. A restored backup lacks it, whatever its revision.
-    witness: tuple[int, str] | None = None
-    files: Files = field(default_factory=dict)
+    newest_version: tuple[int, str] | None = None
+    files: dict[str, list[int]] = field(default_factory=dict)  # each one's `stat` and checksum
+
+    @classmethod
+    def of_new_index(cls, revision: RevisionId) -> Self:
+        return cls(schema.VERSION, revision.epoch, revision.number, revision.number)
 
     @classmethod
     def read(cls, folder: Path) -> Self:
         try:
             return cls(**json.loads((folder / _RECORD).read_bytes()))
         except TypeError as error:
-            raise Unusable("its record is malformed") from error
+            raise Unusable("another release built it, or its record is malformed") from error
 
     def write(self, folder: Path) -> None:
         draft = folder / f"{_RECORD}.new"
@@ -63,69 +64,94 @@ class Record:
         draft.replace(folder / _RECORD)
 
 
-def segment_files(folder: Path) -> Files:
-    """Those files that tantivy writes once, and that searches read through a mapping."""
-    return {it.name: fingerprint(str(it)) for it in folder.iterdir() if it.suffix in _MAPPED}
+def stat(path: str | Path) -> list[int]:
+    found = os.stat(path)  # noqa: PTH116 (every search asks, and a Path takes twice as long)
+    return [found.st_size, found.st_mtime_ns]
 
 
-def fingerprint(path: str) -> list[int]:
-    stat = os.stat(path)  # noqa: PTH116 (every search asks, and a Path takes twice as long)
-    return [stat.st_size, stat.st_mtime_ns]
-
-
-def catch_up(folder: Path, revision: RevisionId) -> None:
+def catch_up(folder: Path, revision: RevisionId, checked_build: str) -> Record:
+    """Unless it is the build already checked, every file is compared with its checksum."""
     record = Record.read(folder)
-    _check(record, folder, revision)
+    _check_source(record, revision)
+    _check_files(record, folder, revision, read_all=record.build != checked_build)
     if record.revision == revision.number:
-        return
+        return record
     changed = Package.objects.filter(revision__gt=record.settled)
+    if changed.filter(revision__gt=record.revision).exists():
+        _write(folder, changed, revision)
     settled = revision.number if changed.count() >= _REWRITTEN_PACKAGES else record.settled
-    index = words.configured(Index.open(str(folder)))
-    record = replace(record, revision=revision.number, settled=settled)
-    with _naming_a_full_disk(folder):
-        _write(index, schema.rows(changed))
-    _close(folder, record)
+    return _close(folder, replace(record, revision=revision.number, settled=settled))
 
 
-def build(folder: Path, revision: RevisionId) -> None:
+def build(folder: Path, revision: RevisionId) -> Record:
     """Build beside the old index, which goes on serving until the new one is whole."""
     draft = folder.with_name(f"{folder.name}.new")
     _remove(draft)
     draft.mkdir(parents=True)
     try:
-        listed = Package.objects.listed()
         with _naming_a_full_disk(draft):
-            index = words.configured(Index(schema.SCHEMA, str(draft)))
-            if listed.count() >= BULK_PACKAGES:
-                bulk.fill(draft, map(schema.document, schema.rows(listed)))
-            else:
-                _write(index, schema.rows(listed))
-        _close(draft, Record(schema.VERSION, revision.epoch, revision.number, revision.number))
+            Index(schema.SCHEMA, str(draft)).config_reader(reload_policy="manual")
+        _write(draft, Package.objects.listed(), revision)
+        record = _close(draft, Record.of_new_index(revision))
         _remove(folder)
         draft.rename(folder)
     finally:
         _remove(draft)
+    return record
 
 
-def searcher(folder: Path) -> Searcher:
-    return words.configured(Index.open(str(folder))).searcher()
+def opened(folder: Path) -> Index:
+    index = Index.open(str(folder))
+    index.config_reader(reload_policy="manual")
+    return index
 
 
-def _check(record: Record, folder: Path, revision: RevisionId) -> None:
+def _check_source(record: Record, revision: RevisionId) -> None:
     if record.schema != schema.VERSION:
         raise Unusable("another release built it")
     if record.epoch != revision.epoch:
         raise Unusable("it is of another database")
-    if record.revision > revision.number or not _was_published(record.witness):
+    if record.revision > revision.number or not _was_published(record.newest_version):
         raise Unusable("it holds changes that the database does not")
-    # Files come and go where a writer was killed, but none is ever rewritten.
-    files = segment_files(folder)
-    if any(files.get(name, written) != written for name, written in record.files.items()):
-        raise Unusable("its files were altered")
 
 
-def _was_published(witness: tuple[int, str] | None) -> bool:
-    return not witness or Version.objects.filter(pk=witness[0], created_at=witness[1]).exists()
+def _was_published(version: tuple[int, str] | None) -> bool:
+    return not version or Version.objects.filter(pk=version[0], created_at=version[1]).exists()
+
+
+def _check_files(record: Record, folder: Path, revision: RevisionId, read_all: bool) -> None:
+    """A writer that was killed may have committed and merged, but never alters a segment."""
+    present = {path.name: path for path in _files(folder)}
+    segments = {path.stem for path in present.values()}
+    for name, (*written, checksum) in record.files.items():
+        path = folder / name
+        if name == _META and record.revision < revision.number:
+            continue
+        if name not in present:
+            if path.stem in segments:
+                raise Unusable(f"{name} is missing")
+        elif stat(path) != written or (read_all and _checksum(path) != checksum):
+            raise Unusable(f"{name} was altered")
+
+
+def _files(folder: Path) -> list[Path]:
+    return [it for it in folder.iterdir() if it.suffix in _SEGMENT_SUFFIXES or it.name == _META]
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(MIB):
+            checksum = crc32(block, checksum)
+    return checksum
+
+
+def _write(folder: Path, packages: QuerySet[Package], revision: RevisionId) -> None:
+    with _naming_a_full_disk(folder):
+        if packages.count() >= BULK_PACKAGES:
+            writer.write_in_child(folder, documents(packages), revision.number)
+        else:
+            writer.write(opened(folder), documents(packages), revision.number)
 
 
 @contextmanager
@@ -140,28 +166,17 @@ def _naming_a_full_disk(folder: Path) -> Iterator[None]:
         raise
 
 
-def _write(index: Index, rows: Iterable[schema.Row]) -> None:
-    writer = index.writer(_WRITER_BYTES, num_threads=1)
-    try:
-        queued = 0
-        for row in rows:
-            writer.delete_documents_by_term("pk", row["pk"])
-            if row["is_listed"]:
-                writer.add_document(Document.from_dict(schema.document(row), schema.SCHEMA))
-                queued += len(row["readme_text"]) + len(row["description"])
-            if queued > _CHARACTERS_PER_COMMIT:
-                writer.commit()
-                queued = 0
-        writer.commit()
-    finally:
-        writer.wait_merging_threads()  # which also releases it
-
-
-def _close(folder: Path, record: Record) -> None:
+def _close(folder: Path, record: Record) -> Record:
     newest = Version.objects.order_by("-pk").values_list("pk", "created_at").first()
-    witness = (newest[0], newest[1].isoformat()) if newest else None
+    known = {name: it for name, it in record.files.items() if name != _META}
+    record = replace(
+        record,
+        newest_version=(newest[0], newest[1].isoformat()) if newest else None,
+        files={it.name: known.get(it.name) or [*stat(it), _checksum(it)] for it in _files(folder)},
+    )
     # Written last: after a crash the same changes are applied again, to the same effect.
-    replace(record, witness=witness, files=segment_files(folder)).write(folder)
+    record.write(folder)
+    return record
 
 
 def _remove(path: Path) -> None:

@@ -1,12 +1,7 @@
-"""The part of the index that lives in memory: what makes broad searches as quick as narrow ones.
+"""Columns of the index, held in memory: tantivy takes 7 ms to count 100,000 packages' tags."""
 
-Walking 100,000 matches to count and sort them takes tantivy several milliseconds. So filters and
-the biggest tags are also kept as bitmaps of packages, and sort keys and tags as arrays.
-"""
-
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from array import array
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Self
@@ -14,80 +9,89 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap
-from tantivy import Searcher
+from tantivy import Order, Searcher
 
-from marketplace.site.search import postings, schema
+from marketplace.site.catalog.models import Package
+from marketplace.site.search import schema
 
-# The filters of which a visitor picks one value. Each value has a bitmap.
-CHOICES = ("kind", "provider", "sandbox", "host")
-# The rows of `Table.keys`.
-SORT_KEYS = INSTALLS, NEWEST, UPDATED = range(3)
+# The rows of `Table.columns`. The first three are sort keys.
+INSTALLS, NEWEST, UPDATED, VERSION, BOOST, FAMILY, WRITTEN = range(len(schema.COLUMNS))
+BOOST_UNIT = 10**9
 
 _BIG_TAGS = 250
 _LEADERS = 4_000
 _TIME_BITS = 57
 
-Sets = dict[str, dict[str, BitMap]]  # packages, by a field and its value
+Ids = NDArray[np.intp]
+
+
+def columns_of(package: Package, boost: float) -> schema.Document:
+    installs, updated = package.installs, _microseconds(package.updated_at)
+    length = installs.bit_length()
+    return {
+        # One number that sorts by installs, then by as much of the time as the rest can hold.
+        "installs": length << _TIME_BITS | (installs << _TIME_BITS | updated << 4) >> length,
+        "newest": _microseconds(package.created_at),
+        "updated": updated,
+        "version": package.latest_id,
+        "boost": round(boost * BOOST_UNIT),
+    }
 
 
 @dataclass(frozen=True)
 class Table:
-    """Never changed once made, so that threads can share it. Arrays are indexed by `pk`."""
+    """Never changed once made, so that threads can share it. Arrays are indexed by package id."""
 
-    revision: int = 0
-    chosen_among: int = 0  # how many packages there were when the commonest terms were picked
-    sets: Sets = field(default_factory=lambda: {it: {} for it in CHOICES})
-    keys: NDArray[np.int64] = field(default_factory=lambda: np.zeros((len(SORT_KEYS), 0), np.int64))
+    columns: NDArray[np.int64] = field(
+        default_factory=lambda: np.zeros((len(schema.COLUMNS), 1), np.int64)
+    )
     # Each package's places in `tag_names`, padded with 0, which names no tag.
-    tags: NDArray[np.int32] = field(default_factory=lambda: np.zeros((0, 0), np.int32))
+    tags: NDArray[np.int32] = field(default_factory=lambda: np.zeros((1, 0), np.int32))
     tag_names: list[str] = field(default_factory=lambda: [""])
+    _changes: dict[int, BitMap] = field(default_factory=dict)
 
-    @classmethod
-    def build(cls, rows: Iterable[schema.Row], searcher: Searcher, revision: int) -> Self:
-        table = cls(revision, searcher.num_docs).updated(rows, revision)
-        big_tags = {
-            tag: postings.matches(searcher, postings.term("tag", tag), size)
-            for tag, size in searcher.terms_with_prefix("tag", "", limit=_BIG_TAGS)
-        }
-        return replace(table, sets=table.sets | {"tag": big_tags})
+    def updated(self, searcher: Searcher, since: int) -> Self:
+        """With the documents that were written after that revision."""
+        query = schema.written_after(since)
+        count = searcher.search(query, 1).count  # type: ignore[attr-defined]
+        if not count:
+            return self
+        hits = searcher.search(query, count, False, order_by_field="id", order=Order.Asc).hits
+        ids, addresses = [it for it, _ in hits], [it for _, it in hits]
+        room = max(0, ids[-1] + 1 - len(self.tags))
+        columns = np.pad(self.columns, ((0, 0), (0, room)))
+        for column, name in zip(columns, schema.COLUMNS, strict=True):
+            column[ids] = searcher.fast_field_values(name, addresses)
 
-    def updated(self, rows: Iterable[schema.Row], revision: int) -> Self:
-        """A copy in which these packages are as given."""
-        keys, tags = self.keys.copy(), self.tags.copy()
-        tag_places = {name: place for place, name in enumerate(self.tag_names)}
-        changed = BitMap()
-        added: Sets = {name: defaultdict(BitMap) for name in self.sets}
-        for row in rows:
-            pk = row["pk"]
-            changed.add(pk)
-            if pk >= len(tags):
-                room = pk + pk // 8 + 1 - len(tags)
-                keys, tags = np.pad(keys, ((0, 0), (0, room))), np.pad(tags, ((0, room), (0, 0)))
-            keys[:, pk] = tags[pk] = 0
-            if row["is_listed"]:
-                keys[:, pk] = _sort_keys(row)
-                places = [tag_places.setdefault(tag, len(tag_places)) for tag in set(row["tags"])]
-                if len(places) > tags.shape[1]:
-                    tags = np.pad(tags, ((0, 0), (0, len(places) - tags.shape[1])))
-                tags[pk, : len(places)] = places
-                for name, value in self._sets_of(row):
-                    added[name][value].add(pk)
-        sets = {name: merged(self.sets[name], changed, added[name]) for name in self.sets}
-        return type(self)(revision, self.chosen_among, sets, keys, tags, list(tag_places))
+        places = {name: place for place, name in enumerate(self.tag_names)}
+        lengths, held = [], array("i")
+        for address in addresses:
+            names = searcher.doc(address).get_all(schema.TAG)
+            lengths.append(len(names))
+            held.extend([places.setdefault(name, len(places)) for name in names])
+        tags = np.pad(self.tags, ((0, room), (0, max(0, max(lengths) - self.tags.shape[1]))))
+        rows = np.zeros((count, tags.shape[1]), np.int32)
+        rows[np.arange(tags.shape[1]) < np.array(lengths)[:, None]] = held
+        tags[ids] = rows
+        return type(self)(columns, tags, list(places))
 
-    def _sets_of(self, row: schema.Row) -> list[tuple[str, str]]:
-        sets = [("kind", row["kind"]), ("host", "yes" if row["runs_on_host"] else "no")]
-        sets += [("provider", value) for value in row["providers"]]
-        sets += [("sandbox", value) for value in row["sandboxes"]]
-        sets += [("tag", tag) for tag in row["tags"] if tag in self.sets.get("tag", ())]
-        return sets
+    def written_after(self, revision: int) -> BitMap:
+        if revision not in self._changes:
+            self._changes[revision] = as_set(np.flatnonzero(self.columns[WRITTEN] > revision))
+        return self._changes[revision]
 
     @cached_property
-    def listed(self) -> BitMap:
-        return BitMap().union(*self.sets["kind"].values())
+    def families(self) -> Ids:
+        """Each package's family, numbered from 1. It is 0 for a package with no near copy."""
+        _, numbers, sizes = np.unique(self.columns[FAMILY], return_inverse=True, return_counts=True)
+        return np.where((sizes[numbers] > 1) & (self.columns[FAMILY] > 0), numbers, 0)
 
     @cached_property
-    def tag_sizes(self) -> NDArray[np.intp]:
+    def in_families(self) -> BitMap:
+        return as_set(np.flatnonzero(self.families))
+
+    @cached_property
+    def tag_sizes(self) -> Ids:
         return self.count_tags(self.tags)
 
     @cached_property
@@ -99,38 +103,21 @@ class Table:
     def leaders(self) -> list[BitMap]:
         """The first few thousand by each sort key, among whom most first pages lie."""
         last = max(0, len(self.tags) - _LEADERS)
-        return [
-            BitMap(np.flatnonzero(it >= np.partition(it, last)[last]).tolist()) for it in self.keys
-        ]
+        keys = self.columns[: UPDATED + 1]
+        return [as_set(np.flatnonzero(it >= np.partition(it, last)[last])) for it in keys]
 
-    def count_tags(self, tags: NDArray[np.int32]) -> NDArray[np.intp]:
+    def count_tags(self, tags: NDArray[np.int32]) -> Ids:
         counts = np.bincount(tags.ravel(), minlength=len(self.tag_names))
         counts[0] = 0
         return counts
 
 
-def as_array(packages: BitMap) -> NDArray[np.intp]:
+def as_array(packages: BitMap) -> Ids:
     return np.frombuffer(packages.to_array(), np.uint32).astype(np.intp)
 
 
-def install_digits(keys: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The binary digits in each count of installs, given its sort key."""
-    return keys >> _TIME_BITS
-
-
-def merged(old: dict[str, BitMap], changed: BitMap, added: dict[str, BitMap]) -> dict[str, BitMap]:
-    kept = old
-    if changed:
-        kept = {value: it - changed if it.intersect(changed) else it for value, it in old.items()}
-    return kept | {value: kept.get(value, BitMap()) | it for value, it in added.items()}
-
-
-def _sort_keys(row: schema.Row) -> tuple[int, int, int]:
-    installs, updated = row["installs"], _microseconds(row["updated_at"])
-    # One number that sorts by installs, then by as much of the time as the rest of it can hold.
-    length = installs.bit_length()
-    by_installs = length << _TIME_BITS | (installs << _TIME_BITS | updated << 4) >> length
-    return by_installs, _microseconds(row["created_at"]), updated
+def as_set(ids: Ids) -> BitMap:
+    return BitMap(array("I", ids.astype(np.uint32).tobytes()))
 
 
 def _microseconds(time: datetime) -> int:

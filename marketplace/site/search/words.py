@@ -32,7 +32,20 @@ ANALYZERS = {
     "words": _tokens().build(),
     "stems": _tokens().filter(Filter.stemmer("english")).build(),
 }
-_MEANINGFUL = _tokens().filter(Filter.stopword("english")).build()
+
+# English function words. Tantivy's own list is too short for a whole sentence: it keeps "how do I".
+_STOP_WORDS = """
+    a an the this that these those some any each such
+    i me my we us our you your he him his she her it its they them their
+    what which who whom whose how when where why there here
+    am is are was were be been being have has had do does did
+    can could will would shall should may might must s t m d ll ve re
+    and or but if then than so as not no also just too very
+    of at by for with about into to from in on
+    please want need like
+"""
+_STOP = frozenset(_STOP_WORDS.split())
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 def configured(index: Index) -> Index:
@@ -59,7 +72,7 @@ def indexable(text: str) -> str:
 
 
 def split(text: str) -> list[str]:
-    """The words that a package must hold to match this text."""
+    """The words of a query. An unspaced script gives each pair of characters."""
     spaced = _UNSPACED.sub(lambda run: f" {' '.join(_pairs(run[0])) or run[0]} ", _spelled(text))
     return ANALYZERS["words"].analyze(spaced)
 
@@ -68,12 +81,40 @@ def stem(word: str) -> str:
     return "".join(ANALYZERS["stems"].analyze(word))
 
 
+def stems(text: str) -> list[str]:
+    """The terms that the index makes of this text."""
+    return ANALYZERS["stems"].analyze(indexable(text))
+
+
+def literal(text: str) -> str:
+    return " ".join(fold(text).split())
+
+
+def phrase(text: str) -> str:
+    """`Auto Fix`, `auto-fix` and `autofix` are one phrase."""
+    return "".join(split(text))
+
+
+def without_camel_case(name: str) -> str:
+    return _CAMEL_HUMP.sub(" ", name)
+
+
 def is_stop_word(word: str) -> bool:
-    return not _MEANINGFUL.analyze(word)
+    return word in _STOP
 
 
 def is_language(word: str) -> bool:
+    """Whether `split` made this word of a name such as `c++`."""
     return word[1:] in _SPELLED.values()
+
+
+def unspelled(word: str) -> str:
+    """`c++` for `cplusplus`, and nothing for a word that names no such language."""
+    return next((word[0] + sign for sign, it in _SPELLED.items() if word[1:] == it), "")
+
+
+def is_unspaced(word: str) -> bool:
+    return not word.isascii() and bool(_UNSPACED.match(word))
 
 
 def compound(first: str, second: str) -> str:

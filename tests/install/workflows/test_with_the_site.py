@@ -131,6 +131,17 @@ def test_search_and_near_names(live_server, publish, project):
     assert "acme/review-loop" in project.add(live_server, name="acme/reveiw-loop", expect=1).err
 
 
+def test_search_filters_corrects_and_folds(live_server, publish, project):
+    for slug in ("one", "two"):
+        publish(slug=slug, files={".sandcastle/task.md": "Keep a changelog."})
+    site = ["--registry", live_server.url]
+    found = project.run("search", "changlog", "--without", "pushes", *site).out
+    assert "Showing results for “changelog”" in found
+    assert "Keep a changelog." in found and "and 1 like it: --like acme/two" in found
+    assert "acme/one" in project.run("search", "--like", "acme/two", *site).out
+    assert "0 packages" in project.run("search", "--stack", "rust", *site).out
+
+
 def test_a_shell_completes_handles(live_server, publish, project, monkeypatch):
     publish()
     project.add(live_server)

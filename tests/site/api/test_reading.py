@@ -26,6 +26,8 @@ def test_search(publish, client):
             "deprecation": None,
             "installs": 0,
             "url": "http://testserver/w/acme/demo",
+            "passage": None,
+            "folded": 0,
         }
     ]
 

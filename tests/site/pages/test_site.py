@@ -32,7 +32,7 @@ def test_every_page_has_a_name():
 
 def test_no_template_builds_a_path_by_hand():
     by_hand = re.compile(r'(?:href|src|action)="/[^"]*|get_absolute_url }}/[^"]*')
-    templates = [t for t in resources.TEMPLATES.rglob("*.html") if t.parent.name != "browse"]
+    templates = list(resources.TEMPLATES.rglob("*.html"))
     assert templates
     assert [path for template in templates for path in by_hand.findall(template.read_text())] == []
 

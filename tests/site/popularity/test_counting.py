@@ -17,7 +17,7 @@ def install(handle="acme/demo"):
 
 def test_installs_show_on_the_page_and_order_results(publish, client, visit):
     publish()
-    publish(slug="newer")
+    publish(slug="newer", name="Newer")
     assert [install(), install(), install("acme/nothing")] == [204, 204, 404]
     roll_up()
 

@@ -24,11 +24,16 @@ def change(db):
 def add(publish, change):
     """Publish a workflow whose name and description give no word away."""
 
-    def add(slug, installs=0, readme=None, **overrides):
-        files = {"README.md": readme} if readme else None
+    def add(slug, installs=0, readme=None, prompt=None, traits=None, **overrides):
+        texts = {"README.md": readme, ".sandcastle/task.md": prompt}
+        files = {path: text for path, text in texts.items() if text}
+        files[".sandcastle/notes.json"] = f'"{slug}"'  # so that no two are copies
         manifest = {"name": "Untitled", "description": "Nothing here.", **overrides}
         version = publish(slug=slug, files=files, **manifest)
-        if installs:
+        if traits:
+            version.analysis |= traits
+            version.save()
+        if installs or traits:
             change(version, installs=installs)
         return version
 

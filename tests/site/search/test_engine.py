@@ -46,9 +46,32 @@ def test_a_choice_is_counted_as_if_switched(three):
         "providers": {"pi": 2, "codex": 1},
         "sandboxes": {"docker": 1},
         "host": {"no": 1},
+        "stack": {},
+        "tasks": {},
+        "without": {"host-hook": 1},
     }
     assert list(results.facets["providers"]) == ["pi", "codex"]
     assert search(Query(kind="deck")).facets["kinds"] == {"workflow": 2, "deck": 1}
+
+
+def test_traits_filter_and_are_counted(add, find):
+    pushes, closes = (
+        {"kind": kind, "by": "prompt", "file": "a.md", "line": 1}
+        for kind in ("pushes", "closes-issues")
+    )
+    mount = {"kind": "mount", "detail": "~/.ssh", "file": ".sandcastle/main.ts", "line": 1}
+    add("bold", traits={"stack": ["rust", "node"], "effects": [pushes, closes]})
+    add("nosy", traits={"stack": ["node"], "taskSources": ["linear"], "hostAccess": [mount]})
+    add("tame", traits={"stack": ["node"], "taskSources": ["jira"]})
+
+    for text in ("", "nothing"):
+        assert find(text, stack="rust") == ["bold"]
+        assert find(text, tasks="linear", without=("pushes",)) == ["nosy"]
+        assert find(text, without=("pushes", "mount")) == ["tame"]
+    facets = search(Query(stack="node", without=("pushes",))).facets
+    assert facets["stack"] == {"node": 2}
+    assert facets["tasks"] == {"jira": 1, "linear": 1}
+    assert facets["without"] == {"pushes": 2, "closes-issues": 2, "mount": 1}
 
 
 def test_sorts(add, find):

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import time
-import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,8 +10,8 @@ from django.db import connection, transaction
 
 from marketplace.site.catalog.models import Version
 from marketplace.site.common.revision import Revision
-from marketplace.site.search import index, snapshot, storage
-from marketplace.site.search.engine import search, search_with_rows
+from marketplace.site.search import index, storage
+from marketplace.site.search.engine import search
 from marketplace.site.search.query import Query
 
 
@@ -44,16 +43,16 @@ def rot(path):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+KINDS = ("term", "idx", "pos", "store", "fast", "fieldnorm")
 DAMAGE = {
     "deleted": shutil.rmtree,
     "now a file": replace_with_a_file,
     "emptied": each("*", lambda path: path.write_bytes(b"")),
     "postings zeroed": each("*.idx", lambda path: path.write_bytes(bytes(path.stat().st_size))),
     "terms cut short": each("*.term", lambda path: os.truncate(path, 10)),
-    "a file lost": each("*.fast", lambda path: path.unlink()),
-    "table cut short": each("table.bin", lambda path: os.truncate(path, 10)),
-    "table lost": each("table.bin", lambda path: path.unlink()),
-    "table rotted": each("table.bin", rot),
+    **{f"{kind} lost": each(f"*.{kind}", Path.unlink) for kind in KINDS},
+    "segment lost": each("?" * 32 + ".*", Path.unlink),
+    "list of files garbled": each(".managed.json", lambda path: path.write_text("{")),
     "meta garbled": each("meta.json", lambda path: path.write_text("{")),
     "record garbled": each("record.json", lambda path: path.write_text("[1]")),
     "record lost": each("record.json", lambda path: path.unlink()),
@@ -68,11 +67,24 @@ def test_a_damaged_index_mends_itself_while_running(add, find, folder, damage):
     # Opening an index starts a thread that reads it once more, and would die of a cut-off file.
     time.sleep(0.2)
     DAMAGE[damage](folder)
-    assert [row.handle for row in search_with_rows(Query())[1]] == ["acme/first"]
+    assert find() == ["first"]
     assert find("first") == ["first"]
 
     add("second")
     assert find() == ["second", "first"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("harm", [rot, Path.unlink])
+def test_damage_is_found_at_the_next_start(add, find, folder, settings, kind, harm, caplog):
+    add("first")
+    find()
+    settings.DATA_DIR = settings.DATA_DIR / "restarted"
+    copy = shutil.copytree(folder, settings.DATA_DIR / "index")
+    each(f"*.{kind}", harm)(copy)
+
+    assert find("first") == ["first"]
+    assert "Rebuilding" in caplog.text
 
 
 def rename_unseen(name):
@@ -126,18 +138,6 @@ def test_a_restored_backup_is_rebuilt(add, find, published_since):
     assert find() == [*reversed(since), "kept"]
 
 
-def test_a_much_searched_index_is_let_go_and_opened_again(add, find, monkeypatch):
-    monkeypatch.setattr(snapshot, "SEARCHES_PER_OPENING", 2)
-    add("first")
-    opened = weakref.ref(index.catch_up())
-    rename_unseen("Zebra")
-    assert find("first") == find("untitled") == ["first"]
-    assert opened()
-
-    assert find("zebra") == []  # it was not rebuilt
-    assert not opened()
-
-
 def test_segments_do_not_pile_up(add, find, folder):
     for number in range(40):
         add(f"pkg{number}")
@@ -147,43 +147,52 @@ def test_segments_do_not_pile_up(add, find, folder):
     assert len(list(folder.glob("*.term"))) <= 10
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_keeps_the_index_and_search_recovers(add, find, folder, caplog):
+@pytest.fixture
+def fill_disk(folder):
+    """Every write to the index fails from then on, until the function that it returns is called."""
+    if not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
+
+    def fill_disk():
+        (folder / "record.json.new").symlink_to("/dev/full")
+        return (folder / "record.json.new").unlink
+
+    return fill_disk
+
+
+def test_a_full_disk_omits_nothing_from_a_small_catalogue(add, find, fill_disk, caplog):
     add("first")
     find()
-    (folder / "record.json.new").symlink_to("/dev/full")
+    make_room = fill_disk()
     add("second")
 
-    assert find("first") == ["first"]
-    assert "disk is full" in caplog.text
-
-    (folder / "record.json.new").unlink()
     assert find() == ["second", "first"]
+    assert "disk is full" in caplog.text
+    assert not search(Query()).incomplete
+
+    make_room()
+    add("third")
+    assert find() == ["third", "second", "first"]
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_an_answer_that_a_full_disk_left_behind_is_not_cached(add, find, folder, client):
+def test_a_large_catalogue_says_what_a_full_disk_left_out(
+    add, find, fill_disk, client, monkeypatch
+):
     add("first")
     find()
-    (folder / "record.json.new").symlink_to("/dev/full")
+    make_room = fill_disk()
     add("second")
-    assert "ETag" not in client.get("/api/v1/search")
+    with monkeypatch.context() as patch:
+        patch.setattr(storage, "BULK_PACKAGES", 2)
+        behind = client.get("/api/v1/search")
+        assert "disk is full" in client.get("/browse").text
+    assert behind.json()["incomplete"]
+    assert "ETag" not in behind
 
-    (folder / "record.json.new").unlink()
+    make_room()
     recovered = client.get("/api/v1/search")
-    assert recovered.json()["total"] == 2
+    assert (recovered.json()["total"], recovered.json()["incomplete"]) == (2, False)
     assert "ETag" in recovered
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_table_that_cannot_be_saved_is_searched_all_the_same(add, find, folder, caplog):
-    add("first")
-    find()
-    (folder / "table.new").symlink_to("/dev/full")
-    add("second")  # the catalogue has doubled, so the table is built afresh
-
-    assert [row.handle for row in search_with_rows(Query("second"))[1]] == ["acme/second"]
-    assert "No space left" in caplog.text
 
 
 @pytest.mark.django_db(transaction=True)

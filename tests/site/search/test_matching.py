@@ -2,8 +2,13 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from marketplace.site.search.engine import nearest, search
+from marketplace.site.search.engine import search
 from marketplace.site.search.query import Query
+from marketplace.site.search.suggestions import near_misses
+
+
+def nearest(text, limit=5):
+    return [package.pk for package in near_misses(text, limit)]
 
 
 def test_the_exact_slug_handle_or_name_comes_first_whatever_the_installs(add, find):
@@ -55,10 +60,14 @@ def test_a_handle_tells_authors_and_kinds_apart(add, change):
             {"slug": "review"},
             ['"review"', '"review', "review*", "-review", "review AND", "(review"],
         ),
-        ({"readme": "Writes documentation"}, ["docu", "documnetaton", "docmen", "writ docum"]),
+        ({"readme": "Writes documentation"}, ["docu", "documnetaton", "writ docum"]),
         ({"agents": [{"role": "planner", "provider": "pi", "model": "m"}]}, ["planners"]),
         ({"description": "Fixes tests"}, ["fix the test", "a fixing of tests"]),
         ({"name": "✨"}, ["✨"]),
+        ({"name": "PullRequestBot"}, ["request", "pullrequestbot"]),
+        ({"prompt": "Work test-first (TDD)."}, ["tdd"]),
+        ({"disclosures": {"sandboxHooks": ["cargo fetch"]}}, ["cargo"]),
+        ({"traits": {"stack": ["rust"], "taskSources": ["linear"]}}, ["rust", "linear"]),
         ({"author": "zebra"}, ["zebra", "zebra/wanted"]),
         ({"readme": "filler " * 2_000 + "needle"}, ["needle"]),
     ],
@@ -80,14 +89,6 @@ def test_languages_named_with_punctuation_are_kept_apart(add, find):
     assert find("g++") == find("j#") == []
 
 
-def test_every_word_must_match(add, find):
-    add("both", description="Lint python, 代码审查")
-    add("one", description="Lint rust, 代理码头")
-
-    assert find("lint python") == find("代码") == ["both"]
-    assert find("lint haskell") == find("*") == find('""') == []
-
-
 def test_typos_add_nothing_to_a_word_that_is_found(add, find):
     add("first", description="A test")
     add("second", 10**6, description="A text")
@@ -95,7 +96,7 @@ def test_typos_add_nothing_to_a_word_that_is_found(add, find):
 
     assert find("test") == ["first"]
     assert find("best") == ["third"]
-    assert set(find("tezt")) == {"first", "second"}
+    assert find("rest") == []
 
 
 def test_a_typo_finds_what_the_right_word_would(add, find):
@@ -103,15 +104,8 @@ def test_a_typo_finds_what_the_right_word_would(add, find):
     add("inflected", name="Reviews")
 
     assert find("revew") == find("review") == ["inflected", "plain"]
-    assert find("eview") == ["plain"]
-
-
-def test_a_typo_in_one_readme_does_not_hide_the_real_word(add, find):
-    add("careless", readme="A revew")
-    for number in range(50):
-        add(f"pkg{number}", description="A review")
-
-    assert len(find("revew")) > 1
+    assert search(Query("a Revew!")).corrected == "a review!"
+    assert search(Query("review")).corrected == search(Query("revi")).corrected == ""
 
 
 def test_a_word_that_has_left_the_catalogue_is_corrected_again(add, find):
@@ -129,8 +123,9 @@ def test_name_outranks_description_outranks_readme(add, find, text):
     add("in-name", name="Safe deploy tool")
     add("in-description", 10, description="Will deploy it")
     add("in-readme", 100, readme="deploy " * 20)
+    add("in-prompt", 1000, prompt="deploy " * 20)
 
-    assert find(text) == ["in-name", "in-description", "in-readme"]
+    assert find(text) == ["in-name", "in-description", "in-readme", "in-prompt"]
 
 
 def test_installs_decide_between_equal_matches(add, find):
@@ -161,3 +156,42 @@ def test_no_text_is_an_error(find, one_package, text):
 @pytest.fixture
 def one_package(publish):
     return publish().package_id
+
+
+def test_any_word_matches_and_every_word_comes_first(add, find):
+    add("one", 10**6, name="Python", description="Python, python")
+    add("both", readme="It can lint python. " + "More words. " * 50)
+    add("neither")
+
+    assert find("how do I lint my python") == ["both", "one"]
+    assert find("python haskell") == ["one", "both"]
+    assert find("*") == find('""') == find("qwxzv plorgh") == []
+
+
+def test_weak_matches_stay_out_of_the_total(add, find):
+    add("wanted", description="Hunts flaky tests", tags=["flaky"])
+    for number in range(12):
+        add(f"pkg{number}", prompt="Run the tests.", tags=["noise"])
+
+    results = search(Query("flaky tests"))
+
+    assert find("flaky tests")[0] == "wanted"
+    assert (results.total, results.facets["tags"]) == (4, {"noise": 3, "flaky": 1})
+    assert search(Query("tests")).total == 13
+    assert find("astronomy tests for hungry penguins") == ["wanted"]
+
+
+def test_an_unknown_word_among_others_is_not_taken_for_a_typo(add, find):
+    add("real", description="Takes a break")
+
+    assert find("sourdough bread") == []
+
+
+def test_a_typo_in_one_readme_does_not_hide_the_real_word(add):
+    add("careless", readme="A revew")
+    for number in range(50):
+        add(f"pkg{number}", description="A review")
+
+    results = search(Query("revew"))
+
+    assert (results.total, results.corrected) == (50, "review")

@@ -8,10 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pyroaring import BitMap
+from tantivy import Index
 
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.search.facets import tags_in_order
-from marketplace.site.search.ordering import by_key
-from marketplace.site.search.table import Table
+from marketplace.site.search.ranking import by_key
+from marketplace.site.search.schema import SCHEMA
+from marketplace.site.search.table import Table, columns_of
+from marketplace.site.search.writer import write
 
 SIZE = 6_000
 COLUMNS = {"installs": "installs", "newest": "created_at", "updated": "updated_at"}
@@ -24,10 +28,8 @@ def rows():
     def some_day():
         return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=chance.randrange(40))
 
-    same = {"is_listed": True, "kind": "deck", "providers": [], "sandboxes": [], "runs_on_host": 0}
     return [
         {
-            **same,
             "pk": pk,
             "installs": chance.getrandbits(chance.choice([0, 0, 3, 20, 45])),
             "created_at": some_day(),
@@ -40,7 +42,14 @@ def rows():
 
 @pytest.fixture(scope="module")
 def table(rows):
-    return Table().updated(rows, revision=1)
+    def document(tags, **fields):
+        package = Package(**fields, latest=Version(pk=fields["pk"]))
+        return {"id": package.pk, "tag": tags, **columns_of(package, boost=1)}
+
+    index = Index(SCHEMA)
+    write(index, (document(**row) for row in rows), revision=1)
+    index.reload()
+    return Table().updated(index.searcher(), since=0)
 
 
 @given(sort=st.sampled_from(list(COLUMNS)), step=st.integers(1, 4), start=st.integers(0, SIZE))

@@ -76,3 +76,23 @@ def test_no_results_offers_a_next_step(catalogue, visit):
 
 def test_a_query_past_the_limit_names_it(db, visit):
     assert "200 characters" in visit("/browse?q=" + "x" * 201, 400).text
+
+
+def test_a_correction_is_announced(catalogue, visit, client):
+    assert "Showing results for “review”" in visit("/browse?q=revew").text
+    assert "Showing results for" not in visit("/browse?q=review").text
+    assert client.get("/api/v1/search?q=revew").json()["corrected"] == "review"
+
+
+def test_a_card_shows_the_passage_that_matched_as_text(add, visit):
+    add("strict", prompt="Use <b>TDD</b> & small steps")
+
+    passage = visit("/browse?q=tdd").select_one(".passage")
+
+    assert passage.text.strip() == ".sandcastle/task.md: Use <b>TDD</b> & small steps"
+    assert [mark.text for mark in passage.select("mark")] == ["TDD"]
+
+
+def test_a_misspelt_promise_is_refused(db, visit, client):
+    assert "pushes" in visit("/browse?without=push", 400).text
+    assert client.get("/api/v1/search?without=push").status_code == 400

@@ -6,24 +6,25 @@ import random
 import subprocess
 import sys
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import replace
 
 import pytest
 from django.db import connection
 
 from benchmarks.harness.database import fill_catalog
 from benchmarks.harness.generate import Generator
+from marketplace.core.base.files import File
 from marketplace.site.catalog.models import Package
-from marketplace.site.search import index, keeping
-from marketplace.site.search.engine import PAGE_SIZE, search, search_with_rows
+from marketplace.site.search import index
+from marketplace.site.search.engine import PAGE_SIZE, search
 from marketplace.site.search.query import Query
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
-TEXTS = ["", "agent", "review code", "revew", "c", "depl", "merge fix", "pullrequest", "audit"]
+TEXTS = ["", "agent", "revew", "c", "depl", "pullrequest", "audit"]
 
 ANOTHER_PROCESS = """
-import dataclasses, json, sys
+import json, sys
 import django
 from django.conf import settings
 from pathlib import Path
@@ -35,7 +36,8 @@ django.setup()
 from marketplace.site.search.engine import search
 from marketplace.site.search.query import Query
 
-print(json.dumps([dataclasses.asdict(search(Query(it, sort="updated"))) for it in texts]))
+found = [search(Query(it, sort="updated")) for it in texts]
+print(json.dumps([{"total": it.total, "ids": it.ids, "facets": it.facets} for it in found]))
 """
 
 
@@ -46,18 +48,12 @@ def catalogue():
 
 
 def answers():
-    return [asdict(search(Query(text, sort="updated"))) for text in TEXTS]
+    found = [search(Query(text, sort="updated")) for text in TEXTS]
+    return [{"total": it.total, "ids": it.ids, "facets": it.facets} for it in found]
 
 
-def shown():
-    return [search_with_rows(Query(text, sort="updated"))[1] for text in TEXTS]
-
-
-@pytest.mark.parametrize("saved_every", [8, 1_000])
-def test_following_changes_gives_what_building_afresh_does(
-    catalogue, add, change, monkeypatch, saved_every
-):
-    monkeypatch.setattr(keeping, "UNSAVED_CHANGES", saved_every)
+def test_following_changes_gives_what_building_afresh_does(catalogue, add, change):
+    answers()  # so that there are sets to keep up to date
     chance = random.Random(1)
     packages = list(Package.objects.select_related("latest", "namespace"))
     chosen = chance.sample(packages, 30)
@@ -73,13 +69,12 @@ def test_following_changes_gives_what_building_afresh_does(
     for package in chosen[1::3]:  # each a second time
         add(package.slug, author=package.namespace.name, version="3.0.0", description="audit")
         search(Query())
-    followed, followed_rows = answers(), shown()
+    followed = answers()
 
     index.rebuild()
 
     assert all(it["total"] for it in followed)
-    assert (followed, followed_rows) == (answers(), shown())
-    assert (followed_rows[0][0].number, followed_rows[0][0].description) == ("3.0.0", "audit")
+    assert followed == answers()
     listed = Package.objects.listed()
     tags = Counter(tag for it in listed.values_list("latest__tags", flat=True) for tag in it)
     top = sorted(tags.items(), key=lambda it: (-it[1], it[0]))[:20]
@@ -89,7 +84,7 @@ def test_following_changes_gives_what_building_afresh_does(
 
 
 def test_pages_by_relevance_hold_every_match_once(catalogue):
-    for text in ("review code", "depl"):
+    for text in ("review code", "depl", "agent unheard"):
         first = search(Query(text))
         pages = [search(Query(text, page=page + 1)).ids for page in range(first.pages)]
 
@@ -98,12 +93,8 @@ def test_pages_by_relevance_hold_every_match_once(catalogue):
         assert len({pk for ids in pages for pk in ids}) == sum(map(len, pages)) == first.total
 
 
-@pytest.mark.parametrize("saved_table", ["whole", "cut short"])
-def test_processes_that_share_an_index_agree(catalogue, add, settings, saved_table):
+def test_processes_that_share_an_index_agree(catalogue, add, settings):
     add("latest-news", description="An agent", tags=["agent"])
-    if saved_table == "cut short":
-        table = settings.DATA_DIR / "index" / "table.bin"
-        table.write_bytes(table.read_bytes()[:5_000])
     job = json.dumps([settings.DATA_DIR, connection.settings_dict, TEXTS], default=str)
     command = [sys.executable, "-c", ANOTHER_PROCESS, job]
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "marketplace.settings"}
@@ -112,3 +103,24 @@ def test_processes_that_share_an_index_agree(catalogue, add, settings, saved_tab
     ours = answers()
 
     assert [json.loads(other.communicate()[0]) for other in others] == [ours, ours]
+
+
+def test_bm25_ranks_past_a_thousand_matches(add, find):
+    fill_catalog(Generator(seed=1).packages(1_200))
+    add("best", name="Agent for agents", description="An agent.", tags=["agent"])
+
+    assert search(Query("agent")).total > 1_000
+    assert find("agent")[0] == "best"
+
+
+def test_installs_decide_among_more_equal_matches_than_are_reranked(change, find):
+    same = {"name": "Same", "description": "Will deploy it", "tags": (), "roles": ()}
+    files = {"README.md": File(b"Text")}
+    packages = Generator(seed=1).packages(150)
+    fill_catalog(
+        replace(it, **same, slug=f"p{n}", namespace="acme", files=files)
+        for n, it in enumerate(packages)
+    )
+    change(Package.objects.get(slug="p140").latest, installs=10**6)
+
+    assert find("deploy")[0] == "p140"

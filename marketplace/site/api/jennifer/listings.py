@@ -4,17 +4,17 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from marketplace.core.decks.names import scope_problem
 from marketplace.site.accounts.models import Namespace
 from marketplace.site.api.jennifer.base import answering, read
 from marketplace.site.catalog.kinds import DECK
-from marketplace.site.catalog.models import Package
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.search import engine
 from marketplace.site.search.query import Query, page_number
-from marketplace.site.search.rows import Row
+from marketplace.site.search.rows import Row, rows
 
 DECKS_PER_PAGE = 240
 SCOPES_PER_PAGE = 1_000  # jvc reads only the first
@@ -45,24 +45,26 @@ def scopes(request: HttpRequest) -> HttpResponse:
 @read
 def search(request: HttpRequest) -> HttpResponse:
     query = replace(Query.from_params(request.GET), kind=DECK.name)
-    found, rows = engine.search_with_rows(query, DECKS_PER_PAGE)
+    found = engine.search(query, DECKS_PER_PAGE)
+    versions = Version.objects.filter(package__in=found.ids, blocked=False)
+    counts = dict(versions.values_list("package").annotate(Count("pk")))
     return JsonResponse(
         {
             "query": query.text,
             "count": found.total,
-            "results": [_result(row) for row in rows],
+            "results": [_result(row, counts.get(row.id, 0)) for row in rows(found.ids)],
             "page": query.page,
             "pages": found.pages,
         }
     )
 
 
-def _result(row: Row) -> dict[str, Any]:
+def _result(row: Row, versions: int) -> dict[str, Any]:
     return {
         "name": row.handle,
         "description": row.description,
         "latest": row.number,
-        "versions": row.version_count,
+        "versions": versions,
         "live": True,  # search lists no deck whose every version is yanked
         "keywords": row.tags,
         # Our own additions.

@@ -7,6 +7,7 @@ MIDDLEWARE = [
     *(name for name in MIDDLEWARE if name != "marketplace.site.common.caching.public_cache"),
     "marketplace.site.ops.preview.middleware.show_state",
 ]
+SEARCH_MODEL = ""
 LOGGING = {
     **LOGGING,
     "loggers": {"django.server": {"level": "ERROR"}, "django": {"level": "ERROR"}},

@@ -1,18 +1,23 @@
 """A page of results as templates need it: the cards, and a link for every choice."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import Any
 
 from django.http import QueryDict
 from django.utils.safestring import SafeString, mark_safe
 
 from marketplace.core.base import limits
+from marketplace.core.base.wire import Passage
+from marketplace.core.workflows.traits.names import STACKS, TASK_SOURCES
 from marketplace.site.artwork.store import thumbnails_for
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.pages.choices import Choice, pager
 from marketplace.site.search.engine import search
+from marketplace.site.search.passages import passages
 from marketplace.site.search.query import Query
+from marketplace.site.search.rows import rows
 
 TAGS_OFFERED = 10
 
@@ -26,6 +31,8 @@ SORTS = {
 FILTERS = (
     ("kind", "kinds", "Kind"),
     ("host", "host", "On your machine"),
+    ("stack", "stack", "Stack"),
+    ("tasks", "tasks", "Tasks from"),
     ("provider", "providers", "Agent provider"),
     ("sandbox", "sandboxes", "Sandbox"),
 )
@@ -34,13 +41,31 @@ LABELS = {
     ("kind", "deck"): "Decks",
     ("host", "yes"): "Runs on the host",
     ("host", "no"): "None found",
+    **{("stack", value): label for value, label in STACKS.items()},
+    **{("tasks", value): label for value, label in TASK_SOURCES.items()},
 }
 
 
-def cards(ids: list[int]) -> list[tuple[Version, SafeString]]:
-    """The latest version of each package, with its thumbnail."""
+@dataclass
+class Card:
+    version: Version  # the package's latest
+    thumbnail: SafeString
+    passage: Passage | None = None
+    folded: int = 0  # how many near copies it stands for
+    folded_url: str = ""
+
+    @property
+    def passage_parts(self) -> list[tuple[str, bool]]:
+        """The passage in pieces, each with whether it matched."""
+        assert self.passage
+        text = self.passage.text
+        cuts = [0, *chain.from_iterable(self.passage.marks), len(text)]
+        return [(text[start:end], n % 2 == 1) for n, (start, end) in enumerate(pairwise(cuts))]
+
+
+def cards(ids: list[int]) -> list[Card]:
     versions = [package.current for package in Package.objects.in_order(ids)]
-    return list(zip(versions, map(mark_safe, thumbnails_for(versions)), strict=True))
+    return list(map(Card, versions, map(mark_safe, thumbnails_for(versions))))
 
 
 class Listing:
@@ -55,13 +80,21 @@ class Listing:
         return f"{self.path}?{params}" if params else self.path
 
     @property
-    def cards(self) -> list[tuple[Version, SafeString]]:
-        return cards(self.results.ids)
+    def cards(self) -> list[Card]:
+        results, shown = self.results, cards(self.results.ids)
+        matching = passages(results, rows(results.ids)) if results.stems else {}
+        for card in shown:
+            package = card.version.package
+            card.passage = matching.get(package.pk)
+            if package.pk in results.folded:
+                card.folded = results.folded[package.pk]
+                card.folded_url = self.url(like=package.handle)
+        return shown
 
     @property
     def kept_fields(self) -> list[tuple[str, str]]:
         """What the search box must send along with its text."""
-        params = QueryDict(replace(self.query, text="", page=1).params())
+        params = QueryDict(replace(self.query, text="", like="", page=1).params())
         return [(name, value) for name, values in params.lists() for value in values]
 
     @property
@@ -78,7 +111,8 @@ class Listing:
     @cached_property
     def filters(self) -> list[tuple[str, list[Choice]]]:
         groups = [(title, self._choices(field, facet)) for field, facet, title in FILTERS]
-        return [group for group in (("Tags", self._tag_choices()), *groups) if group[1]]
+        groups = [("Tags", self._tag_choices()), *groups, ("What it does", self._without_choices())]
+        return [group for group in groups if group[1]]
 
     @property
     def chips(self) -> list[Choice]:
@@ -86,6 +120,8 @@ class Listing:
         chips = [choice for _, choices in self.filters for choice in choices if choice.chosen]
         if self.query.author:
             chips.append(Choice(f"by {self.query.author}", self.url(author="")))
+        if self.query.like:
+            chips.append(Choice(f"like {self.query.like}", self.url(like="")))
         return chips
 
     def _choices(self, field: str, facet: str) -> list[Choice]:
@@ -101,6 +137,19 @@ class Listing:
             )
             for value in dict.fromkeys([*counts, chosen])
             if value
+        ]
+
+    def _without_choices(self) -> list[Choice]:
+        chosen, counts = self.query.without, self.results.facets["without"]
+        return [
+            Choice(
+                label=f"without {kind}",
+                url=self.url(without=_toggled(chosen, kind)),
+                chosen=kind in chosen,
+                count=counts.get(kind, self.results.total),
+                key=f"without-{kind}",
+            )
+            for kind in dict.fromkeys([*counts, *chosen])
         ]
 
     def _tag_choices(self) -> list[Choice]:
@@ -119,5 +168,5 @@ class Listing:
         ]
 
 
-def _toggled(tags: tuple[str, ...], tag: str) -> tuple[str, ...]:
-    return tuple(t for t in tags if t != tag) if tag in tags else (*tags, tag)
+def _toggled(values: tuple[str, ...], value: str) -> tuple[str, ...]:
+    return tuple(it for it in values if it != value) if value in values else (*values, value)

@@ -12,6 +12,7 @@ from marketplace.site.pages.browse.listing import Listing, cards
 from marketplace.site.pages.choices import pager
 from marketplace.site.search import engine
 from marketplace.site.search.query import BadQuery, Query, page_number
+from marketplace.site.search.suggestions import featured
 
 HOME_CARDS = 12
 HOME_TAGS = 10
@@ -23,7 +24,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "total": results.total,
         "tags": list(results.facets["tags"])[:HOME_TAGS],
-        "cards": cards(results.ids[:HOME_CARDS]),
+        "cards": cards(featured(HOME_CARDS)),
     }
     return render(request, "pages/browse/home.html", context)
 

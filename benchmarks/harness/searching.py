@@ -1,0 +1,63 @@
+"""Both sides of the search benchmarks, asked over HTTP."""
+
+import itertools
+import json
+import time
+from collections.abc import Iterable
+from http.client import HTTPConnection
+from typing import Any
+from urllib.parse import urlsplit
+
+from huggingface_hub import constants
+
+from marketplace.settings import DEFAULT_SEARCH_MODEL
+from marketplace.site.search.encoder import Encoder
+
+_DOCUMENTS_AT_ONCE = 20_000
+
+
+def with_model() -> dict[str, str]:
+    """The settings of a site that has the default model, which this fetches first."""
+    Encoder(DEFAULT_SEARCH_MODEL)
+    return {"SEARCH_MODEL": DEFAULT_SEARCH_MODEL, "HF_HUB_CACHE": constants.HF_HUB_CACHE}
+
+
+class Client:
+    """One kept-alive connection, the quickest way to call a server from Python."""
+
+    def __init__(self, url: str) -> None:
+        self._connection = HTTPConnection(urlsplit(url).netloc)
+
+    def reconnect(self) -> None:
+        """After a pause, in which the server may have hung up."""
+        self._connection.close()
+
+    def call(self, method: str, path: str, body: Any = None, host: str = "localhost") -> bytes:
+        content = None if body is None else json.dumps(body).encode()
+        headers = {"Host": host} | ({"Content-Type": "application/json"} if content else {})
+        self._connection.request(method, path, content, headers)
+        response = self._connection.getresponse()
+        answer = response.read()
+        assert response.status < 300, answer
+        return answer
+
+
+class Meilisearch(Client):
+    def load(self, documents: Iterable[dict[str, Any]], settings: dict[str, Any]) -> None:
+        self._finish("PATCH", "/indexes/packages/settings", settings)
+        documents = iter(documents)
+        while batch := list(itertools.islice(documents, _DOCUMENTS_AT_ONCE)):
+            self._finish("POST", "/indexes/packages/documents?primaryKey=pk", batch)
+
+    def search(self, request: dict[str, Any]) -> bytes:
+        return self.call("POST", "/indexes/packages/search", request)
+
+    def _finish(self, method: str, path: str, body: Any) -> None:
+        self.reconnect()
+        task = f"/tasks/{json.loads(self.call(method, path, body))['taskUid']}"
+        while (status := json.loads(self.call("GET", task)))["status"] in (
+            "enqueued",
+            "processing",
+        ):
+            time.sleep(0.5)
+        assert status["status"] == "succeeded", status

@@ -1,0 +1,167 @@
+"""From the database to the index: what is searched, filtered and sorted of each package."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+
+from django.db.models import QuerySet
+
+from marketplace.core.base.limits import KIB
+from marketplace.core.workflows.summary import Json, Summary, summarise
+from marketplace.core.workflows.traits.names import STACKS, TASK_SOURCES
+from marketplace.site.catalog.kinds import WORKFLOW
+from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
+from marketplace.site.search import duplicates, schema, table, words
+
+_BATCH = 50  # of packages, each of which may hold much text
+_BLOBS_AT_ONCE = 900
+_READ_BYTES = 256 * KIB  # of one workflow's files
+_PROMPT_SUFFIXES = (".md", ".txt")
+_PUNCTUATION = re.compile(r"[^\w\n]+")
+# What each doubling of installs adds to a score: a million add a fifth.
+_POPULARITY = 0.01
+
+
+@dataclass
+class Contents:
+    """Of a version's installed files."""
+
+    prompts: dict[str, str] = field(default_factory=dict)  # by path
+    code: list[str] = field(default_factory=list)  # with the checksum of each file that is not read
+
+
+def documents(packages: QuerySet[Package]) -> Iterator[schema.Document]:
+    unused = ("latest__graph", "latest__readme_html")
+    rows = packages.select_related("latest").defer(*unused).order_by("pk").iterator(_BATCH)
+    while batch := list(islice(rows, _BATCH)):
+        contents = contents_of(it.current.pk for it in batch if it.is_listed)
+        for package in batch:
+            if package.is_listed:
+                yield _document(package, contents[package.current.pk])
+            else:
+                yield {"id": package.pk, schema.FILTER: schema.ANY}
+
+
+def contents_of(version_ids: Iterable[int], prompts_only: bool = False) -> dict[int, Contents]:
+    """Prompts are read first, and then other files, while the allowance lasts."""
+    files = StoredFile.objects.filter(
+        version__in=list(version_ids), installed=True, version__package__kind=WORKFLOW.name
+    ).values_list("version_id", "path", "size", "blob_id")
+    contents: dict[int, Contents] = defaultdict(Contents)
+    left: dict[int, int] = defaultdict(lambda: _READ_BYTES)
+    wanted = []
+    for version_id, path, size, sha256 in sorted(files, key=lambda it: (not _is_prompt(it[1]), it)):
+        if size <= left[version_id] and (_is_prompt(path) or not prompts_only):
+            left[version_id] -= size
+            wanted.append((contents[version_id], path, sha256))
+        else:
+            contents[version_id].code.append(sha256)
+    checksums = list({sha256 for _, _, sha256 in wanted})
+    blobs: dict[str, bytes | memoryview] = {}
+    for start in range(0, len(checksums), _BLOBS_AT_ONCE):
+        stored = Blob.objects.filter(pk__in=checksums[start : start + _BLOBS_AT_ONCE])
+        blobs.update(stored.values_list("pk", "content"))
+    for content, path, sha256 in wanted:
+        text = str(blobs[sha256], "utf-8-sig", "replace")
+        if _is_prompt(path):
+            content.prompts[path] = text
+        else:
+            content.code.append(text)
+    return contents
+
+
+def _is_prompt(path: str) -> bool:
+    return path.lower().endswith(_PROMPT_SUFFIXES)
+
+
+def commands_and_traits(manifest: Json, analysis: Json) -> dict[str, list[str]]:
+    """The searchable lines that are in no prompt, by what a result calls their source."""
+    summary = summarise(manifest, analysis)
+    stacks, sources = analysis.get("stack", ()), analysis.get("taskSources", ())
+    traits = [STACKS.get(it, it) for it in stacks] + [TASK_SOURCES.get(it, it) for it in sources]
+    traits += [it.label for it in summary.actions if it.place == "remote"]
+    traits += [*analysis.get("packageManagers", ()), analysis.get("basedOn"), *summary.sandboxes]
+    traits += [it for agent in summary.agents for it in (agent.provider, agent.model)]
+    traits += [it for it in stacks if it not in STACKS.get(it, it).lower()]  # `dotnet` for .NET
+    commands = (it.detail for it in summary.actions if it.place not in ("unknown", "remote"))
+    return {
+        "traits": [", ".join(dict.fromkeys(filter(None, traits)))],
+        "command": list(dict.fromkeys(commands)),
+    }
+
+
+def _document(package: Package, contents: Contents) -> schema.Document:
+    version = package.current
+    details = list(contents.prompts.values())
+    if package.kind_info.has_run_summary:
+        for lines in commands_and_traits(version.manifest, version.analysis).values():
+            details += lines
+    filters = _filters(version)
+    boost = 1 + _POPULARITY * math.log2(1 + package.installs)
+    return {
+        "id": package.pk,
+        "weight": 2**boost - 2,  # tantivy multiplies by log2(2 + weight)
+        **table.columns_of(package, boost),
+        schema.HANDLE: package.handle,
+        schema.SLUG: package.slug,
+        schema.TITLE: words.literal(version.name),
+        schema.PHRASE: [words.phrase(it) for it in (package.handle, package.slug, version.name)],
+        schema.AUTHOR: package.author,
+        schema.TAG: list(set(version.tags)),
+        schema.FILTER: [schema.ANY, schema.LISTED, *filters],
+        **_text(package, "\n".join(details)),
+        **(_fingerprint(version, contents, filters) if contents.code else {}),
+    }
+
+
+def _text(package: Package, details: str) -> dict[str, str]:
+    version = package.current
+    names = [version.name, words.without_camel_case(version.name), package.slug, package.author]
+    about = [*version.tags, version.description, *version.roles]
+    # A slug mostly repeats the name, which should not count twice.
+    name_words = words.ANALYZERS["words"].analyze(words.indexable(" ".join(names)))
+    name = " ".join(dict.fromkeys(name_words))
+    summary = " ".join([name, *map(words.indexable, about)])
+    described = f"{summary} {words.indexable(version.readme_text)}"
+    details = words.indexable(details)
+    return {
+        schema.NAME: name,
+        schema.SUMMARY: summary,
+        schema.DESCRIBED: described,
+        schema.DETAILS: details,
+        schema.COMPOUNDS: " ".join(map(words.compounds, [version.name, package.slug, *about])),
+        schema.WORDS: f"{described} {details}",
+    }
+
+
+def _filters(version: Version) -> list[str]:
+    analysis = version.analysis
+    values: dict[str, Iterable[str]] = {
+        "kind": [version.package.kind],
+        "provider": version.providers,
+        "sandbox": version.sandboxes,
+        "host": ["yes" if version.runs_on_host else "no"],
+        "stack": analysis.get("stack", ()),
+        "tasks": analysis.get("taskSources", ()),
+    }
+    if version.package.kind_info.has_run_summary:
+        values["does"] = _behaviours(summarise(version.manifest, analysis))
+    return sorted({f"{name}:{value}" for name, found in values.items() for value in found})
+
+
+def _behaviours(summary: Summary) -> Iterator[str]:
+    for action in summary.actions:
+        if action.place in ("host", "unknown", "remote"):
+            yield "host-hook" if action.kind == "hook" else action.kind
+
+
+def _fingerprint(version: Version, contents: Contents, filters: list[str]) -> schema.Document:
+    texts = [*contents.prompts.values(), *contents.code]
+    # Without punctuation, which is most of what a formatter changes.
+    lines = {line.strip() for line in _PUNCTUATION.sub(" ", "\n".join(texts)).split("\n")} - {""}
+    traits = [it for it in filters if it.startswith(("does:", "stack:", "tasks:"))]
+    listing = set(words.split(" ".join([version.description, *version.tags])))
+    return duplicates.fingerprint(lines, listing, traits, version.name + version.readme_text)
