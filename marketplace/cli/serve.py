@@ -13,8 +13,6 @@ from typing import Annotated, Any
 
 import typer
 
-from marketplace import resources
-
 app = typer.Typer(add_completion=False)
 
 SHUTDOWN_SECONDS = 20  # for requests in flight
@@ -26,7 +24,11 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 8000,
     workers: Annotated[int, typer.Option(min=1, help="How many web processes.")] = 1,
     examples: Annotated[
-        bool, typer.Option("--examples", help="Load the examples into an empty catalogue.")
+        bool,
+        typer.Option(
+            "--examples",
+            help="Load the examples into an empty catalogue, or update them.",
+        ),
     ] = False,
 ) -> None:
     """Serve a marketplace."""
@@ -61,6 +63,7 @@ def _prepare(examples: bool) -> None:
 
     from marketplace.core.drawing.layout import graphviz_problem
     from marketplace.site.common.database import migrate
+    from marketplace.site.ops.examples import load_examples
 
     migrate()
     if problem := graphviz_problem():
@@ -68,22 +71,8 @@ def _prepare(examples: bool) -> None:
     if settings.SECURE_SSL_REDIRECT and not settings.TRUSTED_PROXIES:
         _tell("Without TRUSTED_PROXIES, all visitors share one rate limit.", logging.WARNING)
     if examples:
-        _load_examples()
+        load_examples()
     connections.close_all()  # this process only supervises from here on
-
-
-def _load_examples() -> None:
-    from django.core.management import call_command
-    from django.db import transaction
-
-    from marketplace.site.catalog.models import Package
-    from marketplace.site.common.database import setting_up
-
-    folders = sorted(str(folder) for folder in resources.EXAMPLES.glob("*/*/"))
-    with setting_up():
-        if not Package.objects.exists():
-            with transaction.atomic():  # an interrupted start leaves it empty, for the next to fill
-                call_command("import_packages", *folders, author="examples")
 
 
 def _tell(message: str, level: int = logging.INFO) -> None:

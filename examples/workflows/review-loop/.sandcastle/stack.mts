@@ -23,10 +23,10 @@ else echo "Found no tests to run. Set TEST in stack.mts."; exit 127
 fi`;
 
 // Uncommitted files fail the check too, because the branch is what you will merge.
-export const CHECK = `(export CI=true; ! git status --porcelain | grep . && ${TEST}) 2>&1`;
+export const CHECK = `(export CI=true; ${TEST} && ! git status --porcelain | grep .) 2>&1`;
 
 /** Stops the workflow, before an agent spends anything, if the tests cannot even start. */
 export async function requireTests(sandbox: Sandbox): Promise<void> {
-  const { exitCode, stdout } = await sandbox.exec(`(export CI=true; ${TEST}) 2>&1`);
+  const { exitCode, stdout } = await sandbox.exec(CHECK);
   if (exitCode === 127) throw new Error(stdout);
 }
