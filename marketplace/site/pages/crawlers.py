@@ -1,6 +1,7 @@
 """What search engines and feed readers fetch: the sitemap, robots.txt and the Atom feed."""
 
 from datetime import datetime
+from typing import Any
 
 from django.contrib.sitemaps import Sitemap
 from django.contrib.sitemaps import views as sitemap_views
@@ -10,6 +11,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
+from django.utils.xmlutils import SimplerXMLGenerator
 
 from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.models import Package, Version
@@ -86,9 +88,18 @@ def robots(request: HttpRequest) -> HttpResponse:
     return HttpResponse(rules, content_type="text/plain")
 
 
+class ReleaseFeed(Atom1Feed):
+    def add_item_elements(self, handler: SimplerXMLGenerator, item: dict[str, Any]) -> None:
+        super().add_item_elements(handler, item)
+        if item["notes"]:
+            # Readers show the content in place of the summary, and resolve its links by the base.
+            content = f"<p>{item['description']}</p>{item['notes']}"
+            handler.addQuickElement("content", content, {"type": "html", "xml:base": item["link"]})
+
+
 @public
 def feed(request: HttpRequest) -> HttpResponse:
-    atom = Atom1Feed(
+    atom = ReleaseFeed(
         title="Sandmarket: new releases",
         link=absolute(request, reverse("home")),
         description="",
@@ -110,5 +121,6 @@ def feed(request: HttpRequest) -> HttpResponse:
             pubdate=version.created_at,
             updateddate=version.created_at,
             categories=version.tags,
+            notes=escape_controls(version.release_notes_html),
         )
     return HttpResponse(atom.writeString("utf-8"), content_type=atom.content_type)

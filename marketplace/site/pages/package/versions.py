@@ -18,6 +18,8 @@ from marketplace.site.artwork.store import layout_for
 from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
 from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
+from marketplace.site.catalog.readme import release_notes_since
+from marketplace.site.catalog.visibility import PUBLIC, may_see
 from marketplace.site.common.caching import public
 from marketplace.site.pages.choices import pager
 
@@ -41,6 +43,11 @@ class VersionRow:
     version: Version
     update: Update | None  # from the version that most people come from
     wider: Update | None  # from another that people may be on, if only that one widens access
+
+    @property
+    def notes(self) -> str:
+        """A blocked version keeps its row, but not its author's words."""
+        return self.version.release_notes_html if may_see(PUBLIC, self.version) else ""
 
 
 def version_rows(package: Package, versions: Iterable[Version]) -> list[VersionRow]:
@@ -95,6 +102,7 @@ def compare_page(
         "numbers": dict.fromkeys([*numbers[:VERSIONS_OFFERED], old.number, new.number]),
         "comparison": compare(old, new),
         "widening_notice": widening_notice(old.number, new.number),
+        "release_notes": release_notes_since(old, new),
         "diffs": list(_file_diffs(old, new)),
     }
     if old.graph != new.graph:  # read after `compare`, which redoes outdated graphs
