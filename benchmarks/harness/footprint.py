@@ -49,10 +49,13 @@ def _page_weight(client: httpx.Client, path: str) -> int:
 
 def _keep_busy(client: httpx.Client, generator: Generator) -> None:
     urls = [f"/api/v1/search?q={generator.text(1 + n % 2)}&page={n % 5}" for n in range(SEARCHES)]
-    urls += [f"/w/{AUTHOR}/{HUGE}?uncached={n}" for n in range(2 * VISITORS)]
-    urls += [f"{path}?uncached={n}" for path in ("/browse", "/sitemap-0.xml") for n in range(50)]
+    urls += [f"/w/{AUTHOR}/{HUGE}"] * 2 * VISITORS + ["/browse"] * 50 + ["/sitemap-0.xml"] * 50
+
+    def uncached(number: int, url: str) -> httpx.Response:
+        return client.get(url, headers={"Host": f"{number}.localhost"})
+
     with ThreadPoolExecutor(VISITORS) as visitors:
-        for response in visitors.map(client.get, urls):
+        for response in visitors.map(uncached, range(len(urls)), urls):
             response.raise_for_status()
 
 

@@ -70,13 +70,18 @@ document.addEventListener("htmx:beforeHistoryUpdate", ({ detail }) => {
   refiningSearch = typed;
 });
 
-document.addEventListener("htmx:afterSwap", () => {
+// A thumbnail that arrives late, or not at all, is no news.
+const isQuiet = ({ requestConfig }) => requestConfig.elt.hasAttribute("data-quiet");
+
+document.addEventListener("htmx:afterSwap", ({ detail }) => {
+  if (isQuiet(detail)) return;
   announce(document.querySelector("[data-announce]")?.textContent ?? "");
 });
 
 // Where results could not be swapped in, an ordinary page load shows why.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   document.addEventListener(failure, ({ detail }) => {
+    if (isQuiet(detail)) return;
     if (detail.requestConfig.verb === "get") location.assign(detail.pathInfo.finalRequestPath);
   });
 }

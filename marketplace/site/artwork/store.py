@@ -7,6 +7,7 @@ import zlib
 from dataclasses import astuple
 
 from django.db import OperationalError
+from django.utils.html import format_html
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.drawing import fonts, svg
@@ -14,12 +15,18 @@ from marketplace.core.drawing.card import CardText, draw_card
 from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.site.artwork.models import Artwork
 from marketplace.site.catalog.derived import code_version
-from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common.outages import outage_of
 from marketplace.site.common.revision import Revision
 
 # Crawlers arrive together. Those after the first wait for its drawing.
 _locks = [threading.Lock() for _ in range(16)]
+
+# It undoes the attributes that it would inherit from a list of results.
+_PLACEHOLDER = (
+    '<span hx-get="{}" hx-trigger="intersect once" hx-target="this" '
+    'hx-swap="outerHTML" hx-push-url="false" hx-sync="this" data-quiet></span>'
+)
 
 logger = logging.getLogger(__name__)
 
@@ -52,7 +59,8 @@ def redraw(version: Version) -> None:
     new = draw(version)
     old = Artwork.objects.filter(pk=version.pk).first()
     if old and _pictures(old) != _pictures(new):
-        with Revision.advancing():
+        with Revision.advancing() as revision:
+            Package.objects.filter(pk=version.package_id).update(revision=revision)
             replace_artwork(new)
     else:
         replace_artwork(new)
@@ -73,13 +81,16 @@ def replace_artwork(artwork: Artwork) -> None:
 
 
 def layout_for(version: Version) -> Layout:
-    return Layout.from_json(artwork_for(version, "layout").layout)
+    """A page needs no card, so where there is no artwork yet it gets the layout alone."""
+    stored = Artwork.objects.filter(pk=version.pk).values_list("layout", flat=True)
+    return next(map(Layout.from_json, stored), None) or lay_out(Graph.from_json(version.graph))
 
 
 def thumbnails_for(versions: list[Version]) -> list[str]:
+    """As HTML. One that is not drawn yet is fetched by the browser, so that no list waits."""
     rows = Artwork.objects.filter(pk__in=[version.pk for version in versions])
     stored = dict(rows.values_list("pk", "thumbnail"))
-    return [stored.get(v.pk) or artwork_for(v, "thumbnail").thumbnail for v in versions]
+    return [stored.get(v.pk) or format_html(_PLACEHOLDER, v.url("thumbnail")) for v in versions]
 
 
 def draw(version: Version) -> Artwork:

@@ -21,6 +21,7 @@ from marketplace.core.decks.resolver import Candidate, Unresolvable, resolve
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.status import status_of
 from marketplace.site.catalog.visibility import PUBLIC, visible
+from marketplace.site.common.caching import depends_on
 
 # Past either limit, resolving stops and every version that was considered counts.
 ENGINES_RESOLVED = 32
@@ -79,6 +80,7 @@ def closure_of(version: Version) -> Closure:
     ids = [deck.record for deck in chosen.values() if deck.yanked or deck.record in view.blocked]
     withdrawn = Version.objects.filter(pk__in=ids).brief().select_related("package")
     notices = {each.package.handle: status_of(each).notices[0] for each in withdrawn}
+    depends_on(*view.consulted)
     return Closure(view.root, chosen, alternatives, str(failure or ""), notices, view.consulted)
 
 

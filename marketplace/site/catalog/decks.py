@@ -10,6 +10,7 @@ from marketplace.site.catalog.closure import candidates_among, closure_of
 from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Dependency, Package, Version
 from marketplace.site.catalog.visibility import PUBLIC
+from marketplace.site.common.caching import depends_on
 
 
 def served_versions() -> QuerySet[Version]:
@@ -19,6 +20,7 @@ def served_versions() -> QuerySet[Version]:
 
 def candidates(names: Sequence[str]) -> dict[str, list[Candidate]]:
     """The resolver's provider. A candidate's record is the id of its version."""
+    depends_on(*names)
     return candidates_among(served_versions().filter(package__handle__in=names))
 
 
@@ -52,8 +54,14 @@ def store_dependencies(version: Version, resolved_at: int) -> None:
     )
 
 
+def dependants_subject(handle: str) -> str:
+    """What the response cache calls the list of a deck's dependants."""
+    return f"dependants of {handle}"
+
+
 def dependants_of(package: Package) -> QuerySet[Package]:
     """The listed decks whose latest version requires it, most installed first."""
+    depends_on(dependants_subject(package.handle))
     requiring = Dependency.objects.filter(name=package.handle, direct=True).values("version")
     return (
         Package.objects.listed()

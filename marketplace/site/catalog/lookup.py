@@ -8,6 +8,7 @@ from marketplace.site.catalog.models import Package, StoredFile, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, handle_of
 from marketplace.site.catalog.status import status_of
 from marketplace.site.catalog.visibility import PUBLIC, Viewer, may_see
+from marketplace.site.common.caching import scope_to
 from marketplace.site.common.refusals import Gone
 
 
@@ -17,6 +18,7 @@ def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> 
 
 def find_by_handle(handle: str, viewer: Viewer = PUBLIC) -> Package:
     handle = escape_controls(handle).lower()
+    scope_to(handle)
     package = Package.objects.filter(handle=handle).first()
     if package is None:
         raise Http404(f"There is no package {handle}.")

@@ -3,12 +3,14 @@
 from marketplace.core.base.status import Status
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.visibility import PUBLIC, may_see
+from marketplace.site.common.caching import depends_on
 
 
 def status_of(subject: Package | Version) -> Status:
     package = subject.package if isinstance(subject, Version) else subject
     version = subject if isinstance(subject, Version) else None
-    successor = package.successor
+    if successor := package.successor:
+        depends_on(successor.handle)
     return Status(
         package.handle,
         version.number if version else "",

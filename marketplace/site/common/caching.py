@@ -1,28 +1,22 @@
-"""The cache of anonymous responses, each valid until the catalogue's revision changes.
+"""Which responses all anonymous visitors may share, and what each was made from.
 
-Each process has its own. All of them ask the database for the revision, so a change shows
-everywhere at once and there is nothing to purge.
+Views say so here. The gateway keeps those responses in `response_cache.py`.
 """
 
 import hashlib
-import threading
-import time
+from collections.abc import Iterator
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
-from cachetools import LRUCache
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.utils.cache import get_conditional_response, patch_cache_control, patch_vary_headers
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.utils.cache import patch_cache_control, patch_vary_headers
 from django.views.decorators.http import require_safe
 
-from marketplace.core.base.limits import KIB, MIB
 from marketplace.site.common.http import View
 from marketplace.site.common.revision import Revision, RevisionId
-
-CAPACITY = 16 * MIB
-LARGEST_BODY = MIB
 
 # A CDN may serve a package for this long after it is blocked.
 SHARED_SECONDS = 30
@@ -31,20 +25,87 @@ SHARED = f"public, max-age=0, s-maxage={SHARED_SECONDS}, must-revalidate"
 # Without this header, a cache may keep a 404, a 410 or a redirect for as long as it likes.
 UNSHARED = "private, no-cache"
 
-_DAY_SECONDS = 24 * 60 * 60
-_OVERHEAD_BYTES = 2 * KIB  # of a cached response, beside its body
-_IS_PUBLIC = "sandmarket.is_public"  # in a request's META
+_INPUTS = "sandmarket.inputs"  # in a request's META, once its response is known to be shareable
 
 
-class _Cached(NamedTuple):
-    revision: RevisionId
-    headers: dict[str, str]
-    body: bytes
+@dataclass
+class Inputs:
+    """What a response was made from. It is outdated when one of these changes."""
+
+    revision: RevisionId | None = None  # from before its view ran; None if that is not public
+    parameters: set[str] = field(default_factory=set)
+    # Packages' handles and the like. They count only if the response is about one package.
+    subjects: set[str] = field(default_factory=set)
+    is_about_a_package: bool = False
+    reads_catalogue: bool = False
+    may_keep: bool = True
+
+    @property
+    def scope(self) -> tuple[str, ...] | None:
+        """The subjects whose changes outdate it, or None where any change does."""
+        is_scoped = self.is_about_a_package and not self.reads_catalogue
+        return tuple(self.subjects) if is_scoped else None
 
 
-_cache: LRUCache[bytes, _Cached] = LRUCache(CAPACITY, lambda it: len(it.body) + _OVERHEAD_BYTES)
-_lock = threading.Lock()
-_may_keep = ContextVar("may_keep", default=True)
+_current: ContextVar[Inputs | None] = ContextVar("inputs", default=None)
+
+
+def _inputs() -> Inputs:
+    return _current.get() or Inputs()  # tasks and commands call the same code
+
+
+def scope_to(handle: str) -> None:
+    """The current response is about this package, so other packages' changes leave it valid.
+
+    Code that then reads other packages must call `depends_on` or `depends_on_catalogue`.
+    """
+    _inputs().is_about_a_package = True
+    depends_on(handle)
+
+
+def depends_on(*subjects: str) -> None:
+    """The current response shows something of these packages, or the lack of them."""
+    _inputs().subjects.update(subjects)
+
+
+def depends_on_catalogue() -> None:
+    """The current response shows something that a change to any package could alter."""
+    _inputs().reads_catalogue = True
+
+
+def keep_no_copy() -> None:
+    """Keep the current response out of the cache, as when it lags behind the revision."""
+    _inputs().may_keep = False
+
+
+class _WatchedQuery(QueryDict):
+    """Notes which parameters a view reads, so that the others make no difference to the cache."""
+
+    def __getitem__(self, key: str) -> Any:
+        _inputs().parameters.add(key)
+        return super().__getitem__(key)
+
+    def __contains__(self, key: object) -> bool:
+        _inputs().parameters.add(str(key))
+        return super().__contains__(key)
+
+    def getlist(self, key: str, default: Any = None) -> Any:
+        _inputs().parameters.add(key)
+        return super().getlist(key, default)
+
+    # A view that lists the parameters depends on all that it could ever be sent.
+
+    def __iter__(self) -> Iterator[str]:
+        keep_no_copy()
+        return super().__iter__()
+
+    def keys(self) -> Any:
+        keep_no_copy()
+        return super().keys()
+
+    def lists(self) -> Any:
+        keep_no_copy()
+        return super().lists()
 
 
 def public(view: View) -> View:
@@ -53,35 +114,37 @@ def public(view: View) -> View:
     @wraps(view)
     @require_safe
     def marked(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        request.META[_IS_PUBLIC] = True
-        if _is_anonymous_read(request):
-            # Read first: a change that lands while the view runs must outdate its response.
-            _revision(request)
-        return view(request, *args, **kwargs)
+        # The view gets its parameters from `GET` alone, or one visitor's could reach the next.
+        query, request.META["QUERY_STRING"] = request.META.get("QUERY_STRING", ""), ""
+        try:
+            request.GET = cast(Any, _WatchedQuery(query))
+            if is_anonymous_read(request):
+                _inputs().parameters.clear()  # parsing touched each of them
+                # Read first: a change that lands while the view runs must outdate its response.
+                _inputs().revision = Revision.current()
+            return view(request, *args, **kwargs)
+        finally:
+            request.META["QUERY_STRING"] = query
 
     return marked
 
 
-def keep_no_copy() -> None:
-    """Keep the current response out of the cache, because it lags behind the revision."""
-    _may_keep.set(False)
-
-
 def public_cache(get_response: View) -> View:
-    """The only place where the cache is read or filled. Middleware before it sees every hit."""
+    """Tells caches, our own among them, whether they may share each response."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        key = _key(request) if _is_anonymous_read(request) else None
-        if key and (cached := _look_up(key, request)):
-            return _or_not_modified(request, HttpResponse(cached.body, headers=cached.headers))
-
-        _may_keep.set(True)
-        response = get_response(request)
-        if not key:
+        is_anonymous, inputs = is_anonymous_read(request), Inputs()
+        outside = _current.set(inputs)
+        try:
+            response = get_response(request)
+        finally:
+            _current.reset(outside)
+        is_for_anyone = response.status_code == 200 and not response.cookies and inputs.may_keep
+        if not is_anonymous:
             patch_cache_control(response, private=True)
-        elif _IS_PUBLIC in request.META and _is_for_anyone(response):
-            _store(key, request, response)
-            return _or_not_modified(request, response)
+        elif inputs.revision and is_for_anyone:
+            _share(response)
+            request.META[_INPUTS] = inputs
         if response.get("Cache-Control") in (None, "private"):
             response["Cache-Control"] = UNSHARED
         return response
@@ -89,64 +152,22 @@ def public_cache(get_response: View) -> View:
     return middleware
 
 
-def _look_up(key: bytes, request: HttpRequest) -> _Cached | None:
-    with _lock:
-        cached = _cache.get(key)
-    return cached if cached and cached.revision == _revision(request) else None
-
-
-def _store(key: bytes, request: HttpRequest, response: HttpResponseBase) -> None:
-    """Give the response the headers that other caches need, and keep it if it is small."""
+def _share(response: HttpResponseBase) -> None:
     response.setdefault("Cache-Control", SHARED)
-    if not isinstance(response, HttpResponse):  # it is streamed
-        return
-    content = response.content
-    response["ETag"] = f'"{hashlib.sha256(content).hexdigest()[:32]}"'
-    if response["Content-Type"].startswith("text/html"):
-        patch_vary_headers(response, ["Cookie", "HX-Request"])
-    if len(content) <= LARGEST_BODY:
-        cached = _Cached(_revision(request), dict(response.headers), content)
-        with _lock:
-            _cache[key] = cached
+    if isinstance(response, HttpResponse):  # and not streamed
+        response["ETag"] = f'"{hashlib.sha256(response.content).hexdigest()[:32]}"'
+        if response["Content-Type"].startswith("text/html"):
+            patch_vary_headers(response, ["Cookie", "HX-Request"])
 
 
-def _revision(request: HttpRequest) -> RevisionId:
-    """The catalogue's revision, read once for each request."""
-    if "sandmarket.revision" not in request.META:
-        request.META["sandmarket.revision"] = Revision.current()
-    return cast(RevisionId, request.META["sandmarket.revision"])
+def shared_inputs(request: HttpRequest) -> Inputs | None:
+    """What the response to this request was made from, if other visitors may have it too."""
+    return request.META.get(_INPUTS)
 
 
-def _is_for_anyone(response: HttpResponseBase) -> bool:
-    return response.status_code == 200 and not response.cookies and _may_keep.get()
-
-
-def _or_not_modified(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
-    """A 304, where the client already has this response."""
-    if "HTTP_IF_NONE_MATCH" not in request.META:
-        return response
-    headed = cast(HttpResponse, response)  # only its headers are read
-    return get_conditional_response(request, response.get("ETag"), None, headed) or response
-
-
-def _is_anonymous_read(request: HttpRequest) -> bool:
+def is_anonymous_read(request: HttpRequest) -> bool:
     return (
         request.method in ("GET", "HEAD")
         and "HTTP_AUTHORIZATION" not in request.META
-        and settings.SESSION_COOKIE_NAME not in request.COOKIES
+        and settings.SESSION_COOKIE_NAME not in request.META.get("HTTP_COOKIE", "")
     )
-
-
-def _key(request: HttpRequest) -> bytes:
-    meta = request.META
-    parts = (
-        time.time() // _DAY_SECONDS,  # charts of recent days change at midnight
-        request.scheme,
-        meta.get("HTTP_HOST"),
-        request.path,
-        meta.get("QUERY_STRING"),
-        "gzip" in meta.get("HTTP_ACCEPT_ENCODING", ""),
-        meta.get("HTTP_HX_REQUEST"),
-        meta.get("HTTP_HX_HISTORY_RESTORE_REQUEST"),
-    )
-    return hashlib.sha256(ascii(parts).encode()).digest()

@@ -1,7 +1,8 @@
 """The ASGI application: an event loop waits for slow clients, so that no thread does.
 
-Every request then goes through Django's middleware and its view, on a pool of threads. Django's
-own ASGI handler would start a thread, and so a database connection, for each request.
+It answers from the response cache where it can. Every other request goes through Django's
+middleware and its view, on a pool of threads. Django's own ASGI handler would start a thread, and
+so a database connection, for each request.
 """
 
 import asyncio
@@ -11,8 +12,9 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
@@ -25,10 +27,14 @@ from django.http import (
     HttpResponseBase,
     StreamingHttpResponse,
 )
+from django.utils.cache import get_conditional_response
 
 from marketplace.core.base import limits
 from marketplace.site.common import errors
+from marketplace.site.common.caching import shared_inputs
 from marketplace.site.common.http import body_size
+from marketplace.site.common.response_cache import Entry, ResponseCache, headers_of
+from marketplace.site.common.revision import Changes, Revision, RevisionId
 
 # Two pools, so that slow publishes hold up no page. Each thread keeps a database connection.
 READ_THREADS = 5
@@ -48,12 +54,21 @@ logger = logging.getLogger(__name__)
 
 
 class Gateway:
-    def __init__(self, observe: Observer, is_unauthorised: Callable[[HttpRequest], bool]) -> None:
+    def __init__(
+        self,
+        observe: Observer,
+        is_unauthorised: Callable[[HttpRequest], bool],
+        changes_since: Callable[[RevisionId | None], Changes] = lambda known: Changes(
+            now := Revision.current(), {} if now == known else None
+        ),
+    ) -> None:
         """`is_unauthorised` tells from a write's headers alone that its view will refuse it."""
         self._django = BaseHandler()
         self._django.load_middleware()
         self._readers = ThreadPoolExecutor(READ_THREADS, "read")
         self._writers = ThreadPoolExecutor(WRITE_THREADS, "write")
+        # A thread of its own, so that slow pages hold up no cached one.
+        self._cache = ResponseCache(partial(_run, ThreadPoolExecutor(1, "changes"), changes_since))
         self._observe = observe
         self._is_unauthorised = is_unauthorised
 
@@ -68,14 +83,23 @@ class Gateway:
             return
         chunks = _body_chunks(receive)
         with closing(request):  # which closes the body too
-            if is_read:
-                response = await _run(self._readers, self._django.get_response, request)
-            else:
-                response = await self._write(request, chunks, body)
+            response = await (
+                self._read(request) if is_read else self._write(request, chunks, body)
+            )
         self._observe(request, response.status_code, time.perf_counter() - start)
         await self._send(response, send)
         if not is_read:
             await _drain(chunks)
+
+    async def _read(self, request: HttpRequest) -> HttpResponseBase | Entry:
+        is_conditional = "HTTP_IF_NONE_MATCH" in request.META
+        if entry := await self._cache.look_up(request):
+            return _or_not_modified(request, entry.response()) if is_conditional else entry
+        response = await _run(self._readers, self._django.get_response, request)
+        self._cache.store(request, response)
+        if is_conditional and shared_inputs(request):
+            return _or_not_modified(request, response)
+        return response
 
     async def _write(
         self, request: HttpRequest, chunks: AsyncIterator[bytes], body: IO[bytes]
@@ -93,15 +117,14 @@ class Gateway:
             return errors.server_error(request)
         return await _run(self._writers, self._django.get_response, request)
 
-    async def _send(self, response: HttpResponseBase, send: Send) -> None:
-        headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
-        headers += [(b"Set-Cookie", it.OutputString().encode()) for it in response.cookies.values()]
+    async def _send(self, response: HttpResponseBase | Entry, send: Send) -> None:
+        headers = response.headers if isinstance(response, Entry) else headers_of(response)
         await send(
             {"type": "http.response.start", "status": response.status_code, "headers": headers}
         )
         if isinstance(response, StreamingHttpResponse):
             await self._stream(response, send)
-        content = response.content if isinstance(response, HttpResponse) else b""
+        content = response.content if isinstance(response, Entry | HttpResponse) else b""
         await send({"type": "http.response.body", "body": content})
 
     async def _stream(self, response: StreamingHttpResponse, send: Send) -> None:
@@ -114,6 +137,12 @@ class Gateway:
                 await send({"type": "http.response.body", "body": chunk, "more_body": True})
         finally:
             await _run(self._readers, response.close)
+
+
+def _or_not_modified(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+    """A 304, where the client already has this response."""
+    headed = cast(HttpResponse, response)  # only its headers are read
+    return get_conditional_response(request, response.get("ETag"), None, headed) or response
 
 
 async def _run(pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Any) -> T:

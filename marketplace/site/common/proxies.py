@@ -15,18 +15,25 @@ def trusted_proxies(get_response: View) -> View:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         meta = request.META
-        proxy = _proxy(request)
-        meta["sandmarket.scheme"] = _scheme(request, proxy)  # see SECURE_PROXY_SSL_HEADER
-        if proxy:
+        scheme_of(request)
+        if proxy := _proxy(request):
             meta["REMOTE_ADDR"] = str(_client(proxy, meta.get("HTTP_X_FORWARDED_FOR", "")))
         return get_response(request)
 
     return middleware
 
 
-def _scheme(request: HttpRequest, proxy: Address | None) -> str | None:
+def scheme_of(request: HttpRequest) -> str | None:
+    """Worked out once, while the peer's address is still the proxy's."""
+    if "sandmarket.scheme" not in request.META:  # see SECURE_PROXY_SSL_HEADER
+        request.META["sandmarket.scheme"] = _scheme(request)
+    scheme: str | None = request.META["sandmarket.scheme"]
+    return scheme
+
+
+def _scheme(request: HttpRequest) -> str | None:
     forwarded = request.META.get("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
-    if proxy and forwarded in ("http", "https"):
+    if forwarded in ("http", "https") and _proxy(request):
         return str(forwarded)
     # TLS ends at a proxy. If requests from an unlisted one counted as plain HTTP, each would be
     # redirected for ever.

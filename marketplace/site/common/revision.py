@@ -19,6 +19,14 @@ class RevisionId(NamedTuple):
     epoch: str
 
 
+class Changes(NamedTuple):
+    """What has happened since an earlier revision."""
+
+    revision: RevisionId
+    # Each package's handle, or other subject, with its last change. None if anything may differ.
+    subjects: dict[str, int] | None
+
+
 class Revision(models.Model):
     """One row that counts the changes visitors can see. The search index and caches follow it.
 
@@ -50,7 +58,10 @@ class Revision(models.Model):
     @classmethod
     @contextmanager
     def advancing(cls) -> Iterator[int]:
-        """A transaction that changes the catalogue, one at a time. Yields the new number."""
+        """A transaction that changes the catalogue, one at a time.
+
+        Yields the new number, which must become the `revision` of each package that it changes.
+        """
         with transaction.atomic():
             revision, _ = cls.objects.select_for_update().get_or_create(pk=1)
             revision.number += 1

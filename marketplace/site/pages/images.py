@@ -38,6 +38,15 @@ def diagram(request: HttpRequest, kind: str, author: str, slug: str, number: str
 
 @public
 @sandboxed
+def thumbnail(request: HttpRequest, kind: str, author: str, slug: str, number: str) -> HttpResponse:
+    """For a list that was shown before this was drawn. It takes its styles from that page."""
+    return HttpResponse(
+        artwork_for(find_version(kind, author, slug, number), "thumbnail").thumbnail
+    )
+
+
+@public
+@sandboxed
 def package_badge(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
     version = find_version(kind, author, slug)
     label = status_of(version).marked(f"v{version.number}")

@@ -40,6 +40,7 @@ urlpatterns = [
     path(f"{PACKAGE}/badge.svg", images.package_badge, name="badge"),
     path(f"{VERSION}/card.png", images.card, name="card"),
     path(f"{VERSION}/diagram.svg", images.diagram, name="diagram"),
+    path(f"{VERSION}/thumbnail", images.thumbnail, name="thumbnail"),
     path("cards/home.png", images.home_card, name="home_card"),
     path("cards/tags/<text:tag>.png", images.tag_card, name="tag-card"),
     path("cards/u/<name:author>.png", images.author_card, name="author-card"),

@@ -9,13 +9,14 @@ PAGES = ["/w/acme/demo", "/w/acme/demo/1.0.0/card.png", "/api/v1/workflows/acme/
 
 
 @pytest.mark.parametrize("path", PAGES)
-def test_a_cdn_keeps_public_answers_briefly_and_browsers_always_ask(publish, client, path):
+def test_a_cdn_keeps_public_answers_briefly_and_browsers_always_ask(publish, visitor, path):
     publish()
-    first = client.get(path)
-    again = client.get(path, headers={"If-None-Match": first["ETag"]})
+    first = visitor.get(path)
+    again = visitor.get(path, headers={"If-None-Match": first.headers["ETag"]})
     assert again.status_code == 304
-    for response in (first, client.get(path), again):
-        assert response["Cache-Control"] == "public, max-age=0, s-maxage=30, must-revalidate"
+    for response in (first, visitor.get(path), again):
+        policy = response.headers["Cache-Control"]
+        assert policy == "public, max-age=0, s-maxage=30, must-revalidate"
 
 
 def test_a_cdn_keeps_nothing_personal_or_missing(publish, client, owner):

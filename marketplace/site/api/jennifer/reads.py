@@ -23,6 +23,7 @@ from marketplace.site.catalog.lookup import find_by_handle, find_version
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.status import status_of
 from marketplace.site.common import rates
+from marketplace.site.common.caching import scope_to
 from marketplace.site.common.downloads import download
 from marketplace.site.common.links import absolute
 from marketplace.site.common.refusals import BadInput
@@ -78,6 +79,7 @@ def deck(request: HttpRequest) -> HttpResponse:
 def resolve(request: HttpRequest) -> HttpResponse:
     name = deck_name(request.GET.get("name", ""))
     constraint = _constraint(request.GET.get("constraint", ""))
+    scope_to(name)
     published = candidates([name]).get(name, [])
     fitting = [c for c in published if not c.yanked and satisfies(c.version, constraint)]
     if not fitting:
