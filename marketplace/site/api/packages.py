@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router, Schema
 from ninja.decorators import decorate_view
 
+from marketplace.core.base import changelog
 from marketplace.core.base.wire import FileInfo, NotFound, Problem, VersionInfo
 from marketplace.core.workflows.summary import with_summary
 from marketplace.site.api.base import json_reply
@@ -66,7 +67,8 @@ def _reply(request: HttpRequest, version: Version) -> HttpResponse:
     package, status = version.package, status_of(version)
     siblings = package.versions.visible_to(PUBLIC).order_by("-precedence")
     numbers = list(siblings.values_list("pk", "number", "yanked"))
-    files = version.files.filter(installed=True).values_list("path", "blob", "size", "executable")
+    rows = sorted(version.files.values_list("path", "blob", "size", "executable", "installed"))
+    files = {row[0]: FileInfo(*row[:4]) for row in rows}
     if package.kind_info.has_run_summary:
         bring_up_to_date(version)  # or `update` would compare the output of two analysers
         analysis = with_summary(version.manifest, version.analysis)
@@ -86,6 +88,7 @@ def _reply(request: HttpRequest, version: Version) -> HttpResponse:
         url=absolute(request, version.get_absolute_url()),
         manifest=version.manifest,
         analysis=analysis,
-        files=[FileInfo(*file) for file in sorted(files)],
+        files=[files[path] for path, *_, installed in rows if installed],
+        changelog=files.get(changelog.path_among(files) or ""),
     )
     return json_reply(info)
