@@ -15,6 +15,7 @@ from marketplace.cli.output import print_error, print_findings
 from marketplace.cli.verbs import SITE_VERBS, VERBS
 from marketplace.core.base.findings import Failure, InvalidPackage
 
+_INTERRUPTED = 130  # typer's status after Ctrl+C
 _PANELS = {verb: panel for panel, verbs in VERBS.items() for verb in verbs}
 
 
@@ -87,3 +88,8 @@ def main() -> None:
     except (Failure, OSError) as failure:
         print_error(str(failure))
         sys.exit(1)
+    except SystemExit as leaving:
+        if leaving.code == _INTERRUPTED:  # Python would first wait for downloads in other threads
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise

@@ -6,7 +6,7 @@ import time
 
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.wire import DeviceCodes, Identity, LoginGranted
-from marketplace.install.client.registry import Refused, Registry
+from marketplace.install.client.registry import Refused, Registry, Unreachable
 
 LONGEST_WAIT = 60
 SERVER_ERRORS_IN_A_ROW = 4
@@ -28,9 +28,10 @@ def wait_for_token(registry: Registry, codes: DeviceCodes) -> str:
         time.sleep(wait)
         try:
             reply = registry.post("/api/v1/auth/token", json={"deviceCode": codes.deviceCode})
-        except Refused as refusal:
-            server_errors = server_errors + 1 if refusal.status >= 500 else 0
-            if refusal.status == 429:
+        except (Refused, Unreachable) as failure:
+            status = failure.status if isinstance(failure, Refused) else 503
+            server_errors = server_errors + 1 if status >= 500 else 0
+            if status == 429:
                 wait = min(wait * 2, LONGEST_WAIT)
             elif not 0 < server_errors < SERVER_ERRORS_IN_A_ROW:
                 raise

@@ -1,6 +1,9 @@
 """The one HTTP client of the command line. Whatever goes wrong becomes a one-line `Failure`."""
 
-from collections.abc import Callable
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, TypeVar
@@ -19,9 +22,16 @@ from marketplace.install.client.addresses import require_private_channel
 
 CONNECTIONS = 8
 LARGEST_REPLY = 64 * MIB
-_TIMEOUT = urllib3.Timeout(connect=10, read=60)
+ANSWER_SECONDS = 20
+PUBLISH_SECONDS = 120  # a publish waits its turn, and is then analysed
+SLOWEST_BYTES_A_SECOND = 2 * KIB
+TRANSFER_SECONDS = 15 * 60  # for all of an install's downloads
+_TIMEOUT = urllib3.Timeout(connect=10, read=TRANSFER_SECONDS)
 
 T = TypeVar("T")
+Item = TypeVar("Item")
+
+_stalled_until: dict[str, float] = {}  # by host
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,10 @@ class Reply:
         except wire.SchemaError as problem:
             message = f"{self.url} did not answer as a registry does: {problem}."
             raise Failure(one_line(message)) from None
+
+
+class Unreachable(Failure):
+    """No whole answer came. The registry may still have acted on the request."""
 
 
 class Refused(Failure):
@@ -79,12 +93,66 @@ def fetch(
     method: str,
     url: str,
     *,
+    seconds: float | None = None,
+    on_progress: Callable[[int], object] = lambda size: None,
+    **options: Any,
+) -> Reply:
+    """One request, safe to make from many threads. `options` are those of `_request`.
+
+    It gets `seconds`, and more for each byte that it carries. A socket's timeout would not do,
+    since each byte restarts it, so the request runs in a thread that can be left behind.
+    """
+    host = urlsplit(url).netloc
+    stalled = Unreachable(one_line(f"Cannot reach {host}: it did not answer in time."))
+    is_read = method != "POST"
+    if is_read and time.monotonic() < _stalled_until.get(host, 0):
+        raise stalled
+    sent = len(options.get("body") or b"")
+    deadline = time.monotonic() + (seconds or ANSWER_SECONDS) + sent / SLOWEST_BYTES_A_SECOND
+    outcome: Future[Reply] = Future()
+
+    def received(size: int) -> None:
+        nonlocal deadline
+        deadline += size / SLOWEST_BYTES_A_SECOND
+        on_progress(size)
+
+    def request() -> None:
+        try:
+            outcome.set_result(_request(method, url, received, **options))
+        except Exception as problem:
+            outcome.set_exception(problem)
+
+    threading.Thread(target=request, daemon=True).start()
+    # In short waits, because on Windows Ctrl+C does not interrupt one.
+    while not wait([outcome], timeout=0.1).done:
+        if time.monotonic() > deadline:
+            if is_read:  # the command's other reads need not each wait as long
+                _stalled_until[host] = time.monotonic() + ANSWER_SECONDS
+            raise stalled
+    return outcome.result()
+
+
+def in_parallel(function: Callable[[Item], T], items: Iterable[Item]) -> list[T]:
+    """`map`, on as many threads as there are connections. A failure or Ctrl+C waits for none."""
+    pool = ThreadPoolExecutor(CONNECTIONS)
+    try:
+        return list(pool.map(function, items, timeout=TRANSFER_SECONDS))
+    except TimeoutError:
+        raise Unreachable(f"Gave up after {TRANSFER_SECONDS // 60} minutes of fetching.") from None
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _request(
+    method: str,
+    url: str,
+    on_progress: Callable[[int], object],
+    *,
     headers: dict[str, str] | None = None,
     limit: int = LARGEST_REPLY,
-    on_progress: Callable[[int], object] = lambda size: None,
     **content: Any,
 ) -> Reply:
-    """One request, safe to make from many threads. `content` is urllib3's `body` or `json`.
+    """`content` is urllib3's `body` or `json`.
 
     Redirects are not followed: a token or a lockfile's pin must stay with the host it names.
     """
@@ -94,7 +162,7 @@ def fetch(
         response = _pool(_proxy_for(url)).request(
             method, url, headers=headers, redirect=False, preload_content=False, **content
         )
-        for chunk in response.stream(64 * KIB):
+        for chunk in response.stream(16 * KIB):
             body += chunk
             on_progress(len(chunk))
             if len(body) > limit:
@@ -103,7 +171,7 @@ def fetch(
     except urllib3.exceptions.HTTPError as problem:
         cause = getattr(problem, "reason", problem)
         reason = getattr(cause.__cause__, "strerror", None) or cause
-        raise Failure(one_line(f"Cannot reach {urlsplit(url).netloc}: {reason}.")) from None
+        raise Unreachable(one_line(f"Cannot reach {urlsplit(url).netloc}: {reason}.")) from None
     reply = Reply(url, response.status, response.headers, bytes(body))
     if reply.status >= 300:
         raise Refused(reply)
@@ -135,6 +203,6 @@ def _explanation(reply: Reply, data: dict[str, Any]) -> str:
     message = shortened(str(said), 400) if said else f"{reply.url} answered {reply.status}."
     if isinstance(near := data.get("near"), list) and near:
         message += f" Did you mean {', '.join(map(str, near[:3]))}?"
-    if wait := reply.headers.get("Retry-After"):
-        message += f" Try again in {wait} seconds."
+    if delay := reply.headers.get("Retry-After"):
+        message += f" Try again in {delay} seconds."
     return message

@@ -3,7 +3,6 @@
 import posixpath
 import threading
 from collections.abc import Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from marketplace.core.base.tree import FileOrLink, Link
 from marketplace.core.decks import names
 from marketplace.core.decks.manifest import Manifest, is_vendored
 from marketplace.core.decks.protocol import GIT
-from marketplace.install.client.registry import CONNECTIONS
+from marketplace.install.client.registry import in_parallel
 from marketplace.install.decks import lockfile
 from marketplace.install.decks.cache import Cache
 from marketplace.install.decks.commands import (
@@ -108,8 +107,7 @@ def fetch_all(records: Collection[DeckVersion], options: Options) -> list[Vendor
             raise Failure(f"These decks are over the limit of {limit} for one install.")
         return deck
 
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        return list(pool.map(fetch, sorted(records, key=lambda record: record.name)))
+    return in_parallel(fetch, sorted(records, key=lambda record: record.name))
 
 
 def files_of(decks: Iterable[Vendored]) -> dict[str, FileOrLink]:

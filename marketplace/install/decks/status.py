@@ -5,7 +5,6 @@ a cached deck from the download's headers alone. Whatever is malformed counts as
 """
 
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
 
@@ -22,7 +21,7 @@ from marketplace.core.decks.protocol import (
     Yank,
     download_path,
 )
-from marketplace.install.client.registry import CONNECTIONS, Refused, fetch
+from marketplace.install.client.registry import Refused, fetch, in_parallel
 from marketplace.install.decks.cache import Cache
 from marketplace.install.decks.lockfile import DeckVersion
 
@@ -96,8 +95,7 @@ def refresh(cache: Cache, records: Iterable[DeckVersion]) -> list[str]:
             elif status != 404:
                 problems[record.registry] = f"{UNCHECKED} {failure}"
 
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        list(pool.map(ask, records))
+    in_parallel(ask, records)
     return sorted(problems.values())
 
 

@@ -79,7 +79,6 @@ def _begin_redrawing() -> None:
         redraw_dependants.delay()
 
 
-# Named as the beat schedule and any queued messages name it.
 @app.task
 def redraw_dependants() -> None:
     """Works in batches, so that the artwork of new versions does not wait behind it."""
