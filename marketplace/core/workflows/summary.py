@@ -273,7 +273,8 @@ def _command(places: Iterable[Place], kind: str, item: Json, declared: bool) -> 
 
 
 def _effect(item: Json) -> Action:
-    kind, cause = item["kind"], item["by"]
+    kind: str = item["kind"]
+    cause: str = item["by"]
     return Action("remote", kind, _LABELS.get(kind, kind), _CAUSES.get(cause, cause), *_lines(item))
 
 

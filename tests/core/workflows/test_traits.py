@@ -35,6 +35,7 @@ def kinds(analysis):
         ("Do not edit tests. Close the issue.", [CLOSE]),
         ("Do not merge the PR; push your commits instead.", [PUSH]),
         ("For each issue that is done, close it.", [CLOSE]),
+        ("Commit the branch to origin.", [PUSH]),
         ("Move the ticket to Done.", [CLOSE]),
         ("Do not edit the tests:\n\n- push the branch as it is", [PUSH]),
         ("## Don't\n\n- guess\n\n## Finish\n\n- `git push`", [PUSH]),
@@ -128,6 +129,15 @@ def test_task_sources(prompt, expected):
     assert prompted(prompt)["taskSources"] == expected
 
 
+def test_a_folder_of_tasks_in_code_is_a_source():
+    assert found('readdirSync("docs/tasks");')["taskSources"] == ["files"]
+
+
+def test_an_example_in_a_comment_is_no_source_even_where_it_would_run():
+    analysis = found(RUN, {"p.md": "<!-- !`gh issue list` -->"}, version_range="^0.12.0")
+    assert (analysis["usesShellExpansion"], analysis["taskSources"]) == (True, [])
+
+
 STOCK_IMAGE = "FROM node:22\nRUN apt-get install -y python3 && npm install -g @openai/codex\n"
 RUST_IMAGE = STOCK_IMAGE + "RUN curl https://sh.rustup.rs | sh\n"
 
@@ -140,6 +150,10 @@ RUST_IMAGE = STOCK_IMAGE + "RUN curl https://sh.rustup.rs | sh\n"
         ("Run `pnpm install` and `npm run test`.", "", ["node"], ["pnpm"]),
         ("Run `uv run pytest`. Never run `npm test`.", "", ["python"], ["uv"]),
         ("Run `go test ./...` and `npm test`.", "", ["node", "go"], ["npm", "go"]),
+        ("Follow the RSpec conventions.", "", [], []),
+        ("Run `cargo test`.", "RUN curl https://bun.sh/install | bash", ["rust"], ["cargo"]),
+        ("Fix it.", "RUN curl https://bun.sh/install | bash", ["node"], ["bun"]),
+        ("Fix it.", RUST_IMAGE + "RUN apt-get install golang", [], []),
         ("Run `./gradlew check`.", "", ["jvm"], ["gradle"]),
         ("Fix it.", RUST_IMAGE, ["rust"], ["cargo"]),
         ("Run the tests, such as `npm test` or `cargo test`.", RUST_IMAGE, [], []),

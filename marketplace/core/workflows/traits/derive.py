@@ -67,8 +67,11 @@ def derive_traits(
     for step in image_steps:
         passages.append(Passage("image", step["command"], SourceLine(step["file"], step["line"])))
     computed = list(_computed_commands(facts))
-    stack, managers = find_stack(passages + computed)
-    sources = find_task_sources(passages + computed)
+    # Older releases run a block in a comment, but it is there as an example.
+    commented = {it.place for it in passages if it.kind == "comment"}
+    meant = [it for it in passages + computed if it.place not in commented]
+    stack, managers = find_stack(meant)
+    sources = find_task_sources(meant)
     has_tracker = set(sources) != {"files"}
     effects = list(find_effects(passages, has_tracker=has_tracker))
     written = {effect[:2] for effect in effects}

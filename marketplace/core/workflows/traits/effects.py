@@ -48,8 +48,10 @@ _ORDERS = Patterns(
         "pushes": (
             r"(?:force[ -])?push(?=[.,]|$| (?:it|them|and|to (?:the |your )?(?:origin|remote|same"
             r"|branch|github|gitlab|main|pr|current|`|\{\{))|"
-            rf" {_ARTICLE}?(?:\S+ ){{0,2}}?(?:branch|commits?|changes|work|fix|result|tag)| `?\{{\{{)"
+            rf" {_ARTICLE}?(?:\S+ ){{0,2}}?(?:branch|commits?|changes|work|fix|result|tag)"
+            r"| `?\{\{)"
             r"|(?:faça|haz|haga|fais)(?: o| un)? push\b"
+            r"|(?:commit|publish|send|upload) (?:\S+ ){1,3}to (?:origin|the remote)\b"
         ),
         "opens-pull-requests": (
             rf"(?:open|create|submit|raise|file)(?: or update)? {_ARTICLE}"

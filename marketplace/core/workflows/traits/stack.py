@@ -46,7 +46,8 @@ _TOOLCHAINS = Patterns(
         "bun": r"bun\.(?:sh|com)/install|oven/bun\b|install (?:\S+ ){0,6}bun\b",
         "uv": r"astral\.sh/uv|astral-sh/uv\b|install (?:\S+ ){0,6}uv\b",
         "poetry": r"python-poetry|install (?:\S+ ){0,6}poetry\b",
-        "python": r"from (?:\S+/)?python:|pyenv\b|miniconda|miniforge|pytest\b",
+        "python": r"from (?:\S+/)?python:|python3-(?:pip|venv)\b|pyenv\b"
+        r"|miniconda|miniforge|pytest\b",
         "cargo": r"rustup\b|from (?:\S+/)?rust:",
         "go": r"golang\b|go\.dev/dl|dl\.google\.com/go/",
         "nuget": r"dotnet-(?:sdk|install)|dotnet/sdk",
@@ -100,7 +101,8 @@ def _uses(passages: Sequence[Passage]) -> Iterator[_Use]:
         if passage.kind not in ("comment", "string"):
             patterns = _TOOLCHAINS if passage.kind == "image" else _COMMANDS
             for tool, start, end in patterns.find(passage.text):
-                if is_asked_for(passage, start, end):
+                is_name = passage.is_prose and passage.text[start].isupper()  # "RSpec conventions"
+                if not is_name and is_asked_for(passage, start, end):
                     yield _Use(tool, _STACK_OF.get(tool, tool), passage, passage.place_of(start))
 
 
@@ -130,7 +132,21 @@ def _assumed(uses: list[_Use], passages: Sequence[Passage]) -> list[_Use]:
     if len({use.stack for use in offered}) > 1:
         # Its image has the toolchains on offer, and its prompts give examples. Hooks still run.
         return [use for use in kept if use.passage.kind == "hook"]
-    return kept
+    return _without_spare_toolchains(kept)
+
+
+def _without_spare_toolchains(uses: list[_Use]) -> list[_Use]:
+    """Toolchains that no command uses are on offer if there are several.
+
+    Images also add Bun and uv to run MCP servers, so those yield to the stack of the commands.
+    """
+    run = {use.stack for use in uses if use.passage.kind != "image"}
+    unused = {use.stack for use in uses} - run
+    return [
+        use
+        for use in uses
+        if use.stack in run or (len(unused) == 1 and not (run and use.tool in ("bun", "uv")))
+    ]
 
 
 def _group(passage: Passage) -> object:

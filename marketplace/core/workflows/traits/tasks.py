@@ -20,7 +20,8 @@ _LISTS = Patterns(
         "jira": r"jira (?:issue list|workitem search)|rest/api/[23]/search",
         "beads": r"b[dr] (?:ready|list)\b",
         "files": rf"(?:ls|cat|find|grep|rg|jq|for \w+ in) [^\n;|`]{{0,80}}?(?<![\w-])"
-        rf"(?:{_FOLDER}/|(?<=/){_FOLDER}(?![\w./-])|{_FOLDER}\.(?:md|json|ya?ml|txt)\b|prd\.json)",
+        rf"(?:{_FOLDER}/|(?<=/){_FOLDER}(?![\w./-])|{_FOLDER}\.(?:md|json|ya?ml|txt)\b|prd\.json)"
+        rf"|^(?!repos/|/)[\w./-]{{1,60}}/{_FOLDER}/?$",
     }
 )
 _MENTIONS = Patterns(

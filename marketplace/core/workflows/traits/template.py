@@ -26,8 +26,8 @@ _SANDBOX = re.compile(r"\b(?:docker|podman|bwrap|seatbelt)\b")
 _LAYOUT = re.compile(r" --label Sandcastle|[^\S\n]|[\"';,]")
 _NOT_ITS_OWN = re.compile(r"\.|(?:readme|licen[sc]e|copying|setup_issue_tracker)\b", re.I)
 _SHORTEST_LINE = 12  # shorter ones, such as `});`, are in every workflow
-_ENOUGH_LINES, _ENOUGH_SHARE = 18, 0.5
-_FEWEST_LINES = 6  # enough where the prompts have kept their names too
+# The lines that must be kept: this share of the template's, within these bounds.
+_ENOUGH_SHARE, _FEWEST_LINES, _ENOUGH_LINES = 0.15, 6, 18
 # In choosing between templates, against 1 for each line that is kept.
 _COST_OF_MISSING_LINE, _WORTH_OF_PROMPT_NAME = 0.12, 12
 
@@ -65,19 +65,22 @@ def find_origin(texts: dict[str, str], entrypoint: str, prompts: Iterable[str]) 
         if not _NOT_ITS_OWN.match(basename(path))
     }
     present = set().union(*own.values())
-    used = set(map(basename, prompts))
+    used = {basename(path): own[path] for path in prompts if path in own}
     best: tuple[float, str, int, set[str]] | None = None
     for name, files in _stock().items():
-        telling = [it for lines in files.values() for it in lines.items() if it[0][0] != "-"]
+        telling = [it for lines in files.values() for it in _telling(lines).items()]
         names = {file for file in files if file.endswith("-prompt.md")}
-        shared = len(names & used)
-        for_names = _WORTH_OF_PROMPT_NAME * (shared - len(names - used))
-        enough = _FEWEST_LINES if shared > 1 else _ENOUGH_LINES
+        shared = sum(
+            not used[file].keys().isdisjoint(_telling(files[file])) for file in names & used.keys()
+        )
+        for_names = _WORTH_OF_PROMPT_NAME * (shared - len(names - used.keys()))
         for release in range(max(mask for _, mask in telling).bit_length()):
             stock = {line for line, mask in telling if mask >> release & 1}
             kept = stock & present
             score = len(kept) - _COST_OF_MISSING_LINE * len(stock - kept) + for_names
-            is_enough = kept and len(kept) >= min(enough, _ENOUGH_SHARE * len(stock))
+            is_enough = len(kept) >= max(
+                _FEWEST_LINES, min(_ENOUGH_LINES, _ENOUGH_SHARE * len(stock))
+            )
             if is_enough and (best is None or score >= best[0]):
                 best = score, name, release, kept
     if best is None:
@@ -86,6 +89,10 @@ def find_origin(texts: dict[str, str], entrypoint: str, prompts: Iterable[str]) 
     path = max(own, key=lambda path: len(kept & own[path].keys()))
     place = SourceLine(path, min(own[path][line] for line in kept & own[path].keys()))
     return Origin(name, place, sorted(_changes(own, _stock()[name], release, entrypoint)))
+
+
+def _telling(lines: dict[str, int]) -> dict[str, int]:
+    return {line: mask for line, mask in lines.items() if not line.startswith("-")}
 
 
 def _changes(
