@@ -13,14 +13,17 @@ from benchmarks.harness.peers import CACHE
 from benchmarks.harness.report import Row
 from benchmarks.harness.timing import Side, compare, timed
 from marketplace.core.base.files import FileSet
+from marketplace.core.workflows.layout import FOLDER, moved_path
 from tests.builders import workflow_files, write_folder
 from tests.services.environment import new_user_environment
 from tests.services.sandmarket import SANDMARKET, Site
 from tests.services.sandmarket import run as run_command
 
 SHADCN_VERSION = "4.24.1"
+MOVED = f"{FOLDER}/moved"
 RUNS = 9
 TARGET = 3
+RELOCATING_TARGET = 2
 
 
 def run(seed: int) -> Iterator[Row]:
@@ -42,6 +45,12 @@ def run(seed: int) -> Iterator[Row]:
             work, peer = f"Add a workflow of {size} files", f"shadcn {SHADCN_VERSION}"
             yield Row(work, peer, medians["ours"], medians["theirs"], TARGET)
 
+            # shadcn cannot relocate, so its side does the same work as above.
+            sides["ours"] = _side([*commands["ours"], "--as", "moved"], files, site, MOVED)
+            medians = compare(sides, range(RUNS), warm_up=[0])
+            work = f"Add and relocate a workflow of {size} files (the peer only adds)"
+            yield Row(work, peer, medians["ours"], medians["theirs"], RELOCATING_TARGET)
+
 
 def _shadcn() -> Path:
     prefix = CACHE / f"shadcn-{SHADCN_VERSION}"
@@ -53,7 +62,7 @@ def _shadcn() -> Path:
     return program
 
 
-def _side(command: list[object], files: FileSet, site: Site) -> Side[int]:
+def _side(command: list[object], files: FileSet, site: Site, folder: str = FOLDER) -> Side[int]:
     # REGISTRY_URL keeps any request for shadcn's own registry on this machine.
     quiet = {"DO_NOT_TRACK": "1", "REGISTRY_URL": f"{site.url}/r", "no_proxy": "127.0.0.1"}
     environment = new_user_environment(site.folder / "home") | quiet
@@ -67,7 +76,8 @@ def _side(command: list[object], files: FileSet, site: Site) -> Side[int]:
         (project / "package.json").write_text(json.dumps({"name": "demo", "type": "module"}))
         milliseconds = timed(add)(project)
         for path in files.keys() - {"workflow.json"}:
-            assert (project / path).read_bytes() == files[path].content, path
+            written = (project / moved_path(path, folder)).read_bytes()
+            assert written.replace(folder.encode(), FOLDER.encode()) == files[path].content, path
         return milliseconds
 
     return side

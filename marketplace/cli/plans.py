@@ -140,9 +140,14 @@ def show_steps(steps: list[str]) -> None:
 
 def show_notes(release: Release) -> None:
     if notes := release.manifest.get("postInstallNotes"):
-        heading("Notes from the author")
-        for text in notes.replace("\r\n", "\n").strip("\n").split("\n"):
-            line(("  │ ", "dim"), text.expandtabs(4))
+        show_quoted("Notes from the author", notes)
+
+
+def show_quoted(title: str, notes: str) -> None:
+    """An author's words, set apart so that they cannot pass for ours."""
+    heading(title)
+    for text in notes.replace("\r\n", "\n").strip("\n").split("\n"):
+        line(("  │ ", "dim"), text.expandtabs(4))
 
 
 def _row(step: Step) -> list[Cell]:

@@ -78,6 +78,8 @@ def _show(upgrades: list[Upgrade], plan: Plan, diff: bool) -> None:
         if number:
             line()
         show_upgrade(upgrade)
+        for entry in upgrade.notes:
+            plans.show_quoted(f"Release notes for {entry.version}", entry.text)
     plans.show_files(plan, diff)
 
 
@@ -119,6 +121,7 @@ def _json(found: Update, risks: list[Risk]) -> dict[str, object]:
             "range": upgrade.range,
             "registry": upgrade.release.registry,
             **plans.status_json(upgrade.release.status),
+            "releaseNotes": [asdict(entry) for entry in upgrade.notes],
             "newCommands": upgrade.new_runs,
             "changedCode": [file.name for file in upgrade.changes.opaque],
             "changes": _changes_json(upgrade) if upgrade.base else None,

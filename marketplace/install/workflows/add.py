@@ -61,7 +61,9 @@ def prepare_add(
             copy = _moved_aside(project, copy)
         except CannotMove as refusal:
             unmovable = str(refusal)
-    upgrade = old and Upgrade(old, fetch_base(old, release), release, npm_range, files, copy)
+    upgrade = None
+    if old:
+        upgrade = Upgrade(old, fetch_base(old, release), release, npm_range, files, copy)
     release, files = copy.release, copy.files
     plan = _plan_add(project, release.handle, copy.as_installed(npm_range), files)
     warnings = advice.warnings(project.root, release, plan) + [

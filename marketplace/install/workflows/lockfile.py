@@ -114,7 +114,7 @@ def dumps(lock: Lock) -> File:
 
 def _entry(installed: Installed) -> dict[str, Any]:
     entry = to_builtins(structs.replace(installed, files=dict(sorted(installed.files.items()))))
-    defaults = {"folder": FOLDER, "image": None, "manifest": {}}
+    defaults: dict[str, object] = {"folder": FOLDER, "image": None, "manifest": {}}
     return {key: value for key, value in entry.items() if (key, value) not in defaults.items()}
 
 

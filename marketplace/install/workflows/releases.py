@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
 
-from marketplace.core.base import versions, wire
+from marketplace.core.base import changelog, limits, versions, wire
 from marketplace.core.base.files import File, FileSet, with_insertions
 from marketplace.core.base.findings import Failure
-from marketplace.core.base.limits import KIB
 from marketplace.core.base.status import Status
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.layout import FOLDER, published_path
@@ -37,6 +36,7 @@ class Release:
     analysis: Json
     files: Pins
     status: Status
+    changelog: Pins  # its CHANGELOG.md, if it has one, installed or not
     # In a relocated copy, the manifest, the analysis and the files have the paths of this folder.
     folder: str = FOLDER
     image: str | None = None
@@ -50,6 +50,13 @@ class Release:
 
     def download(self, progress: Progress) -> FileSet:
         return download(self.registry, self.handle, self.version, self.files, progress)
+
+    def notes_since(self, version: str, progress: Progress) -> list[changelog.Entry]:
+        found = download(self.registry, self.handle, self.version, self.changelog, progress)
+        texts = (file.text for file in found.values())
+        return [
+            it for text in texts for it in changelog.entries_between(text, version, self.version)
+        ]
 
     def best(self, npm_range: str | None) -> str | None:
         """The version of this workflow that a range gets today. Only a pin gets a yanked one."""
@@ -96,6 +103,7 @@ def fetch_release(registry: str, handle: str, version: str | None = None) -> Rel
         manifest=info.manifest,
         analysis=info.analysis,
         files=files,
+        changelog=_changelog(info.changelog),
         status=Status(
             handle,
             info.version,
@@ -124,7 +132,7 @@ def download(registry: str, handle: str, version: str, pins: Pins, progress: Pro
         pin = pins[path]
         url = f"/w/{handle}/{version}/raw/{quote(path)}"
         # The slack leaves room for an error page in place of a small file.
-        reply = Registry(registry).get(url, limit=pin.size + 64 * KIB, on_progress=progress)
+        reply = Registry(registry).get(url, limit=pin.size + 64 * limits.KIB, on_progress=progress)
         file = File(reply.body, pin.executable)
         if (file.sha256, len(file.content)) != (pin.sha256, pin.size):
             raise Failure(
@@ -179,6 +187,12 @@ def _problem(info: wire.VersionInfo, handle: str, version: str | None, files: Pi
     if not files or len(files) != len(info.files):
         return "it lists a file twice, or none at all"
     return pins_problem(files)
+
+
+def _changelog(file: wire.FileInfo | None) -> Pins:
+    if file and changelog.path_among([file.path]) and 0 <= file.size <= limits.README_BYTES:
+        return {file.path: Pin(file.sha256, file.size)}
+    return {}
 
 
 def _same(one: str, other: str) -> bool:

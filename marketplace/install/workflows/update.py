@@ -1,10 +1,11 @@
 """`update`: which version to move to, what is new in it, and its merge with the local edits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import count
 
+from marketplace.core.base.changelog import Entry
 from marketplace.core.base.diff import is_binary, is_too_large, plain, renames
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import Failure
@@ -45,6 +46,7 @@ class Upgrade:
     range: str | None
     files: FileSet  # those of the release
     copy: Copy  # the release, in the workflow's folder
+    notes: list[Entry] = field(default_factory=list)  # of the versions that it passes
 
     @property
     def installed_release(self) -> Release | None:
@@ -161,7 +163,8 @@ def _find_upgrade(spec: PackageSpec, installed: Installed, progress: Progress) -
         return release
     files = release.download(progress)
     copy = copy_in(installed.folder, release, files)
-    return Upgrade(installed, base, release, npm_range, files, copy)
+    notes = release.notes_since(installed.version, progress)
+    return Upgrade(installed, base, release, npm_range, files, copy, notes)
 
 
 def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> Iterator[str]:

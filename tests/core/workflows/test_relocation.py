@@ -88,6 +88,7 @@ def test_a_folder_named_like_one_of_its_own():
         ("a.md", "~/.sandcastle/a.md https://e.test/.sandcastle/a.md app/.sandcastle/a.md"),
         ("a.md", "Never edit `.sandcastle/` or .sandcastle/**."),
         ("setup.sh", 'ROOT_DIR="$(dirname "$0")/«../».."; cat "$(dirname "$0")/a.md"'),
+        ("setup.sh", "mkdir -p .sandcastle && git add .sandcastle; ls # in .sandcastle"),
         ("tsconfig.json", '{"extends": "«../»../tsconfig.json"}'),
         (
             "Dockerfile",
@@ -108,6 +109,7 @@ def test_paths_in_other_files(path, text):
         "docker({« IMAGE,» env: {} });",
         "const options = {}; docker(«{ IMAGE, ...»options« }»);",
         'docker({ imageName: "the-authors" });',
+        'docker({ imageName: process.env.BOX« ?? "sandcastle-x:local"» });',
         'import { podman as box } from "@ai-hero/sandcastle/sandboxes/podman"; box(«{ IMAGE }»);',
         'import * as all from "@ai-hero/sandcastle/sandboxes/podman"; all.podman(«{ IMAGE }»);',
         'const { podman } = await import("@ai-hero/sandcastle/sandboxes/podman");'
@@ -127,6 +129,9 @@ def test_a_workflow_with_a_dockerfile_gets_its_own_image(code):
         calling('hooks: { sandbox: { onSandboxReady: [{ command: "cd .sandcastle && make" }] } }'),
         'const own = (name) => join(__dirname, name); fs.readFileSync(own(".env"));',
         "/\\.sandcastle\\/a\\.md/.test(process.argv[2]);",
+        'import { execSync } from "node:child_process"; execSync("docker build .sandcastle");',
+        'import { execSync as x } from "child_process"; x("npx sandcastle docker build-image");',
+        'import { execSync as x } from "child_process"; x("cat ../a", { cwd: __dirname });',
         "const make = process.argv[2] ? docker : null;",
         "docker({ imageName: `sandcastle:${path.basename(process.argv[2])}` });",
     ],

@@ -179,3 +179,19 @@ def test_an_update_follows_a_site_to_its_new_address(moved, registry, has_newer)
     assert moved.lock["acme/demo"]["registry"] == new_site.url
     merged = moved.read("demo/main.ts")
     assert "// mine" in merged and ("// theirs" in merged) == has_newer
+
+
+def test_an_update_prints_the_release_notes_that_it_passes(moved, registry):
+    notes = File(b"## 1.2.0\nThird \x1b[2J\n## 1.1.0\nSecond\n## 1.0.0\nFirst\n")
+    record = registry.publish("1.2.0", FILES | {"prompt.md": "new"})
+    record["changelog"] = {
+        "path": "CHANGELOG.md",
+        "sha256": notes.sha256,
+        "size": len(notes.content),
+        "executable": False,
+    }
+    registry.replies["/w/acme/demo/1.2.0/raw/CHANGELOG.md"] = notes.content
+    (update,) = moved.run("update", "--dry-run", "--json").json["updates"]
+    assert [entry["version"] for entry in update["releaseNotes"]] == ["1.2.0", "1.1.0"]
+    out = moved.run("update", "--yes").out
+    assert "│ Third" in out and "│ Second" in out and "First" not in out and "\x1b" not in out

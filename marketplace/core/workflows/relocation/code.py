@@ -43,7 +43,10 @@ _HARMLESS = (
     *("startsWith", "endsWith", "includes", "has", "Set", "createRequire"),
 )
 _NAMES_FOLDER = re.compile(r"(?:\./|/|(?:\.\./)+|\$\{[^{}]*\}/|/\S*/workspace/)?\.sandcastle/?")
-_STAYS = re.compile(rf"(\./)?(\.\.|\.env(?!\.example)[\w.]*|{'|'.join(WRITTEN_BY_RUNS)})(/\S*)?")
+# A path that would stay in `.sandcastle/` or leave it, or a command that holds the latter.
+_STAYS = re.compile(
+    rf"(\./)?(\.\.|\.env(?!\.example)[\w.]*|{'|'.join(WRITTEN_BY_RUNS)})(/\S*)?|.* \.\.([/ ].*)?"
+)
 
 
 class Source:

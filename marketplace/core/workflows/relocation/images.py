@@ -36,12 +36,19 @@ def name_images(move: Move, source: Source) -> bool:
         elif options.type != "object":
             insert(options.start_byte, f"{{ {option}, ...")
             insert(options.end_byte, " }")
-        elif any(spelling(part(it, "key") or it) == "imageName" for it in children(options)):
-            continue
+        elif given := [it for it in children(options) if _key(it) == "imageName"]:
+            value = part(given[-1], "value")
+            if not value or not re.fullmatch(r"process\.env\.\w+", written(value)):
+                continue
+            insert(value.end_byte, f' ?? "{image_name(move.name)}"')
         else:
             insert(options.start_byte + 1, f" {option}{',' if children(options) else ' '}")
         added = True
     return added
+
+
+def _key(member: Node) -> str:
+    return spelling(part(member, "key") or member)
 
 
 def _factories(move: Move, source: Source) -> Iterator[Node]:

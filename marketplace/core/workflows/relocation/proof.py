@@ -29,7 +29,7 @@ def prove(move: Move, before: Analysis, after: Analysis) -> None:
         place = SourceLine(unmoved(file), line)
         if detail != image_name(move.name):
             new[place, kind, unmoved(detail)] += 1
-        if kind in ("hook", "command"):
+        if kind in ("hook", "command", "process access"):
             check_commands(move, Text(file, detail.encode(errors="replace")), place)
         if path := _misplaced(move, detail):
             move.refuse(place, f"its {kind} would name {path}, which would not be there")

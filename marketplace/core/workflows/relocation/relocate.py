@@ -137,6 +137,6 @@ def _name_images(move: Move, sources: list[Source], before: Analysis | None) -> 
         for image, place in images.items():
             if image == "sandcastle:…":
                 move.refuse(place, "it works out the project's default image name for itself")
-        if (place := before.facts.sandboxes.get("docker")) and not (is_named or images):
-            move.refuse(place, "it names no sandbox, so its image cannot be named")
+        if (implied := before.facts.sandboxes.get("docker")) and not (is_named or images):
+            move.refuse(implied, "it names no sandbox, so its image cannot be named")
     return is_named

@@ -26,11 +26,13 @@ _CONTINUED = re.compile(rb"""["'`]\s*+\+""")
 _ELSEWHERE = re.compile(
     rb"""(?:://\S*|~|\bHOME\}?"?|homedir\(\)\}|(?:^|[\s"'`=(:])[\w./-]*\w(?<!/workspace))/\Z"""
 )
-_ENTERED = re.compile(
-    rb"""(?:\b(?:cd|pushd)|\s(?:-C|--prefix|--cwd|--dir))[ =]++["']?(?:\./)?"""
-    rb"""\.sandcastle/?(?![\w./$*{-])|=["']?(?:[\w$.{}]*+/)?\.sandcastle/?["']?\r?$""",
-    re.M,
+# The folder as a word of a command or a variable's value, or a build that takes it by default.
+_WHOLE_FOLDER = re.compile(
+    rb"""[ =]["']?(?:[\w$.{}]*+/)?\.sandcastle/?\**+["']?(?![^\s)])"""
+    rb"|\bsandcastle (?:docker|podman) build-image(?![^\n]{0,300}--(?:docker|container)file)"
 )
+# Commands that only speak of the folder, make it, or leave it out.
+_INDIFFERENT = re.compile(rb"\b(?:git|mkdir|echo|printf|exclude|ignore|prune|grep -v)\b")
 _OWN_LOCATION = re.compile(
     rb"dirname[^\n]{0,9}\$\{?0|\$\{0%|BASH_SOURCE|__file__|__dir__|PSScriptRoot|%~dp0"
 )
@@ -94,9 +96,12 @@ def move_mentions(move: Move, text: Text) -> None:
 
 
 def check_commands(move: Move, text: Text, place: SourceLine | None = None) -> None:
-    """Refuses a command that enters `.sandcastle/`, since what it then names is not followed."""
-    if match := _ENTERED.search(text.content):
-        move.refuse(place or text.place(match.start()), f"a command works inside {FOLDER}/")
+    """Refuses a command that takes `.sandcastle/` whole, since what it finds there will differ."""
+    for number, line in enumerate(text.content.split(b"\n"), start=1):
+        commands = re.split(rb"[&;|]", re.split(rb"(?:^|\s)#", line)[0])
+        if any(_WHOLE_FOLDER.search(it) and not _INDIFFERENT.search(it) for it in commands):
+            reason = f"a command uses {FOLDER}/ itself, not a file in it"
+            move.refuse(place or SourceLine(text.path, number), reason)
 
 
 def move_other_script(move: Move, text: Text) -> None:
