@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +15,7 @@ from marketplace.core.base.text import quoted
 from marketplace.core.workflows.layout import FOLDER, published_path
 from marketplace.core.workflows.ranges import satisfying
 from marketplace.core.workflows.summary import Json, Summary, summarise
-from marketplace.install.client.registry import CONNECTIONS, Refused, Registry
+from marketplace.install.client.registry import Refused, Registry, in_parallel
 from marketplace.install.workflows import schema
 from marketplace.install.workflows.lockfile import Installed, Pin, Pins, pins_problem
 
@@ -141,8 +140,7 @@ def download(registry: str, handle: str, version: str, pins: Pins, progress: Pro
             )
         return file
 
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        return dict(zip(pins, pool.map(fetch, pins), strict=True))
+    return dict(zip(pins, in_parallel(fetch, pins), strict=True))
 
 
 def download_installed(
