@@ -1,11 +1,13 @@
 """`sandmarket init`: draft `workflow.json` from the code, or bring it up to date."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import typer
 
+from marketplace.cli.inspect import EntrypointOption
 from marketplace.cli.licence import LicenceOption, choose_licence, explain_licence
 from marketplace.cli.output import (
     FolderArgument,
@@ -27,37 +29,44 @@ from marketplace.core.base.text import one_line, quoted
 from marketplace.core.base.writing import writing
 from marketplace.core.check import check_folder
 from marketplace.core.workflows.analysis.analyse import analyse
-from marketplace.core.workflows.drafting.defaults import describe, draft_readme, suggested_identity
+from marketplace.core.workflows.drafting.defaults import suggested_identity
 from marketplace.core.workflows.drafting.manifest import draft_manifest
+from marketplace.core.workflows.drafting.readme import draft_readme, is_unedited
 from marketplace.core.workflows.layout import FOLDER, MANIFEST
 from marketplace.core.workflows.private_files import GITIGNORE, gitignore_with_rules, is_private
-from marketplace.core.workflows.working_folder import (
-    project_root,
-    sandcastle_settings,
-    workflow_files,
-)
+from marketplace.core.workflows.working_folder import entrypoint_of, project_root, read_workflow
 
 app = typer.Typer(add_completion=False)
 
 README = f"{FOLDER}/README.md"
 _OWNED = (MANIFEST, README, GITIGNORE)
+_KEPT = re.compile(r"workflow\.[\w.-]+\.json")
 _WORKSPACE = ".sandmarket-init"
 _ASKED = ("name", "slug", "version", "description")
 
 
 @app.command()
 def init(
-    folder: FolderArgument = Path(), yes: YesOption = False, licence: LicenceOption = None
+    folder: FolderArgument = Path(),
+    entrypoint: EntrypointOption = None,
+    yes: YesOption = False,
+    licence: LicenceOption = None,
 ) -> None:
     """Draft workflow.json from the code. Run again to refresh it; what you wrote is kept."""
     root = project_root(folder)
     with writing(root, _WORKSPACE, owns=_owns) as writer:
         before = {path: writer.read(path) for path in _OWNED}
-        earlier = _written_manifest(root)
-        files, left_out = workflow_files(root)
-        settings = sandcastle_settings(root, files)
+        on_disk = earlier = _written_manifest(root, MANIFEST)
+        files, settings, left_out, shares_folder = read_workflow(root, entrypoint)
+        texts = {}
+        if entrypoint and _is_another(root, earlier, settings.entrypoint):
+            texts[_kept_as(entrypoint_of(earlier))] = _dumped(earlier)
+            earlier = _written_manifest(root, _kept_as(settings.entrypoint))
+            files, settings, left_out, shares_folder = read_workflow(root, entrypoint, earlier)
+            licence = licence or (None if earlier else on_disk.get("license"))
         analysis = analyse(files, settings)
-        about = _about(earlier, suggested_identity(root, describe(analysis)), yes)
+        about = _about(earlier, suggested_identity(root, analysis), yes)
+        about |= {"sharedFolder": True} if shares_folder else {}
         found = find_licence(root, FOLDER)
         if licence or not earlier.get("license"):
             about["license"] = licence or choose_licence(found, yes)
@@ -67,19 +76,24 @@ def init(
         if gitignore := _mended_gitignore(root, files):
             added[GITIGNORE] = gitignore
             files = {path: file for path, file in files.items() if not is_private(path)}
-        needs_readme = not before[README] and not documents.readmes(Folder(root), FOLDER)
+        needs_readme = _needs_readme(root, files, exists=bool(before[README]))
         listed = files | added | ({README: File(b"")} if needs_readme else {})
         manifest = draft_manifest(earlier, about, settings, analysis, listed)
-        texts = {README: draft_readme(manifest)} if needs_readme else {}
-        if manifest != earlier:
-            texts[MANIFEST] = json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+        readme = draft_readme(manifest, analysis)
+        if needs_readme and readme.split() != files.get(README, File(b"")).text.split():
+            texts[README] = readme
+        if manifest != on_disk:
+            texts[MANIFEST] = _dumped(manifest)
         written = added | {p: File(text.encode(errors="replace")) for p, text in texts.items()}
         if written:
             require_consent(f"Write {' and '.join(written)}?", yes)
             writer.apply(written)
 
     for path in written:
-        say(f"{'Updated' if before.get(path) else 'Wrote'} {path}")
+        if _KEPT.fullmatch(path):
+            say(f"Kept the manifest of {one_line(entrypoint_of(on_disk))} as {path}")
+        else:
+            say(f"{'Updated' if before.get(path) else 'Wrote'} {path}")
     if not written:
         say(f"{MANIFEST} is up to date.")
     if "license" in about:
@@ -92,7 +106,30 @@ def init(
 
 def _owns(path: str) -> bool:
     folder, _, name = path.rpartition("/")
-    return path in _OWNED or (folder == FOLDER and documents.is_licence(name))
+    is_licence = folder == FOLDER and documents.is_licence(name)
+    return path in _OWNED or is_licence or bool(_KEPT.fullmatch(path))
+
+
+def _is_another(root: Path, manifest: dict[str, Any], entrypoint: str) -> bool:
+    """Whether a manifest describes another of the folder's scripts."""
+    written = entrypoint_of(manifest)
+    return bool(manifest) and written != entrypoint and Folder(root).is_file(written)
+
+
+def _kept_as(entrypoint: str) -> str:
+    """Where a script's manifest waits while `workflow.json` describes another."""
+    name = re.sub(r"[^\w.-]", "_", entrypoint.removeprefix(f"{FOLDER}/").replace("/", "."))
+    return f"workflow.{name}.json"
+
+
+def _dumped(manifest: dict[str, Any]) -> str:
+    return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"
+
+
+def _needs_readme(root: Path, files: FileSet, exists: bool) -> bool:
+    if exists:
+        return README in files and is_unedited(files[README].text)
+    return not documents.readmes(Folder(root), FOLDER)
 
 
 def _mended_gitignore(root: Path, files: FileSet) -> File | None:
@@ -104,16 +141,16 @@ def _mended_gitignore(root: Path, files: FileSet) -> File | None:
     return File(rules.encode()) if rules else None
 
 
-def _written_manifest(root: Path) -> dict[str, Any]:
+def _written_manifest(root: Path, path: str) -> dict[str, Any]:
     """One that cannot be read whole stops the command: writing it again would lose some of it."""
     source = Folder(root)
-    if not any(name.lower() == MANIFEST for name in source.entries("")):
+    if not any(name.lower() == path.lower() for name in source.entries("")):
         return {}
-    document = read_json(MANIFEST, read_manifest(source, MANIFEST).content)
+    document = read_json(path, read_manifest(source, path).content)
     if has_errors(document.findings):
         raise refusal(document.findings)
     if not isinstance(document.value, dict):
-        raise Failure(f"{MANIFEST} does not hold an object. Mend it, or delete it.")
+        raise Failure(f"{path} does not hold an object. Mend it, or delete it.")
     return document.value
 
 

@@ -1,7 +1,7 @@
 """`sandmarket inspect`: what the code in a `.sandcastle/` folder does."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -16,22 +16,33 @@ from marketplace.core.base.source import Folder, read_manifest
 from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.core.workflows.summary import Json, Summary, summarise, with_summary
-from marketplace.core.workflows.working_folder import (
-    project_root,
-    sandcastle_settings,
-    workflow_files,
-)
+from marketplace.core.workflows.working_folder import entrypoint_of, project_root, read_workflow
 from marketplace.install.workflows import schema
 
 app = typer.Typer(add_completion=False)
 
+EntrypointOption = Annotated[
+    str | None,
+    typer.Option(
+        "--entrypoint",
+        metavar="FILE",
+        help="One script of several in .sandcastle/. Only the files that it reaches count.",
+    ),
+]
+
 
 @app.command()
-def inspect(folder: FolderArgument = Path(), as_json: JsonOption = False) -> None:
+def inspect(
+    folder: FolderArgument = Path(),
+    entrypoint: EntrypointOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Report what a workflow's code runs, without running it. Needs no manifest."""
     root = project_root(folder)
-    files, _ = workflow_files(root)
-    manifest, analysis = _manifest(root), analyse(files, sandcastle_settings(root, files)).to_json()
+    files, settings, *_ = read_workflow(root, entrypoint)
+    manifest, analysis = _manifest(root), analyse(files, settings).to_json()
+    if entrypoint and entrypoint_of(manifest) != settings.entrypoint:
+        manifest = {}  # it describes another script
     if as_json:
         print_json(with_summary(manifest, analysis))
         return

@@ -37,16 +37,27 @@ def arrows(manifest):
     ("template", "expected", "fanned_out"),
     [
         ("blank", "", []),
-        ("simple-loop", "worker~worker", []),
-        ("sequential-reviewer", "implementer>reviewer reviewer~implementer", []),
+        (
+            "simple-loop",
+            "close-issues~worker install>worker run-tests>close-issues worker>run-tests",
+            [],
+        ),
+        (
+            "sequential-reviewer",
+            "close-issues>reviewer implementer>run-tests install>implementer reviewer~install "
+            "run-tests>close-issues",
+            [],
+        ),
         (
             "parallel-planner",
-            "planner>implementer implementer>merger merger~planner",
+            "close-issues~install implementer>run-tests install>planner merger>close-issues "
+            "planner>implementer run-tests>merger",
             ["implementer"],
         ),
         (
             "parallel-planner-with-review",
-            "planner>implementer implementer>reviewer reviewer>merger merger~planner",
+            "close-issues~planner implementer>run-tests merger>close-issues planner>implementer "
+            "reviewer>merger run-tests>reviewer",
             ["implementer", "reviewer"],
         ),
     ],
@@ -58,7 +69,7 @@ def test_a_stock_template_needs_no_edit(template, expected, fanned_out, node_mod
     manifest = drafted(tmp_path)
 
     assert invoke(validate, tmp_path).exit_code == 0
-    assert arrows(manifest) == expected
+    assert sorted(arrows(manifest).split()) == expected.split()
     assert [
         node["id"] for node in manifest["topology"]["nodes"] if node.get("fanOut")
     ] == fanned_out
@@ -93,7 +104,7 @@ def test_git_names_the_workflow_without_its_credentials(tmp_path):
 
     manifest = drafted(tmp_path)
 
-    assert (manifest["name"], manifest["slug"]) == ("Night shift", "night-shift")
+    assert (manifest["name"], manifest["slug"]) == ("Night shift: Codex agent", "night-shift")
     assert manifest["homepage"] == "https://example.com/acme/night-shift"
 
 
@@ -204,3 +215,133 @@ def test_variables_passed_in_env_options_are_declared_but_not_asked_for(example,
     assert "undeclared" not in invoke(inspect, tmp_path).stdout
     assert not [it for it in check_folder(tmp_path).warnings if "env" in it.code]
     assert drafted(tmp_path)["env"] == env
+
+
+def test_the_draft_says_what_sets_a_workflow_apart(tmp_path):
+    code = """for (;;) {
+      const hooks = { sandbox: { onSandboxReady: [{ command: "cargo fetch" }] } };
+      const one = { agent: sc.codex("m"), sandbox: docker(), hooks };
+      await sc.run({ ...one, name: "implementer", promptFile: ".sandcastle/fix.md" });
+      await sc.run({ ...base, name: "security-audit" });
+      Bun.spawn(["gh", "pr", "create"]);
+    }"""
+    prompt = "!`gh issue list --label ready`\n\nUse TDD. Do not use Playwright."
+    write_folder(tmp_path / "cairn", files_of(code, {"fix.md": prompt}))
+
+    manifest = drafted(tmp_path / "cairn")
+
+    assert manifest["name"] == "Cairn: Rust issue-to-PR loop with a security audit step"
+    assert manifest["description"] == (
+        "Codex (m) turns GitHub issues labelled ready into pull requests in a Rust project. "
+        "Includes a security audit agent. Asks for TDD. "
+        "In a loop, it implements and opens pull requests."
+    )
+    assert manifest["tags"] == [
+        "rust",
+        "pull-requests",
+        "security",
+        "tdd",
+        "github-issues",
+        "codex",
+    ]
+
+
+def test_steps_follow_the_code_on_a_second_run(tmp_path):
+    for code, expected in [("", ""), ('Bun.spawn(["git", "push"]);', "writer>push"), ("", "")]:
+        write_folder(tmp_path, files_of(WRITE + code))
+        assert arrows(drafted(tmp_path)) == expected
+
+
+@pytest.mark.parametrize(
+    ("save", "is_refreshed"),
+    [
+        (lambda text: text, True),
+        (lambda text: "\ufeff" + text.replace("\n", "\r\n"), True),
+        (lambda text: text.replace("## Agents", "## Crew"), False),
+        (lambda text: text + "\nMine.\n", False),
+    ],
+)
+def test_the_readme_follows_the_manifest_until_it_is_edited(save, is_refreshed, tmp_path):
+    write_folder(tmp_path, files_of(WRITE))
+    manifest, readme = drafted(tmp_path), tmp_path / ".sandcastle/README.md"
+    saved = save(readme.read_text()).encode()
+    readme.write_bytes(saved)
+    assert "up to date" in invoke(init, tmp_path, "--yes").stdout
+    (tmp_path / "workflow.json").write_text(json.dumps(manifest | {"description": "Tidies up."}))
+
+    drafted(tmp_path)
+
+    assert (b"Tidies up." in readme.read_bytes()) == is_refreshed
+    assert (readme.read_bytes() != saved) == is_refreshed
+
+
+def script(name):
+    return (
+        'import { go } from "./lib/go.js"; // unlike .sandcastle/main.ts\n'
+        f'console.log("See .sandcastle/main.ts"); await go("{name}");'
+    )
+
+
+SEVERAL = {
+    "fix.ts": script("fix"),
+    "audit.ts": script("audit"),
+    "lib/go.ts": IMPORTS
+    + "export const go = (name) => sc.run({ name, agent: base.agent, sandbox: docker(), "
+    "promptFile: `.sandcastle/prompts/${name}.md` });",
+    "prompts/fix.md": "Follow @.sandcastle/RULES.md. Run `sh .sandcastle/bin/check.sh`.",
+    "prompts/audit.md": "Audit.",
+    "bin/check.sh": '# see notes.txt\n. "$HERE/common.sh"',
+    "bin/common.sh": "",
+    "RULES.md": "Be kind.",
+    "notes.txt": "",
+    "Dockerfile": "FROM node",
+}
+
+
+def chosen(folder, entrypoint):
+    invoke(init, folder, "--entrypoint", entrypoint, "--yes")
+    return json.loads((folder / "workflow.json").read_bytes())
+
+
+def test_one_script_of_several_takes_only_the_files_that_it_reaches(tmp_path):
+    write_folder(tmp_path, files_of(WRITE, SEVERAL))
+
+    manifest = chosen(tmp_path, ".sandcastle/fix.ts")
+
+    assert " ".join(path.removeprefix(".sandcastle/") for path in manifest["files"]) == (
+        "Dockerfile README.md RULES.md bin/check.sh bin/common.sh fix.ts lib/go.ts prompts/fix.md"
+    )
+    assert check_folder(tmp_path).files.keys() == {"workflow.json", *manifest["files"]}
+    assert drafted(tmp_path) == manifest
+    other = json.loads(invoke(inspect, tmp_path, "--entrypoint", "audit.ts", "--json").stdout)
+    assert [agent["role"] for agent in other["agents"]] == ["audit"]
+    with pytest.raises(Failure, match=r"nearest is .*fix\.ts"):
+        invoke(inspect, tmp_path, "--entrypoint", ".sandcastle/fixx.ts")
+
+
+@pytest.mark.parametrize("name", ["RULES.md", "bin/common.sh", "prompts/fix.md", "lib/go.ts"])
+def test_a_file_that_it_reaches_must_still_be_listed(name, tmp_path):
+    write_folder(tmp_path, files_of(WRITE, SEVERAL))
+    manifest = chosen(tmp_path, "fix.ts")
+    manifest["files"].remove(f".sandcastle/{name}")
+    (tmp_path / "workflow.json").write_text(json.dumps(manifest))
+
+    with pytest.raises(InvalidPackage) as refusal:
+        check_folder(tmp_path)
+
+    unlisted = [it.file for it in refusal.value.findings if it.code == "unlisted-file"]
+    assert unlisted == [f".sandcastle/{name}"]
+
+
+def test_each_script_keeps_a_manifest_of_its_own(tmp_path):
+    folder = tmp_path / "shop"
+    write_folder(folder, files_of(WRITE, SEVERAL))
+    mine = chosen(folder, "fix.ts") | {"description": "Mine.", "version": "2.0.0"}
+    (folder / "workflow.json").write_text(json.dumps(mine))
+
+    other = chosen(folder, "audit.ts")
+
+    assert (mine["slug"], other["slug"], other["version"]) == ("shop-fix", "shop-audit", "0.1.0")
+    assert check_folder(folder).roles == ("audit",)
+    assert chosen(folder, "fix.ts") == mine
+    assert "Mine." in (folder / ".sandcastle/README.md").read_text()

@@ -14,7 +14,8 @@ from marketplace.core.base.source import Commit, Source, read_files, read_manife
 from marketplace.core.base.tags import fold_tag
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
 from marketplace.core.workflows.checks.code import crosscheck
-from marketplace.core.workflows.checks.files import select_files
+from marketplace.core.workflows.checks.files import check_reached, select_files
+from marketplace.core.workflows.checks.portability import check_portability
 from marketplace.core.workflows.graph import graph_of
 from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER, MANIFEST, SANDCASTLE
 from marketplace.core.workflows.manifest.fields import plain_directory
@@ -55,6 +56,10 @@ def _derive(source: Source) -> tuple[CheckedPackage, list[Finding]]:
     to_analyse = redact_files(files) if secrets else files
     analysis, code_findings = _check_code(document, manifest, to_analyse)
     findings += [*secrets, *code_findings, *_check_licence(source, document, files)]
+    if analysis:
+        findings += check_portability(analysis, to_analyse)
+    if analysis and document.get("sharedFolder"):
+        findings += check_reached(source, to_analyse, analysis)
     if is_invalid or manifest is None or analysis is None:
         raise refusal(findings)
     found = analysis.to_json()

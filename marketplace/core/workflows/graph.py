@@ -58,10 +58,13 @@ def _inferred(analysis: dict[str, Any], declared: list[Agent]) -> Graph:
     models = {role_key(agent.role): agent.model for agent in reversed(declared)}
     nodes = []
     for node in topology.nodes:
+        if node.role is None:
+            nodes.append(_node(node, None))
+            continue
         agent = found.get(node.role, {})
-        model = agent.get("model") or models.get(role_key(node.role or ""), "")
+        model = agent.get("model") or models.get(role_key(node.role), "")
         provider = agent.get("provider") or ""
-        nodes.append(Node(node.id, node.role or "", provider, model, fan_out=node.fan_out))
+        nodes.append(Node(node.id, node.role, provider, model, fan_out=node.fan_out))
     return Graph(tuple(nodes), _edges(topology), inferred=True)
 
 

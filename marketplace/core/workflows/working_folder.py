@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from marketplace.core.base import limits
 from marketplace.core.base.checked import refusal
@@ -13,13 +13,65 @@ from marketplace.core.base.json_document import as_object, read_metadata
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.secrets import is_credentials_file, redact_files
 from marketplace.core.base.source import Folder, check_size, read_files
-from marketplace.core.base.text import quoted
+from marketplace.core.base.text import nearest, quoted
 from marketplace.core.workflows.analysis.analyse import Settings
 from marketplace.core.workflows.analysis.parsing.program import CODE, Program
-from marketplace.core.workflows.layout import FOLDER, MANIFEST, SANDCASTLE, private_part
+from marketplace.core.workflows.layout import (
+    DEFAULT_ENTRYPOINT,
+    FOLDER,
+    MANIFEST,
+    SANDCASTLE,
+    private_part,
+)
+from marketplace.core.workflows.reach import files_reached
 
 _DEFAULT_RANGE = ">=0.12.0 <0.14.0"
 _USUAL_NAMES = ("main", "index", "run")
+
+
+class Workflow(NamedTuple):
+    files: FileSet
+    settings: Settings
+    left_out: list[str]
+    shares_folder: bool  # so `files` are only those that the entrypoint reaches
+
+
+def read_workflow(
+    root: Path, entrypoint: str | None = None, manifest: dict[str, Any] | None = None
+) -> Workflow:
+    """The folder's workflow or, given an entrypoint, that one of the several which it holds.
+
+    `manifest` stands in for the folder's own.
+    """
+    files, left_out = workflow_files(root)
+    written = read_metadata(root / MANIFEST) if manifest is None else manifest
+    settings = sandcastle_settings(root, files, written)
+    if entrypoint is None and not written.get("sharedFolder"):
+        return Workflow(files, settings, left_out, shares_folder=False)
+    if entrypoint is not None:
+        settings = settings._replace(entrypoint=_script_named(root, entrypoint, files))
+    own = files_reached(files, settings)
+    if entrypoint_of(written) == settings.entrypoint:
+        # Its author may know of a file that the code finds only at run time.
+        listed = written.get("files") if written.get("sharedFolder") else None
+        kept = map(str, listed) if isinstance(listed, list) else ()
+        own |= {path: files[path] for path in kept if path in files and not path.endswith(CODE)}
+    return Workflow(own, settings, [], bool(written.get("sharedFolder")) or own != files)
+
+
+def entrypoint_of(manifest: dict[str, Any]) -> str:
+    return str(as_object(manifest.get("sandcastle")).get("entrypoint", DEFAULT_ENTRYPOINT))
+
+
+def _script_named(root: Path, name: str, files: FileSet) -> str:
+    """`name` starts at the project's root, at `.sandcastle/` or at the working directory."""
+    scripts = Program(files, "").code
+    by_location = {(root / path).resolve(): path for path in scripts}
+    for start in (root, root / FOLDER, Path()):
+        if path := by_location.get((start / name.replace("\\", "/")).resolve()):
+            return path
+    hint = f" The nearest is {quoted(nearest(name, scripts) or '')}."
+    raise Failure(f"{quoted(name)} is no script in {FOLDER}/, or git ignores it.{hint}")
 
 
 def project_root(folder: Path) -> Path:
@@ -72,9 +124,12 @@ def _is_publishable(path: str) -> bool:
     return not (is_installed or path_problem(path) or is_credentials_file(path))
 
 
-def sandcastle_settings(root: Path, files: FileSet) -> Settings:
+def sandcastle_settings(
+    root: Path, files: FileSet, manifest: dict[str, Any] | None = None
+) -> Settings:
     """The manifest's `sandcastle` object, with defaults from the project for what it lacks."""
-    written = as_object(read_metadata(root / MANIFEST).get("sandcastle"))
+    manifest = read_metadata(root / MANIFEST) if manifest is None else manifest
+    written = as_object(manifest.get("sandcastle"))
     said = {key: value for key, value in written.items() if isinstance(value, str)}
     name = said.get("packageName", SANDCASTLE)
     entrypoint = said.get("entrypoint", "")

@@ -34,12 +34,16 @@ class SourceLinks:
         topology = self.version.manifest.get("topology") or {}
         roles = {node["id"]: node["role"] for node in topology.get("nodes", ())}
         agents = {role_key(agent.role): agent for agent in reversed(self.summary.agents)}
+        inferred = (self.version.analysis.get("topology") or {}).get("nodes", ())
+        steps = {it["id"]: it for it in inferred if not it["role"] and it["file"] in self.paths}
 
         def link(node: Node) -> str:
             # A node has no role where it is inferred, or its agent is one that the workflow makes.
             names = () if node.muted else (roles.get(node.id) or node.id, node.label)
             if agent := next((agents[key] for key in map(role_key, names) if key in agents), None):
                 return self.agent(agent)
+            if step := steps.get(node.id):
+                return self._line(step["file"], step["line"])
             command = self._command_of(node)
             found = self._found(command) if command else ""
             if found or graph.inferred:

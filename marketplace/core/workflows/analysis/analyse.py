@@ -20,6 +20,7 @@ from marketplace.core.workflows.analysis.passes import interpret
 from marketplace.core.workflows.analysis.sandcastle import prompts
 from marketplace.core.workflows.analysis.sandcastle.prompts import Block, Prompt
 from marketplace.core.workflows.analysis.sandcastle.topology import infer_topology
+from marketplace.core.workflows.analysis.steps import Step, find_steps, with_steps
 from marketplace.core.workflows.layout import SANDCASTLE, is_inside_folder
 from marketplace.core.workflows.ranges import admits_older_than
 from marketplace.core.workflows.traits.derive import Traits, derive_traits
@@ -47,9 +48,10 @@ class Analysis:
     blocks: list[Block]
     arguments: list[Argument]
     example: dict[str, environment.ExampleVariable]
-    topology: dict[str, Any]
+    topology: dict[str, Any]  # the agents alone
     image_steps: list[dict[str, Any]]
     traits: Traits
+    steps: list[Step]
 
     @property
     def env_in_code(self) -> dict[str, SourceLine]:
@@ -125,7 +127,7 @@ class Analysis:
                 {"command": _command(command), **_at(place)} | self._runs_in(runs_in)
                 for (command, place), runs_in in facts.sandbox_commands.items()
             ),
-            "topology": self.topology | {"nodes": self._nodes()},
+            "topology": with_steps(self.topology | {"nodes": self._nodes()}, self.steps),
             **_traits(self.traits),
         }
 
@@ -205,6 +207,7 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
     calls = [call for call in facts.calls if call.reached] or list(facts.calls)
     used = _prompts_used(facts, files)
     blocks = _first(_blocks(facts, used, settings.version_range))
+    traits = derive_traits(program, facts, used, blocks, image_steps)
     return Analysis(
         entrypoint=settings.entrypoint,
         facts=facts,
@@ -217,7 +220,8 @@ def analyse(files: FileSet, settings: Settings) -> Analysis:
         example=environment.example_entries(files),
         topology=infer_topology(calls, flow),
         image_steps=image_steps,
-        traits=derive_traits(program, facts, used, blocks, image_steps),
+        traits=traits,
+        steps=find_steps(calls, flow, used, traits),
     )
 
 

@@ -212,6 +212,12 @@ def _env(
         if entry.active and name not in declared:
             message = f'{name} is not in the manifest\'s "env". Add it there, or remove this line.'
             yield error("undeclared-env", message, EXAMPLE, entry.line)
+        if entry.active and entry.misread:
+            message = (
+                "Sandcastle takes `export` as part of a name, and a trailing comment as part of a "
+                f"value. Write {name}= and its value alone, with any comment on the line above."
+            )
+            yield warning("misread-env", message, EXAMPLE, entry.line)
     for name, place in analysis.env_in_code.items():
         if name not in declared and name not in analysis.example:
             message = f'The code reads {name}. Add it to "env", so that installers know of it.'

@@ -32,18 +32,26 @@ def compare_diagram(manifest: Json, analysis: Json) -> DiagramCheck:
         return DiagramCheck("disagrees", "The diagram disagrees with the code.", differences)
     agents = [node for node in drawn["nodes"] if node.get("role")]
     shown = {step for own in steps.values() for step in own}
-    if not steps or len(shown) < len(coded["nodes"]) or any(n["id"] not in steps for n in agents):
+    is_whole = shown == set(_ids_by_role(coded).values())
+    if not steps or not is_whole or any(node["id"] not in steps for node in agents):
         summary = "The diagram could not be checked: its steps and the code's do not all pair up."
         return DiagramCheck("unchecked", summary)
     summary = "The diagram agrees with the order in which the code runs its agents."
-    if len(steps) < len(drawn["nodes"]):
+    others = {(node["id"], node["label"]) for node in drawn["nodes"] if node["id"] not in steps}
+    if not others <= {(node["id"], node["label"]) for node in coded["nodes"]}:
         summary += " Its other steps are the author's word."
+    elif others:
+        summary += " Its other steps are in the code or the prompts."
     return DiagramCheck("agrees", summary)
+
+
+def _ids_by_role(coded: Json) -> dict[str, str]:
+    return {node["role"]: node["id"] for node in coded["nodes"] if node["role"]}
 
 
 def _agent_steps(drawn: Json, coded: Json) -> dict[str, set[str]]:
     """For each drawn node that stands for an agent, the ids of the code's steps for it."""
-    ids = {node["role"]: node["id"] for node in coded["nodes"]}
+    ids = _ids_by_role(coded)
     declared = [node["role"] for node in drawn["nodes"] if node.get("role")]
     meant = roles_meant(declared, ids)
     taken = {role for roles in meant.values() for role in roles}

@@ -6,7 +6,8 @@ from functools import cache
 from itertools import islice
 from posixpath import dirname
 
-from marketplace.core.base import documents, limits
+from marketplace.core.base import changelog, documents, limits
+from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, error, warning
 from marketplace.core.base.json_document import Document, Location, too_large
 from marketplace.core.base.paths import (
@@ -24,9 +25,11 @@ from marketplace.core.base.source import (
     check_size,
     not_a_regular_file,
 )
-from marketplace.core.base.text import quoted
+from marketplace.core.base.text import one_line, quoted
+from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.layout import FOLDER, MANIFEST, is_inside_folder, private_part
 from marketplace.core.workflows.manifest.validation import listed_paths
+from marketplace.core.workflows.reach import reached
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def select_files(source: Source, document: Document) -> tuple[Selection, list[Fi
     # A listed path that is unsafe, or collides, is already reported at its line of the manifest.
     reported = (named - listed.keys()) | {path for path, _ in collisions(listed)}
     findings += _check_selected(source, selection, reported)
-    if isinstance(document.get("files"), list):
+    if isinstance(document.get("files"), list) and not document.get("sharedFolder"):
         findings += islice(_check_unlisted(source, selection.paths | named), limits.FILES)
     if isinstance(source, Upload):
         findings += _check_upload(source, selection)
@@ -64,11 +67,13 @@ def _select(source: Source, listed: Collection[str], with_root: bool) -> Selecti
 
     readmes = usable(documents.readmes(source, FOLDER)) or usable(documents.readmes(source, ""))
     licences = usable(documents.licences(source, FOLDER)) or usable(documents.licences(source, ""))
+    changelogs = usable(documents.changelogs(source, FOLDER))
+    changelogs = changelogs or usable(documents.changelogs(source, ""))
     readme = readmes[0] if readmes else ""
     images = usable(documents.image_paths(source, readme)) if readme else []
     # README.md beside readme.md is ambiguous. Both are taken, to be refused as a collision.
     twins = [path for path in readmes if path.lower() == readme.lower()]
-    paths = {MANIFEST, *filter(source.is_file, listed), *twins, *licences, *images}
+    paths = {MANIFEST, *filter(source.is_file, listed), *twins, *licences, *changelogs, *images}
     return Selection(frozenset(paths), readme, bool(check_size(_sizes(source, paths).values())))
 
 
@@ -78,7 +83,7 @@ def _sizes(source: Source, paths: Collection[str]) -> dict[str, int]:
 
 def _holds_only_package(source: Source, selection: Selection) -> bool:
     at_root = documents.readmes(source, "") + documents.licences(source, "")
-    return source.holds_only({*selection.paths, *at_root})
+    return source.holds_only({*selection.paths, *at_root, *documents.changelogs(source, "")})
 
 
 def _root_readme_left_out(with_root: Selection, selection: Selection) -> Iterator[Finding]:
@@ -116,24 +121,43 @@ def _why_missing(source: Source, path: str, spellings: Callable[[str], dict[str,
 def _check_selected(source: Source, selection: Selection, reported: set[str]) -> Iterator[Finding]:
     sizes = _sizes(source, selection.paths)
     yield from check_size(sizes.values())
-    if sizes.get(selection.readme, 0) > limits.README_BYTES:
-        yield too_large(selection.readme, limits.README_BYTES)
+    for path in (selection.readme, changelog.path_among(sizes)):
+        if path and sizes.get(path, 0) > limits.README_BYTES:
+            yield too_large(path, limits.README_BYTES)
     paths = source.files.keys() if isinstance(source, Upload) else selection.paths
     yield from check_paths(paths - reported)
 
 
 def _check_unlisted(source: Source, accounted: Collection[str]) -> Iterator[Finding]:
+    for path in _unlisted(source, accounted):
+        message = (
+            f'{quoted(path)} is not in "files". List it in {MANIFEST} to publish it; '
+            "otherwise move it out, or have git ignore it."
+        )
+        yield error("unlisted-file", message, path)
+
+
+def check_reached(source: Source, files: FileSet, analysis: Analysis) -> Iterator[Finding]:
+    """In a folder that workflows share, only what the entrypoint reaches must be listed."""
+    others = [*islice(_unlisted(source, files), limits.FILES)]
+    for path, place in reached(files, analysis.entrypoint, analysis.calls, others).items():
+        if path not in files:
+            user = f"{place.file}:{place.line}" if place else "every workflow in the folder"
+            message = (
+                f'{quoted(path)} is not in "files", but {one_line(user)} uses it. '
+                f"List it in {MANIFEST}, or run `sandmarket init`."
+            )
+            yield error("unlisted-file", message, path)
+
+
+def _unlisted(source: Source, accounted: Collection[str]) -> Iterator[str]:
     def skip(path: str) -> bool:
         is_listed_file = path in accounted and source.find(path) != FolderEntry("folder")
         return is_listed_file or bool(private_part(path))
 
     for path, _, is_ignored in source.walk(FOLDER, skip=skip, enter=lambda p: not path_problem(p)):
         if not is_ignored:
-            message = (
-                f'{quoted(path)} is not in "files". List it in {MANIFEST} to publish it; '
-                "otherwise move it out, or have git ignore it."
-            )
-            yield error("unlisted-file", message, path)
+            yield path
 
 
 def _check_upload(upload: Upload, selection: Selection) -> Iterator[Finding]:

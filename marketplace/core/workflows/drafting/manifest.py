@@ -1,5 +1,6 @@
 """A `workflow.json` worked out from the code. What an author has written in one is kept."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from marketplace.core.base import limits
@@ -10,6 +11,7 @@ from marketplace.core.base.text import one_line, shortened
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings
 from marketplace.core.workflows.analysis.domain.facts import Choice
 from marketplace.core.workflows.analysis.host.environment import EXAMPLE, NAME
+from marketplace.core.workflows.analysis.steps import INSTALL, READ, TEST, is_drafted, with_steps
 from marketplace.core.workflows.checks.agents import is_declarable, runs_as
 from marketplace.core.workflows.checks.code import network_note, shipped_blocks
 from marketplace.core.workflows.roles import role_key
@@ -42,7 +44,7 @@ def draft_manifest(
         "agents": agents,
         "env": _env(objects_in(earlier.get("env")), analysis, has_example=EXAMPLE in files),
         "disclosures": as_object(earlier.get("disclosures")) | disclosures,
-        "topology": _topology(as_object(earlier.get("topology")), analysis.topology, roles, agents),
+        "topology": _topology(as_object(earlier.get("topology")), analysis, roles, agents),
         "files": sorted(files),
     }
     return earlier | {"schemaVersion": 1} | about | derived
@@ -121,10 +123,16 @@ def _env(earlier: list[Json], analysis: Analysis, has_example: bool) -> list[Jso
     return [*kept.values(), *(variables[name] for name in new)]
 
 
-def _topology(earlier: Json, inferred: Json, roles: dict[str, str], agents: list[Json]) -> Json:
+def _topology(earlier: Json, analysis: Analysis, roles: dict[str, str], agents: list[Json]) -> Json:
     """The inferred topology, or the author's updated. `roles` maps code roles to declared ones."""
-    nodes = [node | {"role": roles.get(node["role"])} for node in inferred["nodes"]]
-    fresh = {"nodes": nodes, "edges": inferred["edges"]}
+    nodes = [node | {"role": roles.get(node["role"])} for node in analysis.topology["nodes"]]
+    agents_only = {"nodes": nodes, "edges": analysis.topology["edges"]}
+    fresh = with_steps(analysis.topology, analysis.steps)
+    fresh["nodes"] = [
+        {key: value for key, value in node.items() if key not in ("file", "line")}
+        | {"role": roles.get(node["role"])}
+        for node in fresh["nodes"]
+    ]
     drawn = [node for node in objects_in(earlier.get("nodes")) if isinstance(node.get("id"), str)]
     edges = objects_in(earlier.get("edges"))
     if not drawn:
@@ -136,10 +144,10 @@ def _topology(earlier: Json, inferred: Json, roles: dict[str, str], agents: list
         if node.get("role") and node["role"] not in exact:
             node["role"] = declared[role_key(node["role"])]
     if all(_is_plain(node) for node in drawn) and not any("label" in edge for edge in edges):
-        if _step_roles(drawn) == _step_roles(nodes):
+        if _shows_the_same(drawn, fresh["nodes"]):
             return earlier  # only an author's choice of arrows could differ
         return _with_labels(fresh, kept)
-    return earlier | _extended(kept, edges, fresh)
+    return earlier | _extended(kept, edges, agents_only)
 
 
 def _is_current(node: Json, declared: dict[str, str]) -> bool:
@@ -148,15 +156,21 @@ def _is_current(node: Json, declared: dict[str, str]) -> bool:
 
 def _is_plain(node: Json) -> bool:
     """Whether a node has only the keys that `init` writes."""
-    return bool(node.get("role")) and set(node) <= {"id", "role", "label", "fanOut"}
+    return set(node) <= {"id", "role", "label", "fanOut"} if node.get("role") else is_drafted(node)
 
 
-def _step_roles(nodes: list[Json]) -> set[tuple[str, bool]]:
-    return {(str(node.get("role")), bool(node.get("fanOut"))) for node in nodes}
+def _shows_the_same(drawn: list[Json], fresh: list[Json]) -> bool:
+    """An author may leave out the routine steps."""
+
+    def shown(nodes: Iterable[Json]) -> set[tuple[str, bool]]:
+        return {(str(it.get("role") or it["label"]), bool(it.get("fanOut"))) for it in nodes}
+
+    needed = (node for node in fresh if node["role"] or node["id"] not in (INSTALL, READ, TEST))
+    return shown(needed) <= shown(drawn) <= shown(fresh)
 
 
 def _with_labels(fresh: Json, kept: list[Json]) -> Json:
-    labels = {node["role"]: node["label"] for node in kept if "label" in node}
+    labels = {node["role"]: node["label"] for node in kept if node["role"] and "label" in node}
     nodes = [node | {"label": labels.get(node["role"], node["label"])} for node in fresh["nodes"]]
     return fresh | {"nodes": nodes}
 

@@ -135,6 +135,11 @@ class Manifest(Section):
         description="Every file that an install writes, as a path from the manifest's folder. "
         "Each starts with `.sandcastle/`.",
     )
+    shared_folder: Omissible[bool] = Field(
+        default=None,
+        description="True if `.sandcastle/` holds other workflows too. Then `files` need list "
+        "only what the entrypoint reaches. `init --entrypoint` sets it.",
+    )
     repository_directory: Omissible[fields.Directory] = Field(
         default=None, description="The package's folder in its repository, if not the top one."
     )

@@ -74,7 +74,8 @@ def test_the_viewer_marks_the_lines_that_run(publish_code, visit):
 def test_a_node_leads_to_its_call_and_the_agent_to_its_prompt_too(publish_code, visit):
     publish_code()
     page = visit("/w/acme/demo")
-    assert links(page, ".diagram-scroll") == [".sandcastle/main.ts#L5"]
+    install_agent_push = [f".sandcastle/main.ts#L{line}" for line in (4, 5, 7)]
+    assert links(page, ".diagram-scroll") == install_agent_push
     assert links(page, "#Agents") == [".sandcastle/main.ts#L5", ".sandcastle/fix.md"]
 
 

@@ -3,12 +3,30 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from marketplace.core.base import limits
+from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_MAX_COMMANDS = 5000
+
+
+class Command(NamedTuple):
+    text: str
+    place: SourceLine
+    is_hook: bool
+
+
+class Moment(NamedTuple):
+    """When a command runs. A loop is the list of its first steps, which grows as it is read."""
+
+    position: int  # how many steps came before
+    after: tuple[str, ...]
+    loops: list[list[str]]  # those around it
+    opens: list[list[str]]  # those of them that had run no agent yet
 
 
 @dataclass
@@ -18,6 +36,7 @@ class Flow:
     steps: list[str] = field(default_factory=list)  # every visit, in order
     edges: dict[tuple[str, str], bool] = field(default_factory=dict)  # true where a loop closes
     fanned_out: set[str] = field(default_factory=set)
+    commands: dict[tuple[Command, int], Moment] = field(default_factory=dict)  # by position
     last: tuple[str, ...] = ()
     parked: tuple[str, ...] = ()  # the last steps of branches that returned early
     _resumed: tuple[str, ...] | None = None  # where the last such branch had started
@@ -34,6 +53,14 @@ class Flow:
                 if before is self.last and role not in first_steps:
                     first_steps.append(role)
         self.last = roles
+
+    def add_command(self, text: str, place: SourceLine, *, is_hook: bool = False) -> None:
+        """Commands are no steps: they are only placed among them."""
+        key = (Command(text, place, is_hook), len(self.steps))
+        if key not in self.commands and len(self.commands) < _MAX_COMMANDS:
+            loops = [first_steps for _, first_steps in self._entries]
+            opens = [first_steps for before, first_steps in self._entries if before is self.last]
+            self.commands[key] = Moment(len(self.steps), self.last, loops, opens)
 
     def branches(
         self, options: Iterable[T], take: Callable[[T], R], *, together: bool = False

@@ -139,6 +139,8 @@ def call(state: State, ref: Ref, arguments: Arguments, at: Site) -> bool:
     whole = _is_plain_command(state, ref, arguments)
     for detail in details:
         state.facts.add_access(kind, detail, at.place, whole)
+        if kind in ("process", "network"):
+            state.flow.add_command(detail, at.place)
     return True
 
 

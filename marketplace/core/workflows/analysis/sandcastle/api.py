@@ -92,6 +92,7 @@ def call_method(state: State, handle: Handle, name: str, arguments: Arguments, a
     if name == "exec":
         for command in strings(feasible(arguments.at(0))):
             state.facts.add_command(shown(command), at.place, handle.runs_in)
+            state.flow.add_command(shown(command), at.place)
             effects.report_sudo(state, command, arguments.at(1), at, at.place)
         return ANYTHING
     effects.report(state, "call", arguments.at(0), at, guess=False)  # it ignores most of them
@@ -196,5 +197,6 @@ def _read_list(state: State, side: Side, value: Value, runs_in: RunsIn, at: Site
                     state.unresolved("hook command" if is_object else HOOK_LIST, place, "hook")
                 elif command.kind != "nullish":
                     state.facts.add_hook(side, command.text, place, runs_in)
+                    state.flow.add_command(command.text, place, is_hook=True)
                     own = (entry,) if side == "sandbox" else ()  # host hooks ignore `sudo`
                     effects.report_sudo(state, command.text, own, at, place)

@@ -1,0 +1,39 @@
+import pytest
+
+from marketplace.core.base import limits
+from marketplace.core.workflows.drafting.listing import draft_listing
+from tests.core.workflows.analysis.programs import analysed
+
+GO = "const go = (name, more) => sc.run({ ...base, name, ...more });"
+
+
+@pytest.mark.parametrize(
+    ("code", "name", "description"),
+    [
+        ("", "Shop", "A Sandcastle workflow from Shop."),
+        ('go("triage");', "Shop: Codex agent", "Codex (m) runs one triage agent."),
+        (
+            'for (;;) { await go("Planner"); await Promise.all(all.map(() => go("pr-author"))); }',
+            "Shop: parallel Codex loop with a PR author step",
+            "Codex (m) runs 2 agents. Includes a PR author agent. "
+            "With agents in parallel, it plans.",
+        ),
+        (
+            'await go("implement"); await go("review", { agent: sc.pi("p") });',
+            "Shop: Codex pipeline with review",
+            "Codex and Pi run 2 agents. Implements and reviews.",
+        ),
+    ],
+)
+def test_the_name_and_description_say_what_runs(code, name, description):
+    assert draft_listing(analysed(GO + code), "shop")[:2] == (name, description)
+
+
+def test_long_names_stay_within_the_manifests_limits():
+    code = "".join(f'await go("{number} {"role " * 40}");' for number in range(20))
+
+    listing = draft_listing(analysed(GO + code), "p" * 300)
+
+    assert len(listing.name) <= limits.NAME_CHARACTERS
+    assert len(listing.description) <= limits.DESCRIPTION_CHARACTERS
+    assert listing.description.endswith("17 more agents.")
