@@ -1,7 +1,6 @@
 """A package's list of versions, and the comparison of two: what they run, then their files."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
@@ -9,26 +8,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.safestring import mark_safe
 
-from marketplace.core.base.diff import FileDiff, diff_files
-from marketplace.core.base.files import File, FileSet
-from marketplace.core.base.limits import DIFFED_BYTES, MIB
 from marketplace.core.drawing.svg import inline_diagram
 from marketplace.core.workflows.comparison.changes import widening_notice
 from marketplace.site.artwork.store import layout_for
 from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
 from marketplace.site.catalog.lookup import find_package, version_of
-from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import release_notes_since
 from marketplace.site.catalog.visibility import PUBLIC, may_see
 from marketplace.site.common.caching import public
 from marketplace.site.pages.choices import pager
+from marketplace.site.pages.package.diffs import file_diffs
 
 VERSIONS_PER_PAGE = 50
 VERSIONS_OFFERED = 200  # in the comparison form
-
-# Beyond either limit, the remaining files are named and linked, but their lines are not shown.
-SHOWN_LINES = 5_000
-READ_BYTES = 4 * MIB
 
 
 @dataclass(frozen=True)
@@ -103,7 +96,7 @@ def compare_page(
         "comparison": compare(old, new),
         "widening_notice": widening_notice(old.number, new.number),
         "release_notes": release_notes_since(old, new),
-        "diffs": list(_file_diffs(old, new)),
+        "diffs": list(file_diffs(old, new)),
     }
     if old.graph != new.graph:  # read after `compare`, which redoes outdated graphs
         context["diagrams"] = [
@@ -118,50 +111,3 @@ def choose_versions(request: HttpRequest, kind: str, author: str, slug: str) -> 
     package = find_package(kind, author, slug, request.user)
     old, new = (version_of(package, request.GET.get(side), request.user) for side in ("old", "new"))
     return redirect(package.url("compare", old.number, new.number))
-
-
-class _UnloadedFile(File):
-    """Holds a file's checksum in place of its content: enough to tell that it changed or moved."""
-
-
-def _file_diffs(old: Version, new: Version) -> Iterator[tuple[FileDiff, bool]]:
-    """Each diff, and whether there is room to show its lines."""
-    before, after = list(old.files.all()), list(new.files.all())
-    same = set(map(_identity, before)) & set(map(_identity, after))
-    before, after = ([f for f in side if _identity(f) not in same] for side in (before, after))
-    blobs = Blob.objects.in_bulk(list(_smallest([*before, *after])))
-    lines_left = SHOWN_LINES
-    for diff in diff_files(_file_set(before, blobs), _file_set(after, blobs)):
-        sides = [file for file in (diff.old, diff.new) if file]
-        if diff.binary or any(isinstance(file, _UnloadedFile) for file in sides):
-            yield diff, False
-            continue
-        lines = sum(len(hunk.lines) for hunk in diff.hunks)
-        fits = lines <= lines_left
-        lines_left -= lines if fits else 0
-        yield diff, fits
-
-
-def _identity(file: StoredFile) -> tuple[str, str, bool]:
-    return file.path, file.blob_id, file.executable
-
-
-def _smallest(files: list[StoredFile]) -> Iterator[str]:
-    """The checksums of the smallest files, up to READ_BYTES. A shared blob counts each time."""
-    sizes: Counter[str] = Counter()
-    for file in files:
-        if file.size <= DIFFED_BYTES:
-            sizes[file.blob_id] += file.size
-    bytes_left = READ_BYTES
-    for checksum, size in reversed(sizes.most_common()):
-        if (bytes_left := bytes_left - size) >= 0:
-            yield checksum
-
-
-def _file_set(files: list[StoredFile], blobs: dict[str, Blob]) -> FileSet:
-    return {
-        file.path: File(bytes(blobs[file.blob_id].content), file.executable)
-        if file.blob_id in blobs
-        else _UnloadedFile(file.blob_id.encode(), file.executable)
-        for file in files
-    }

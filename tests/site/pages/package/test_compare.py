@@ -145,7 +145,7 @@ def test_large_files_are_named_without_being_read(publish, visit):
         *["removed"] * 4,
         "renamed",
     ]
-    assert sum(bool(diff.pre) for diff in diffs) == 5  # the manifest, and 4 MiB of the others
+    assert sum(bool(diff.pre) for diff in diffs) == 1  # the manifest: the rest pass the limits
 
 
 def test_changed_code_behind_a_partly_known_command_is_marked(publish, visit):
