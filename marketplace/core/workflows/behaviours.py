@@ -1,0 +1,37 @@
+"""What a workflow does outside its sandbox, by kind: for filters, and for one short mark."""
+
+from collections.abc import Collection
+
+from marketplace.core.workflows.summary import Summary
+
+# The gravest first: what an agent or unseen code may do ranks above what can be read beforehand.
+HOST_MARKS = {
+    "no-sandbox": "No sandbox",
+    "sudo": "Runs as root",
+    "dynamic-code": "Runs generated code",
+    "environment": "Shares your environment",
+    "mount": "Mounts host paths",
+    "host-hook": "Runs host hooks",
+    "process": "Runs host commands",
+    "unresolved": "Not fully analysed",
+    "filesystem": "Touches host files",
+    "network": "Uses host network",
+}
+
+
+def behaviours(summary: Summary) -> set[str]:
+    """The kinds of host access and of effect that were found."""
+    return {
+        "host-hook" if action.kind == "hook" else action.kind
+        for action in summary.actions
+        if action.place in ("host", "unknown", "remote")
+    }
+
+
+def host_mark(kinds: Collection[str], runs_on_host: bool) -> str:
+    """The gravest way in which a package reaches the host, or "" if it does not.
+
+    A deck has no kinds, and neither has a result from an older registry.
+    """
+    marks = (mark for kind, mark in HOST_MARKS.items() if kind in kinds)
+    return next(marks, "Runs on the host" if runs_on_host else "")
