@@ -10,7 +10,6 @@ GO = "const go = (name, more) => sc.run({ ...base, name, ...more });"
 @pytest.mark.parametrize(
     ("code", "name", "description"),
     [
-        ("", "Shop", "A Sandcastle workflow from Shop."),
         ('go("triage");', "Shop: Codex agent", "Codex (m) runs one triage agent."),
         (
             'for (;;) { await go("Planner"); await Promise.all(all.map(() => go("pr-author"))); }',
@@ -27,6 +26,10 @@ GO = "const go = (name, more) => sc.run({ ...base, name, ...more });"
 )
 def test_the_name_and_description_say_what_runs(code, name, description):
     assert draft_listing(analysed(GO + code), "shop")[:2] == (name, description)
+
+
+def test_a_script_with_no_agent_claims_nothing():
+    assert draft_listing(analysed(""), "shop") == ("Shop", "A Sandcastle workflow from Shop.", [])
 
 
 def test_long_names_stay_within_the_manifests_limits():
