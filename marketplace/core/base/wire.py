@@ -130,6 +130,10 @@ class SearchResult(Shape):
     description: str
     tags: list[str]
     runsOnHost: bool = False
+    stack: list[str] = field(default_factory=list)
+    taskSources: list[str] = field(default_factory=list)
+    does: list[str] = field(default_factory=list)
+    """The kinds of host access and of effect that were found, as `without` names them."""
     deprecated: bool = False
     deprecation: str | None = None
     """Why not to use it, if it is deprecated."""
