@@ -1,8 +1,9 @@
 """What a workflow does outside its sandbox, by kind: for filters, and for one short mark."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from marketplace.core.workflows.summary import Summary
+from marketplace.core.workflows.traits.names import EFFECTS, STACKS, TASK_SOURCES
 
 # The gravest first: what an agent or unseen code may do ranks above what can be read beforehand.
 HOST_MARKS = {
@@ -17,6 +18,7 @@ HOST_MARKS = {
     "filesystem": "Touches host files",
     "network": "Uses host network",
 }
+_EFFECTS_BY_REACH = ("merges-pull-requests", "opens-pull-requests", "pushes", "closes-issues")
 
 
 def behaviours(summary: Summary) -> set[str]:
@@ -35,3 +37,10 @@ def host_mark(kinds: Collection[str], runs_on_host: bool) -> str:
     """
     marks = (mark for kind, mark in HOST_MARKS.items() if kind in kinds)
     return next(marks, "Runs on the host" if runs_on_host else "")
+
+
+def trait_labels(stack: Iterable[str], tasks: Iterable[str], kinds: Collection[str]) -> list[str]:
+    """For one line: the stack, where the tasks come from, and the furthest-reaching effect."""
+    labels = [STACKS.get(it, it) for it in stack]
+    labels += ["Tasks in files" if it == "files" else TASK_SOURCES.get(it, it) for it in tasks]
+    return labels + [EFFECTS[it] for it in _EFFECTS_BY_REACH if it in kinds][:1]

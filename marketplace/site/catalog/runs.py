@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from marketplace.core.base.graph import Graph
+from marketplace.core.workflows.behaviours import behaviours, host_mark
 from marketplace.core.workflows.checks.diagram import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, Action, Summary, summarise
 from marketplace.core.workflows.traits.describe import Trait
@@ -36,7 +37,8 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
     if version.package.kind_info.has_dependencies:
         decks = [node.id for node in graph.nodes[1:] if not node.muted and paths]
         links_to_decks = {handle: path_of("deck", handle) for handle in decks}
-        return {"deck": deck_facts(version), "step_links": links_to_decks}
+        mark = host_mark((), version.runs_on_host)
+        return {"deck": deck_facts(version), "step_links": links_to_decks, "host_mark": mark}
     summary = summary_of(version)
     links = SourceLinks(version, summary, paths or ())
 
@@ -49,6 +51,7 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
         groups.append(Group(place, HEADINGS[place], shown, folded))
     return {
         "summary": summary,
+        "host_mark": host_mark(behaviours(summary), version.runs_on_host),
         "runs": groups,
         "agents": linked(summary.agents, links.agent),
         "variables": linked(summary.variables, links.variable),

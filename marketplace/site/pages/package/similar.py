@@ -1,0 +1,20 @@
+"""The similar packages that a package's page offers."""
+
+from marketplace.site.catalog.models import Package
+from marketplace.site.catalog.models.package import path_of
+from marketplace.site.common.caching import depends_on
+from marketplace.site.search.rows import Row, rows
+from marketplace.site.search.suggestions import similar
+
+SHOWN = 4
+
+
+def similar_packages(package: Package) -> list[tuple[Row, str]]:
+    """Each with its link.
+
+    A cached page drops one that is withdrawn at once, but gains a newcomer only when it is next
+    made, a day later at most. Otherwise every publish would outdate every package's page.
+    """
+    found = [row for row in rows(similar(package, 2 * SHOWN)) if not row.deprecation][:SHOWN]
+    depends_on(*(row.handle for row in found))
+    return [(row, path_of(row.kind, row.handle)) for row in found]
