@@ -37,12 +37,12 @@ def tracked_secrets(root: Path) -> list[str]:
 
 def packages_to_install(root: Path, release: Release) -> list[str]:
     """The packages that the project lacks, as npm names them: `zod`, or `name@range`."""
-    return npm.missing(root, _packages(release) | {"tsx": ""})
+    return _missing(root, _packages(release) | {"tsx": ""})
 
 
 def next_steps(root: Path, release: Release) -> list[str]:
     """Shell commands, with every word from the package quoted."""
-    steps = npm.install_commands(root, packages_to_install(root, release))
+    steps = _install_commands(root, packages_to_install(root, release))
     if f"{FOLDER}/.env.example" in release.files and not (root / FOLDER / ".env").exists():
         steps.append(f"cp {FOLDER}/.env.example {FOLDER}/.env")
     steps += _setting(_required(release))
@@ -60,7 +60,7 @@ def steps_after_update(root: Path, old: Release | None, new: Release) -> list[st
     had = _packages(old) if old else {}
     wanted = {name: wants for name, wants in _packages(new).items() if had.get(name) != wants}
     variables = [name for name in _required(new) if not old or name not in _required(old)]
-    return npm.install_commands(root, npm.missing(root, wanted)) + _setting(variables)
+    return _install_commands(root, _missing(root, wanted)) + _setting(variables)
 
 
 def _required(release: Release) -> list[str]:
@@ -73,7 +73,7 @@ def _setting(variables: list[str]) -> list[str]:
 
 def _incompatibilities(root: Path, release: Release, plan: Plan) -> Iterator[str]:
     for name, npm_range in _packages(release).items():
-        if found := npm.outside_range(root, name, npm_range):
+        if found := npm.outside_range(root, root, name, npm_range):
             yield f"This project has {name} {found}, and the workflow wants {npm_range}."
     entrypoint = _entrypoint(release)
     is_module = f"{FOLDER}/package.json" in release.files or npm.is_module(root / FOLDER)
@@ -107,3 +107,15 @@ def _packages(release: Release) -> dict[str, str]:
         for name, npm_range in release.summary.npm_packages.items()
         if _NPM_NAME.fullmatch(name)
     }
+
+
+def _missing(root: Path, packages: dict[str, str]) -> list[str]:
+    return [
+        f"{name}@{npm_range}" if npm_range else name
+        for name, npm_range in packages.items()
+        if not npm.is_listed(root, name) or npm.outside_range(root, root, name, npm_range)
+    ]
+
+
+def _install_commands(root: Path, packages: list[str]) -> list[str]:
+    return [shlex.join(npm.package_manager(root).add(packages))] if packages else []
