@@ -1,6 +1,7 @@
 """Reading a version of a package, and counting its installs."""
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router, Schema
 from ninja.decorators import decorate_view
@@ -14,7 +15,7 @@ from marketplace.site.catalog.kinds import DECK, WORKFLOW
 from marketplace.site.catalog.lookup import find_by_handle, find_version
 from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.status import status_of
-from marketplace.site.catalog.visibility import PUBLIC
+from marketplace.site.catalog.visibility import PUBLIC, visible_sql
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute
 from marketplace.site.popularity.counting import count_install
@@ -22,6 +23,15 @@ from marketplace.site.popularity.counting import count_install
 router = Router(tags=["packages"])
 
 RESPONSES = {200: VersionInfo, 404: NotFound, 410: Problem}
+
+_NUMBERS = (
+    "SELECT id, number, yanked FROM catalog_version "
+    f"WHERE package_id = %s AND {visible_sql(PUBLIC)} ORDER BY precedence DESC"
+)
+_FILES = (
+    "SELECT path, blob_id, size, executable, installed FROM catalog_storedfile "
+    "WHERE version_id = %s"
+)
 
 
 @router.get("/workflows/{author}/{slug}", response=RESPONSES)
@@ -65,10 +75,13 @@ def record_install(request: HttpRequest, body: Install) -> HttpResponse:
 
 def _reply(request: HttpRequest, version: Version) -> HttpResponse:
     package, status = version.package, status_of(version)
-    siblings = package.versions.visible_to(PUBLIC).order_by("-precedence")
-    numbers = list(siblings.values_list("pk", "number", "yanked"))
-    rows = sorted(version.files.values_list("path", "blob", "size", "executable", "installed"))
-    files = {row[0]: FileInfo(*row[:4]) for row in rows}
+    # Plain SQL: every install asks, and the ORM would take longer than all the rest.
+    with connection.cursor() as cursor:
+        cursor.execute(_NUMBERS, [package.pk])
+        numbers = cursor.fetchall()
+        cursor.execute(_FILES, [version.pk])
+        rows = sorted(cursor.fetchall())
+    files = {row[0]: FileInfo(*row[:3], bool(row[3])) for row in rows}
     if package.kind_info.has_run_summary:
         bring_up_to_date(version)  # or `update` would compare the output of two analysers
         analysis = with_summary(version.manifest, version.analysis)

@@ -31,6 +31,8 @@ def derive_from_closure(version: Version) -> None:
     version.graph = graph.to_json()
     if undrawn := {*closure.consulted} - {node.id for node in graph.nodes}:
         version.graph["undrawn"] = sorted(undrawn)  # a change in one of them redraws it too
+    if closure.withdrawn or closure.problem:
+        version.graph["uninstallable"] = True  # for lists, which resolve nothing
     version.runs_on_host = (
         "exec" in own["capabilities"]
         or bool(own["bin"])

@@ -1,4 +1,8 @@
-"""Finding what a URL names. Every surface goes through here, so all agree on 404 and 410."""
+"""Finding what a URL names. Every surface goes through here, so all agree on 404 and 410.
+
+The two main queries are plain SQL: nearly every request makes them, and the ORM would take several times
+as long to write each as the database takes to answer it.
+"""
 
 from django.http import Http404
 
@@ -11,6 +15,11 @@ from marketplace.site.catalog.visibility import PUBLIC, Viewer, may_see
 from marketplace.site.common.caching import scope_to
 from marketplace.site.common.refusals import Gone
 
+_PACKAGE = "SELECT * FROM catalog_package WHERE handle = %s"
+_UNREAD = set(LARGE_VERSION_FIELDS) - {"manifest", "analysis"}
+_COLUMNS = [f'"{f.column}"' for f in Version._meta.concrete_fields if f.name not in _UNREAD]
+_VERSIONS = f"SELECT {', '.join(_COLUMNS)} FROM catalog_version WHERE package_id = %s"
+
 
 def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> Package:
     return find_by_handle(handle_of(kind, author, slug), viewer)
@@ -19,7 +28,7 @@ def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> 
 def find_by_handle(handle: str, viewer: Viewer = PUBLIC) -> Package:
     handle = escape_controls(handle).lower()
     scope_to(handle)
-    package = Package.objects.filter(handle=handle).first()
+    package = next(iter(Package.objects.raw(_PACKAGE, [handle])), None)
     if package is None:
         raise Http404(f"There is no package {handle}.")
     # A package has no latest version only when each of its versions is blocked.
@@ -36,16 +45,23 @@ def find_version(
 
 
 def version_of(package: Package, number: str | None = None, viewer: Viewer = PUBLIC) -> Version:
-    candidates = package.versions.defer(*set(LARGE_VERSION_FIELDS) - {"manifest", "analysis"})
     if number is None:
-        version = candidates.filter(pk=package.latest_id or 0).first()
+        version = _version_where(package, "id", package.latest_id)
+    elif versions.is_version(number):
+        version = _version_where(package, "precedence", versions.precedence(number))
     else:
-        version = candidates.numbered(number).first() if versions.is_version(number) else None
+        version = None
     if version is None:
         raise Http404(escape_controls(f"{package} has no version {number}."))
+    version.package = package
     if not may_see(viewer, package, version):
         raise Gone(status_of(version).warnings[0])
     return version
+
+
+def _version_where(package: Package, column: str, value: int | bytes | None) -> Version | None:
+    found = Version.objects.raw(f"{_VERSIONS} AND {column} = %s", [package.pk, value])
+    return next(iter(found), None)
 
 
 def find_file(version: Version, path: str) -> StoredFile:

@@ -1,6 +1,6 @@
 """Which packages and versions a viewer may see.
 
-`hiding_flags` decides. The other functions put its answer as a filter, or for a loaded row.
+`hiding_flags` decides. The other functions put its answer as a filter, as SQL, or for a loaded row.
 Most code reaches it through `visible_to` on either queryset, or through `lookup.py`.
 """
 
@@ -22,6 +22,11 @@ def hiding_flags(viewer: Viewer) -> tuple[str, ...]:
 def visible(viewer: Viewer, prefix: str = "") -> Q:
     """A filter on the row itself, or on a related one, as with the prefix `package__`."""
     return Q(**{prefix + flag: False for flag in hiding_flags(viewer)})
+
+
+def visible_sql(viewer: Viewer) -> str:
+    """The same filter, for plain SQL on one table."""
+    return " AND ".join(f"NOT {flag}" for flag in hiding_flags(viewer))
 
 
 def may_see(viewer: Viewer, *rows: Model) -> bool:

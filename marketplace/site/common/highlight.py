@@ -16,7 +16,7 @@ from pygments.lexers import get_lexer_by_name
 MAX_CHARACTERS = 100_000
 MAX_LINE_CHARACTERS = 2_000
 _SECONDS_A_CHARACTER = 20e-6
-_LEAST_SECONDS = 0.02
+_LEAST_SECONDS, _MOST_SECONDS = 0.02, 0.5
 
 # Each lexer with its other names and endings. Pygments has hundreds more, and some of those take
 # exponential time within one token, where nothing can stop them.
@@ -63,7 +63,8 @@ def highlighted_lines(code: str, language: str) -> list[str]:
 
 def _tokens(lexer: Lexer, code: str) -> Iterator[Any]:
     # This thread's own time, so that a busy machine gives the same page.
-    deadline = time.thread_time() + _LEAST_SECONDS + len(code) * _SECONDS_A_CHARACTER
+    seconds = min(_LEAST_SECONDS + len(code) * _SECONDS_A_CHARACTER, _MOST_SECONDS)
+    deadline = time.thread_time() + seconds
     for token in lexer.get_tokens(code):
         if time.thread_time() > deadline:
             raise TimeoutError

@@ -1,9 +1,17 @@
-"""Links that leave the page: in previews, feeds, commands and JSON."""
+"""Paths, and links that leave the page: in previews, feeds, commands and JSON."""
 
 import shlex
+from functools import lru_cache
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.urls import reverse
+
+
+@lru_cache(maxsize=4096)  # a page links the same few addresses many times over
+def path_to(name: str, *arguments: str) -> str:
+    """The path of a named URL."""
+    return reverse(name, args=arguments)
 
 
 def absolute(request: HttpRequest, path: str) -> str:

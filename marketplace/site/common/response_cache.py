@@ -28,6 +28,7 @@ _DAY_SECONDS = 24 * 60 * 60
 _OVERHEAD_BYTES = 3 * KIB  # of an entry, beside its address, scope and body
 _SUBJECT_BYTES = 200
 _PATHS_WITH_PARAMETERS = 2_000
+_HIT = (b"Cache-Status", b"Sandmarket; hit")  # RFC 9211
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -82,7 +83,7 @@ class ResponseCache:
         if names := inputs.parameters.union(self._parameters.get(request.path, ())):
             self._parameters[request.path] = tuple(sorted(names))
         size = len(body) + address + len(scope or ()) * _SUBJECT_BYTES + _OVERHEAD_BYTES
-        entry = Entry(inputs.revision, scope, headers_of(response), body, size)
+        entry = Entry(inputs.revision, scope, [*headers_of(response), _HIT], body, size)
         self._entries[self._key(request)] = entry
 
     def _key(self, request: HttpRequest) -> Hashable:

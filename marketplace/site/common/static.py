@@ -10,10 +10,14 @@ from django.contrib.staticfiles.storage import StaticFilesStorage
 
 class DigestStorage(StaticFilesStorage):
     def url(self, name: str | None) -> str:
-        return super().url(name) + _digest_query(name)
+        return _url(name)
 
 
 @cache
+def _url(name: str | None) -> str:
+    return StaticFilesStorage().url(name) + _digest_query(name)
+
+
 def _digest_query(name: str | None) -> str:
     path = name and finders.find(name)
     if not path or not Path(path).is_file():

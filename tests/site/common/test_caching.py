@@ -115,6 +115,7 @@ def test_the_cache_starts_afresh_where_it_cannot_follow(visitor, publish, monkey
 def test_a_repeat_is_the_same_response(visitor, publish):
     publish()
     first, again = (visitor.get("/w/acme/demo") for _ in range(2))
+    assert again.headers.pop("Cache-Status") == "Sandmarket; hit"
     assert (again.content, again.headers) == (first.content, first.headers)
 
 

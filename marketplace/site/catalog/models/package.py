@@ -3,7 +3,6 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from django.db import models
-from django.urls import reverse
 from django.utils import timezone
 
 from marketplace.core.base import versions
@@ -11,6 +10,7 @@ from marketplace.site.accounts.models import Namespace
 from marketplace.site.catalog.kinds import DECK, KINDS, Kind
 from marketplace.site.catalog.models.dependency import Dependency
 from marketplace.site.catalog.visibility import PUBLIC, Viewer, may_see, visible
+from marketplace.site.common.links import path_to
 
 if TYPE_CHECKING:
     from marketplace.site.catalog.models.version import Version
@@ -26,7 +26,7 @@ def handle_of(kind: str, namespace: str, slug: str) -> str:
 
 
 def path_of(kind: str, handle: str) -> str:
-    return reverse("package", args=[kind, *handle.removeprefix("@").split("/")])
+    return path_to("package", kind, *handle.removeprefix("@").split("/"))
 
 
 class PackageQuerySet(models.QuerySet["Package"]):
@@ -87,7 +87,7 @@ class Package(models.Model):
 
     def url(self, name: str, *rest: str) -> str:
         """The path of one of its pages, by the URL's name."""
-        return reverse(name, args=[self.kind, *self.handle.removeprefix("@").split("/"), *rest])
+        return path_to(name, self.kind, *self.handle.removeprefix("@").split("/"), *rest)
 
     @property
     def kind_info(self) -> Kind:

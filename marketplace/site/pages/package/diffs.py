@@ -17,6 +17,11 @@ READ_BYTES = 4 * limits.MIB
 READ_LINES = 60_000
 SHOWN_LINES = 5_000
 SHOWN_CHARACTERS = 500_000
+LIMITS = (
+    f"A page compares up to {READ_LINES:,} lines or {READ_BYTES // limits.MIB} MiB, in files of "
+    f"up to {limits.DIFFED_BYTES // limits.MIB} MiB, and shows up to {SHOWN_LINES:,} lines or "
+    f"{SHOWN_CHARACTERS:,} characters."
+)
 
 
 class _UnloadedFile(File):

@@ -104,6 +104,7 @@ def file_page(
         "raw_url": version.raw_url(path),
         "tree": file_tree(version, listed_files(version), path),
         "is_image": image_type(path) is not None,
+        "limits": f"{SHOWN_BYTES // MIB} MiB or {SHOWN_LINES:,} lines",
         "is_binary": file and is_binary(file),
     }
     if file and stored.size and not is_binary(file) and file.content.count(b"\n") <= SHOWN_LINES:

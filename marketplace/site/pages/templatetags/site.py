@@ -2,13 +2,12 @@
 
 import re
 import shlex
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 from django import template
 from django.conf import settings
 from django.template import Context
-from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -19,6 +18,7 @@ from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import path_of
 from marketplace.site.common import links
+from marketplace.site.pages.package import diffs
 
 register = template.Library()
 register.filter("file_url", Version.file_url)
@@ -44,7 +44,7 @@ def meta(
     # The 400 and 500 pages have no request that can be trusted.
     if request := context.get("request"):
         path = canonical or request.get_full_path().partition("?")[0]
-        image = image or reverse("home_card")
+        image = image or links.path_to("home_card")
         tags |= {"url": links.absolute(request, path), "image": links.absolute(request, image)}
     return tags
 
@@ -62,7 +62,12 @@ def install_command(context: Context, path: str) -> str:
 @register.simple_tag(takes_context=True)
 def cli_source(context: Context) -> str:
     """What to give pipx or uv, quoted for a shell."""
-    return shlex.quote(settings.CLI_SOURCE or absolute(context, reverse("wheel")))
+    return shlex.quote(settings.CLI_SOURCE or absolute(context, links.path_to("wheel")))
+
+
+@register.simple_tag
+def comparison_limits() -> str:
+    return diffs.LIMITS
 
 
 @register.simple_tag
@@ -88,9 +93,8 @@ def url(subject: Package | Version, name: str) -> str:
 
 
 @register.filter
-@lru_cache(maxsize=4096)  # a page of results links some hundred tags
 def tag_url(tag: str) -> str:
-    return reverse("tag", args=[tag])
+    return links.path_to("tag", tag)
 
 
 @register.filter
