@@ -12,7 +12,7 @@ from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Ris
 from marketplace.cli.summary import show_new_runs, show_summary
 from marketplace.cli.terminal import heading, line, note, paragraph, progress
 from marketplace.core.workflows.layout import FOLDER, is_folder_name
-from marketplace.install.workflows import lockfile
+from marketplace.install.workflows import advice, lockfile
 from marketplace.install.workflows.add import Addition, prepare_add
 from marketplace.install.workflows.project import BACKUPS, open_project
 from marketplace.install.workflows.releases import count_install
@@ -119,7 +119,7 @@ def _show_done(addition: Addition, backups: str | None) -> None:
     line(f"  Commit {lockfile.NAME} with its files, so that updates can keep your edits.")
     if backups:
         line(f"  What was overwritten is in {backups}/")
-    plans.show_steps(addition.next_steps)
+    plans.show_steps(advice.with_run_command(addition.copy.release, addition.next_steps))
     plans.show_notes(addition.release)
 
 

@@ -102,7 +102,7 @@ def _show_done(project: Project, names: str, upgrades: list[Upgrade], plan: Plan
         plans.show_done(f"Updated {names}.")
     for upgrade in upgrades:
         old, new = upgrade.installed_release, upgrade.copy.release
-        plans.show_steps(advice.steps_after_update(project.root, old, new))
+        plans.show_steps(advice.steps_after_update(project.root, old, new, upgrade.copy.files))
         notes = upgrade.release.manifest.get("postInstallNotes")
         if not old or old.manifest.get("postInstallNotes") != notes:
             plans.show_notes(new)

@@ -66,7 +66,7 @@ def prepare_add(
         upgrade = Upgrade(old, fetch_base(old, release), release, npm_range, files, copy)
     release, files = copy.release, copy.files
     plan = _plan_add(project, release.handle, copy.as_installed(npm_range), files)
-    warnings = advice.warnings(project.root, release, plan) + [
+    warnings = advice.warnings(project.root, release, files, plan) + [
         f"{other} wants some of the same paths, so adding this removes it."
         for other in plan.displaced
     ]
@@ -75,7 +75,7 @@ def prepare_add(
     if notice := licence_notice(release.manifest.get("license") or ""):
         warnings.append(notice)
     packages = advice.packages_to_install(project.root, release)
-    steps = advice.next_steps(project.root, release)
+    steps = advice.next_steps(project.root, release, files)
     return Addition(copy, plan, upgrade, warnings, packages, steps, unmovable)
 
 

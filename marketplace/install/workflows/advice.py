@@ -1,25 +1,30 @@
 """What someone should know about a workflow in their project, and do next. Nothing is run."""
 
-import re
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from marketplace.core.base.files import FileSet
 from marketplace.core.base.gitignore import is_gitignore, tracked_paths
-from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER
+from marketplace.core.workflows import env_file
+from marketplace.core.workflows.env_file import ENV_FILE
+from marketplace.core.workflows.layout import FOLDER
 from marketplace.core.workflows.private_files import is_private
-from marketplace.core.workflows.ranges import is_range
 from marketplace.install.workflows import added_rules, npm
 from marketplace.install.workflows.plan import Plan
 from marketplace.install.workflows.releases import Release
+from marketplace.install.workflows.running import images, packages
+from marketplace.install.workflows.running.assumptions import check_project
+from marketplace.install.workflows.running.keys import Keys, Need, needs_of
+from marketplace.install.workflows.running.workflow import Workflow, short_name
 
-_NPM_NAME = re.compile(r"(@[a-z0-9][\w.-]*/)?[a-z0-9][\w.-]*", re.I | re.A)
 
-
-def warnings(root: Path, release: Release, plan: Plan) -> list[str]:
+def warnings(root: Path, release: Release, files: FileSet, plan: Plan) -> list[str]:
+    workflow = _workflow(release, files)
     return [
         *release.status.warnings,
-        *_incompatibilities(root, release, plan),
+        *packages.out_of_range(root, workflow),
+        *(f"{it.message} {it.fix}" for it in check_project(root, workflow) if not it.ok),
         *_lost_rules(plan),
         *tracked_secrets(root),
     ]
@@ -37,51 +42,64 @@ def tracked_secrets(root: Path) -> list[str]:
 
 def packages_to_install(root: Path, release: Release) -> list[str]:
     """The packages that the project lacks, as npm names them: `zod`, or `name@range`."""
-    return _missing(root, _packages(release) | {"tsx": ""})
+    workflow = _workflow(release, {})
+    return packages.to_add(root, workflow, packages.wanted(workflow))
 
 
-def next_steps(root: Path, release: Release) -> list[str]:
-    """Shell commands, with every word from the package quoted."""
-    steps = _install_commands(root, packages_to_install(root, release))
-    if f"{FOLDER}/.env.example" in release.files and not (root / FOLDER / ".env").exists():
-        steps.append(f"cp {FOLDER}/.env.example {FOLDER}/.env")
-    steps += _setting(_required(release))
-    for engine, recipe in (("docker", "Dockerfile"), ("podman", "Containerfile")):
-        if f"{FOLDER}/{recipe}" in release.files:
-            steps.append(f"npx sandcastle {engine} build-image")
-            break
-    if _entrypoint(release) in release.files:
-        steps.append(f"npx tsx {shlex.quote(_entrypoint(release))}")
+def next_steps(root: Path, release: Release, files: FileSet) -> list[str]:
+    """Shell commands, with every word from the package quoted. The engine is not asked."""
+    workflow = _workflow(release, files)
+    steps = [str(step) for step in packages.check_packages(root, workflow).steps]
+    # A copy would pass on the lines that Sandcastle misreads.
+    is_sound = workflow.example and not env_file.is_misread(workflow.example)
+    if is_sound and not (root / ENV_FILE).exists():
+        steps.append(shlex.join(["cp", workflow.example_path, ENV_FILE]))
+    steps += _setting(Keys(root, workflow, {}).unmet_by_hand())
+    steps += [shlex.join(it.command) for it in images.images_of(root, workflow) if it.command]
+    if workflow.entrypoint in files:
+        if optional := workflow.usage(required=False):
+            steps.append(f"# optional arguments: {optional}")
+        start = shlex.join(workflow.command(root))
+        steps.append(f"{start} {workflow.usage(required=True)}".strip())
     return steps
 
 
-def steps_after_update(root: Path, old: Release | None, new: Release) -> list[str]:
+def with_run_command(release: Release, steps: list[str]) -> list[str]:
+    """The steps for a person to read: the one command that does them all comes first."""
+    workflow = _workflow(release, {})
+    arguments = workflow.usage(required=True)
+    command = f"sandmarket run {workflow.name}" + f" -- {arguments}" * bool(arguments)
+    return [command, "# That offers to do each of these, which you can also do by hand:", *steps]
+
+
+def steps_after_update(root: Path, old: Release | None, new: Release, files: FileSet) -> list[str]:
     """Shell commands for what the new version needs, and the old one did not."""
-    had = _packages(old) if old else {}
-    wanted = {name: wants for name, wants in _packages(new).items() if had.get(name) != wants}
-    variables = [name for name in _required(new) if not old or name not in _required(old)]
-    return _install_commands(root, _missing(root, wanted)) + _setting(variables)
+    workflow = _workflow(new, files)
+    before = _workflow(old, files) if old else None
+    had = packages.wanted(before) if before else {}
+    wanted = {name: it for name, it in packages.wanted(workflow).items() if had.get(name) != it}
+    specs = packages.to_add(root, workflow, wanted)
+    steps = [shlex.join(npm.package_manager(root).add(specs))] if specs else []
+    known = needs_of(before) if before else []
+    steps += _setting([need for need in needs_of(workflow) if need not in known])
+    built = {(it.engine, it.name) for it in images.images_of(root, before)} if before else set()
+    for image in images.images_of(root, workflow):
+        is_same = old and all(old.files.get(path) == new.files[path] for path in image.sources)
+        if image.command and not (is_same and (image.engine, image.name) in built):
+            steps += ["# rebuild the image, which has changed:", shlex.join(image.command)]
+    return steps
 
 
-def _required(release: Release) -> list[str]:
-    return [it.name for it in release.summary.variables if it.required and it.name.isidentifier()]
+def _workflow(release: Release, files: FileSet) -> Workflow:
+    folder = release.folder
+    name = short_name(release.handle, folder)
+    return Workflow(name, folder, release.manifest, release.analysis, files)
 
 
-def _setting(variables: list[str]) -> list[str]:
-    return [f"# set {', '.join(variables)} in {FOLDER}/.env"] if variables else []
-
-
-def _incompatibilities(root: Path, release: Release, plan: Plan) -> Iterator[str]:
-    for name, npm_range in _packages(release).items():
-        if found := npm.outside_range(root, root, name, npm_range):
-            yield f"This project has {name} {found}, and the workflow wants {npm_range}."
-    entrypoint = _entrypoint(release)
-    is_module = f"{FOLDER}/package.json" in release.files or npm.is_module(root / FOLDER)
-    if entrypoint.endswith((".ts", ".js")) and not is_module:
-        yield (
-            f"{entrypoint} will fail here, because this project is not an ES module. "
-            f'Set "type": "module" in package.json, or in a new {FOLDER}/package.json.'
-        )
+def _setting(needs: list[Need]) -> list[str]:
+    in_file = ", ".join(str(need) for need in needs if need.in_sandbox)
+    exports = [f"# export {need}=… in your shell" for need in needs if need.on_host]
+    return [f"# set {in_file} in {ENV_FILE}"] * bool(in_file) + exports
 
 
 def _lost_rules(plan: Plan) -> Iterator[str]:
@@ -94,28 +112,3 @@ def _lost_rules(plan: Plan) -> Iterator[str]:
                     f"{step.path} loses {', '.join(rules)}. What git ignores now stays ignored; "
                     "add back the rules that you need for new files."
                 )
-
-
-def _entrypoint(release: Release) -> str:
-    return str(release.manifest.get("sandcastle", {}).get("entrypoint", DEFAULT_ENTRYPOINT))
-
-
-def _packages(release: Release) -> dict[str, str]:
-    """Only true names and ranges: npm would take others for options, paths or addresses."""
-    return {
-        name: npm_range if npm_range and is_range(npm_range) else ""
-        for name, npm_range in release.summary.npm_packages.items()
-        if _NPM_NAME.fullmatch(name)
-    }
-
-
-def _missing(root: Path, packages: dict[str, str]) -> list[str]:
-    return [
-        f"{name}@{npm_range}" if npm_range else name
-        for name, npm_range in packages.items()
-        if not npm.is_listed(root, name) or npm.outside_range(root, root, name, npm_range)
-    ]
-
-
-def _install_commands(root: Path, packages: list[str]) -> list[str]:
-    return [shlex.join(npm.package_manager(root).add(packages))] if packages else []

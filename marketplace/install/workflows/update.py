@@ -179,7 +179,7 @@ def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> I
             yield from each.base.status.warnings
         elif old == new:
             yield from status_warnings(each.release.handle, each.installed)
-        yield from advice.warnings(project.root, each.copy.release, plan)
+        yield from advice.warnings(project.root, each.copy.release, each.copy.files, plan)
 
 
 def _plan(project: Project, upgrades: list[Upgrade], progress: Progress) -> Plan:

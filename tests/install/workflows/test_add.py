@@ -102,14 +102,15 @@ def test_warnings_about_the_project(project, registry):
     package = project.root / "package.json"
     package.write_text('{"devDependencies": {"@ai-hero/sandcastle": "^0.5.0"}}', "utf-8-sig")
     report = project.add(registry, "--overwrite", "--dry-run", "--json").json
-    old, not_a_module, exposed = report["warnings"]
+    old, no_git, not_a_module, exposed = report["warnings"]
+    assert "not a git repository" in no_git
     assert "has @ai-hero/sandcastle 0.5.0" in old
     assert "not an ES module" in not_a_module
     assert "loses auth.json" in exposed
 
     project.path(".gitignore").unlink()
     package.write_text('{"type": "module", "dependencies": {"@ai-hero/sandcastle": "0.13.1"}}')
-    assert project.add(registry, "--dry-run", "--json").json["warnings"] == []
+    assert project.add(registry, "--dry-run", "--json").json["warnings"] == [no_git]
 
 
 def test_overwrite_replaces_own_files_and_keeps_backups(project, registry):
