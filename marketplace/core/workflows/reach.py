@@ -32,7 +32,8 @@ from marketplace.core.workflows.layout import FOLDER
 
 # What Sandcastle, Node or the site reads without being told to, in lower case.
 _SHARED = re.compile(
-    r"\.(env\.example|gitignore|dockerignore)|(package|tsconfig)\.json|(readme|changelog)(\.\w+)?"
+    r"\.(env\.example|gitignore|dockerignore)|(package(-lock)?|tsconfig)\.json"
+    r"|(readme|changelog)(\.\w+)?"
 )
 _PATH = re.compile(r"[\w.*/@+-]+")
 _MESSAGE = re.compile(r"console\.\w+|\w*Error")
@@ -65,8 +66,14 @@ def reached(
     finder = _Finder(paths, set() if any(HOLE in path for path in named) else set(prompts))
     program = Program(files, entrypoint)
     pending = [path for path in found if is_dockerfile(path) or not _is_shared(path, entrypoint)]
+    room = limits.ANALYSED_TOTAL_BYTES  # of text that is not code, which has its own limit
     for path in pending:
-        for mention in _mentions(program, path) if path in files else ():
+        if path not in files or (room < 0 and not path.endswith(CODE)):
+            continue
+        room -= (
+            0 if path.endswith(CODE) else len(files[path].content[: limits.ANALYSED_SOURCE_BYTES])
+        )
+        for mention in _mentions(program, path):
             for target in finder.find(mention):
                 if target not in found:
                     found[target] = mention.place
@@ -94,6 +101,7 @@ class _Finder:
                 if folder != FOLDER:
                     self._folders.setdefault(folder, []).append(path)
         self._tried: set[str] = set()
+        self._seen: set[tuple[str, str, bool]] = set()
 
     def find(self, mention: _Mention) -> Iterator[str]:
         text, importer = mention.text.replace("\\", "/"), mention.place.file
@@ -105,8 +113,12 @@ class _Finder:
             yield from self._meant(word.lstrip("@").rstrip("."), importer, "/" in word)
 
     def _meant(self, word: str, importer: str, is_path: bool) -> list[str]:
+        """The paths for a word, the first time that a file has it."""
         if len(word) > limits.PATH_CHARACTERS or not (is_path or "." in word):
             return []
+        if (word, importer, is_path) in self._seen:
+            return []
+        self._seen.add((word, importer, is_path))
         _, folder, rest = word.rpartition(f"{FOLDER}/")
         starts = (FOLDER,) if folder else (posixpath.dirname(importer), FOLDER)
         exact = [posixpath.normpath(f"{start}/{rest.removeprefix('*/')}") for start in starts]

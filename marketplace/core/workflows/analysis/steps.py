@@ -14,7 +14,7 @@ from marketplace.core.workflows.analysis.domain.facts import AgentCall
 from marketplace.core.workflows.analysis.domain.flow import Command, Flow, Moment
 from marketplace.core.workflows.analysis.parsing.program import CODE
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
-from marketplace.core.workflows.analysis.sandcastle.prompts import Prompt, prompt_path
+from marketplace.core.workflows.analysis.sandcastle.prompts import Prompt, beginnings, prompt_path
 from marketplace.core.workflows.traits import names
 from marketplace.core.workflows.traits.derive import Traits
 from marketplace.core.workflows.traits.effects import find_effects
@@ -56,7 +56,7 @@ _RUN_TESTS = re.compile(r"\brun (?:the |all |relevant |full |project's ){0,3}tes
 _BY_IMPORTANCE = (READ, "open-pr", "merge-pr", "close-issues", "push", TEST, INSTALL)
 # Steps fill a diagram up to a size that a card shows whole. A large one still gets a few.
 _MOST_NODES, _FEWEST_STEPS = 7, 2
-_COMMAND_CHARACTERS = 4000
+_COMMAND_CHARACTERS = 1000
 
 
 class Step(NamedTuple):
@@ -155,7 +155,8 @@ def _kinds_of(command: Command, traits: Traits) -> Iterator[tuple[str, str, Sour
     for kind, start, end in _COMMANDS.find(text):
         yield kind, text.lower()[start:end], place
     by_code = [effect for effect in traits.effects if effect.by == "code"]
-    in_scripts = (it for it in by_code if basename(it.place.file) in re.split(r"[\s/\"']", text))
+    words = set(re.split(r"[\s/\"']", text))
+    in_scripts = (it for it in by_code if basename(it.place.file) in words)
     for effect in (*find_effects([passage], has_tracker=True), *in_scripts):
         spelled = [it.place for it in by_code if it.kind == effect.kind] or [effect.place]
         nearest = min(spelled, key=lambda it: (it.file != place.file, abs(it.line - place.line)))
@@ -167,13 +168,19 @@ def _in_prompts(
 ) -> Iterator[Step]:
     """What an agent is told to do is drawn after it, and what its prompt reads, before."""
     positions = _first_positions(flow)
-    told = {path: _told(prompt, traits) for path, prompt in prompts.items()}
+    told = {it.file: _told(it, traits) for it in beginnings(prompts.values())}
     for call in calls:
         roles = tuple(dict.fromkeys(it.role for it in call.choices if it.role in positions))
         paths = [path for path in map(prompt_path, call.prompt_files) if path in told]
         if not roles or len(paths) > 1 < len(roles):
             continue  # it is not known which agent gets which prompt
-        inline = [it for it in _asked_of_agents(traits) if it[2] == call.place]
+        # A lone agent whose prompt is built at run time gets the documents that the code reads.
+        is_alone = len(positions) == 1 and not prompts
+        inline = [
+            it
+            for it in _asked_of_agents(traits)
+            if it[2] == call.place or (is_alone and not it[2].file.endswith(CODE))
+        ]
         for kind, label, place in (*inline, *(one for path in paths for one in told[path])):
             is_before, order = kind == READ, [*ICONS].index(kind)
             own = [positions[role] for role in roles]
@@ -250,6 +257,7 @@ def _insert(
     other = "from" if end == "to" else "to"
 
     def moved(node: str) -> list[dict[str, Any]]:
+        # A loop's edge may move to a step, so "restarts" keeps the agent that it led to.
         own = (edge for edge in edges if edge[end] == node)
         return [
             it for it in own if not it.get("loop") or it.setdefault("restarts", it["to"]) in starts

@@ -12,7 +12,7 @@ from marketplace.core.base.text import quoted
 from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.analysis.host.dockerfile import is_dockerfile
 from marketplace.core.workflows.analysis.parsing.program import CODE
-from marketplace.core.workflows.analysis.sandcastle.prompts import Prompt
+from marketplace.core.workflows.analysis.sandcastle.prompts import Prompt, beginnings
 from marketplace.core.workflows.layout import FOLDER, is_inside_folder, private_part
 from marketplace.core.workflows.traits.prose import is_asked_for, sentences
 
@@ -86,7 +86,7 @@ def _home_paths(analysis: Analysis, files: FileSet) -> Iterator[Finding]:
 
 def _unshipped(analysis: Analysis, files: FileSet) -> Iterator[Finding]:
     seen = set(files)
-    needs = [need for prompt in analysis.prompts.values() for need in _files_named(prompt)]
+    needs = [need for it in beginnings(analysis.prompts.values()) for need in _files_named(it)]
     # A file that the code names, or that a prompt writes, may be made during a run.
     code = "\n".join(files[path].text for path in analysis.imported if path in files)
     made = {posixpath.basename(match[2]) for match in _FILE.finditer(code)}

@@ -14,6 +14,8 @@ from marketplace.core.base.secrets import redact
 from marketplace.core.base.tags import fold_tag, tag_problem
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.workflows.analysis.analyse import Analysis
+from marketplace.core.workflows.analysis.parsing.program import CODE
+from marketplace.core.workflows.analysis.sandcastle.prompts import prompt_path
 from marketplace.core.workflows.analysis.sandcastle.topology import in_sentence, title
 from marketplace.core.workflows.drafting.practices import find_practices, issue_label
 from marketplace.core.workflows.roles import role_stems, words_of
@@ -82,9 +84,15 @@ class _Draft:
         self.loops = any(edge.get("loop") for edge in analysis.topology["edges"])
         self.is_parallel = bool(analysis.fanned_out)
         self.practices = find_practices(analysis)
-        used = {*analysis.imported, *analysis.prompts}
         # Another script in the folder may do more than this one.
-        own = (it for it in self.traits.effects if it.place.file in used or it.by == "prompt")
+        own_prompts = {prompt_path(path) for call in analysis.calls for path in call.prompt_files}
+        others = {prompt_path(path) for call in analysis.facts.calls for path in call.prompt_files}
+        own = (
+            effect
+            for effect in self.traits.effects
+            if effect.place.file in own_prompts or effect.place.file not in others
+            if effect.place.file in analysis.imported or not effect.place.file.endswith(CODE)
+        )
         self.effects = [*dict.fromkeys(effect.kind for effect in own)]
 
     @cached_property

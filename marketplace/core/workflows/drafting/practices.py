@@ -1,11 +1,12 @@
 """The ways of working that a workflow's prompts ask for, and the label that picks its issues."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.analysis.domain.values import shown
-from marketplace.core.workflows.analysis.sandcastle.prompts import prompt_path
+from marketplace.core.workflows.analysis.sandcastle.prompts import Prompt, beginnings, prompt_path
 from marketplace.core.workflows.traits.passages import Patterns
 from marketplace.core.workflows.traits.prose import is_asked_for, sentences
 
@@ -47,20 +48,19 @@ _PATTERNS = Patterns({practice.tag: practice.pattern for practice in _PRACTICES}
 _LABEL = re.compile(
     r"""issue list\b[^|;\n]{0,200}? (?:--label|-l)[ =]["']?(\w[\w:/.-]{0,29})(?:["' ]|$)"""
 )
-_CHARACTERS = 200_000  # of all prompts
 
 
 def find_practices(analysis: Analysis) -> list[Practice]:
     paths = {prompt_path(path) for call in analysis.calls for path in call.prompt_files}
-    texts = [prompt.text for path, prompt in analysis.prompts.items() if path in paths]
-    texts += (shown(text) for call in analysis.calls for text in call.prompts)
-    found, room = set(), _CHARACTERS
-    for text in dict.fromkeys(texts):
-        for sentence in sentences("", text[: max(room, 0)]):
-            for tag, start, end in _PATTERNS.find(sentence.text):
-                if sentence.kind != "comment" and is_asked_for(sentence, start, end):
-                    found.add(tag)
-        room -= len(text)
+    prompts = [prompt for path, prompt in analysis.prompts.items() if path in paths]
+    inline = dict.fromkeys(text for call in analysis.calls for text in call.prompts)
+    found = {
+        tag
+        for prompt in beginnings(chain(prompts, (Prompt("", shown(text)) for text in inline)))
+        for sentence in sentences(prompt.file, prompt.text)
+        for tag, start, end in _PATTERNS.find(sentence.text)
+        if sentence.kind != "comment" and is_asked_for(sentence, start, end)
+    }
     return [practice for practice in _PRACTICES if practice.tag in found]
 
 

@@ -34,7 +34,7 @@ def lines(page):
             action.select_one(".evidence").text,
             action.a["href"].removeprefix(f"{VERSION}/files/.sandcastle/"),
         )
-        for action in page.select("#Runs .action")
+        for action in page.select("#Runs .action:has(code)")
     ]
 
 

@@ -13,6 +13,7 @@ from marketplace.core.workflows.analysis.parsing.program import CODE
 
 BUILT_IN_ARGUMENTS = frozenset(("SOURCE_BRANCH", "TARGET_BRANCH"))
 
+_HINT_CHARACTERS = 200_000
 _BLOCK = re.compile(r"!`([^`]+)`")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _PLACEHOLDER = re.compile(r"\{\{\s*+([A-Za-z_][A-Za-z0-9_]*+)\s*+\}\}")
@@ -51,6 +52,14 @@ class Prompt:
 
     def _line(self, offset: int) -> int:
         return bisect_right(self._line_ends, offset) + 1
+
+
+def beginnings(prompts: Iterable[Prompt]) -> Iterator[Prompt]:
+    """As much of the prompts as is read for hints, such as a diagram's steps."""
+    room = _HINT_CHARACTERS
+    for prompt in prompts:
+        yield prompt if len(prompt.text) <= room else Prompt(prompt.file, prompt.text[:room])
+        room -= min(len(prompt.text), room)
 
 
 def prompt_path(written: str) -> str:
