@@ -49,11 +49,10 @@ def _repository(root: Path, workflow: Workflow) -> Iterator[tuple[str, str]]:
     if not shutil.which("git"):
         yield "git is not on your PATH.", "Install it, from https://git-scm.com."
         return
-    commit = '`git add -A && git commit -m "First commit"`'
     if run_git(root, "rev-parse", "--git-dir").returncode:
-        yield "This folder is not a git repository.", f"Run `git init`, then {commit}."
+        yield "This folder is not a git repository.", "Run `git init`, and commit its files."
     elif run_git(root, "rev-parse", "--verify", "--quiet", "HEAD").returncode:
-        yield "The repository has no commit for an agent to branch from.", f"Run {commit}."
+        yield "The repository has no commit for an agent to branch from.", "Commit its files."
     if _needs_remote(workflow) and not run_git(root, "remote").stdout.strip():
         message = "The workflow pushes or uses the project's forge, but git has no remote."
         yield message, "Run `git remote add origin URL`."

@@ -81,7 +81,7 @@ class Keys:
                 return {name: value}
             if self._environment.get(name):
                 return {name: ""}  # Sandcastle then takes it from the shell
-            if value := self.defaults().get(name):
+            if value := self.defaults().get(name, ""):
                 return {name: value}
         return {}
 
