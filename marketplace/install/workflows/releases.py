@@ -35,7 +35,7 @@ class Release:
     analysis: Json
     files: Pins
     status: Status
-    changelog: Pins  # its CHANGELOG.md, if it has one, installed or not
+    changelog_file: Pins  # its CHANGELOG.md, if it has one, installed or not
     # In a relocated copy, the manifest, the analysis and the files have the paths of this folder.
     folder: str = FOLDER
     image: str | None = None
@@ -51,7 +51,7 @@ class Release:
         return download(self.registry, self.handle, self.version, self.files, progress)
 
     def notes_since(self, version: str, progress: Progress) -> list[changelog.Entry]:
-        found = download(self.registry, self.handle, self.version, self.changelog, progress)
+        found = download(self.registry, self.handle, self.version, self.changelog_file, progress)
         texts = (file.text for file in found.values())
         return [
             it for text in texts for it in changelog.entries_between(text, version, self.version)
@@ -102,7 +102,7 @@ def fetch_release(registry: str, handle: str, version: str | None = None) -> Rel
         manifest=info.manifest,
         analysis=info.analysis,
         files=files,
-        changelog=_changelog(info.changelog),
+        changelog_file=_changelog(info.changelog),
         status=Status(
             handle,
             info.version,

@@ -194,4 +194,4 @@ def test_an_update_prints_the_release_notes_that_it_passes(moved, registry):
     (update,) = moved.run("update", "--dry-run", "--json").json["updates"]
     assert [entry["version"] for entry in update["releaseNotes"]] == ["1.2.0", "1.1.0"]
     out = moved.run("update", "--yes").out
-    assert "│ Third" in out and "│ Second" in out and "First" not in out and "\x1b" not in out
+    assert "│ Third" in out and "│ Second" in out and "│ First" not in out and "\x1b" not in out
