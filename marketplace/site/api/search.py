@@ -59,9 +59,7 @@ def search(request: HttpRequest) -> HttpResponse:
             pages=found.pages,
             corrected=found.corrected or None,
             incomplete=found.incomplete,
-            results=[
-                _result(site, it, matching.get(it.id), found.folded.get(it.id, 0)) for it in shown
-            ],
+            results=[_result(site, it, found, matching.get(it.id)) for it in shown],
             facets=found.facets,
         )
     )
@@ -73,7 +71,8 @@ def _path_format(kind: str) -> str:
     return path_of(kind, "author/slug").replace("author/slug", "{}")
 
 
-def _result(site: str, row: Row, passage: Passage | None, folded: int) -> SearchResult:
+def _result(site: str, row: Row, found: engine.Results, passage: Passage | None) -> SearchResult:
+    traits = found.traits[row.id]
     return SearchResult(
         handle=row.handle,
         kind=row.kind,
@@ -87,5 +86,8 @@ def _result(site: str, row: Row, passage: Passage | None, folded: int) -> Search
         installs=row.installs,
         url=site + _path_format(row.kind).format(row.handle.removeprefix("@")),
         passage=passage,
-        folded=folded,
+        folded=found.folded.get(row.id, 0),
+        stack=traits.stack,
+        taskSources=traits.tasks,
+        does=traits.does,
     )

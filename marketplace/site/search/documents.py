@@ -10,7 +10,8 @@ from itertools import islice
 from django.db.models import QuerySet
 
 from marketplace.core.base.limits import KIB
-from marketplace.core.workflows.summary import Json, Summary, summarise
+from marketplace.core.workflows.behaviours import behaviours
+from marketplace.core.workflows.summary import Json, summarise
 from marketplace.core.workflows.traits.names import STACKS, TASK_SOURCES
 from marketplace.site.catalog.kinds import WORKFLOW
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
@@ -63,7 +64,7 @@ def contents_of(version_ids: Iterable[int], prompts_only: bool = False) -> dict[
     blobs: dict[str, bytes | memoryview] = {}
     for start in range(0, len(checksums), _BLOBS_AT_ONCE):
         stored = Blob.objects.filter(pk__in=checksums[start : start + _BLOBS_AT_ONCE])
-        blobs.update(stored.values_list("pk", "content"))
+        blobs.update((blob.pk, blob.content) for blob in stored)
     for content, path, sha256 in wanted:
         text = str(blobs[sha256], "utf-8-sig", "replace")
         if _is_prompt(path):
@@ -148,14 +149,8 @@ def _filters(version: Version) -> list[str]:
         "tasks": analysis.get("taskSources", ()),
     }
     if version.package.kind_info.has_run_summary:
-        values["does"] = _behaviours(summarise(version.manifest, analysis))
+        values["does"] = behaviours(summarise(version.manifest, analysis))
     return sorted({f"{name}:{value}" for name, found in values.items() for value in found})
-
-
-def _behaviours(summary: Summary) -> Iterator[str]:
-    for action in summary.actions:
-        if action.place in ("host", "unknown", "remote"):
-            yield "host-hook" if action.kind == "hook" else action.kind
 
 
 def _fingerprint(version: Version, contents: Contents, filters: list[str]) -> schema.Document:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import islice
 from operator import and_
+from typing import NamedTuple
 
 import numpy as np
 import tantivy
@@ -20,6 +21,14 @@ from marketplace.site.search.table import Table, as_array, as_set
 PAGE_SIZE = 24
 
 
+class Traits(NamedTuple):
+    """Read from the index, so that no list has to load an analysis."""
+
+    stack: list[str]
+    tasks: list[str]
+    does: list[str]  # of `BEHAVIOURS`
+
+
 @dataclass(frozen=True)
 class Results:
     total: int  # of packages, folded ones included, as in `facets`
@@ -27,6 +36,7 @@ class Results:
     pages: int  # at least one
     facets: dict[str, dict[str, int]]
     folded: dict[int, int]  # how many near copies a package of the page stands for
+    traits: dict[int, Traits]
     corrected: str  # the text that was searched for instead, if any
     stems: list[set[str]]  # what stands for each word, the rarest word first; see `passages`
     with_every_word: set[int]  # of the page's packages
@@ -43,6 +53,10 @@ class Tags:
 
 def search(query: Query, per_page: int = PAGE_SIZE) -> Results:
     return index.ask(partial(_search, query, per_page))
+
+
+def traits(ids: list[int]) -> dict[int, Traits]:
+    return index.ask(partial(_traits, ids))
 
 
 def all_tags(page: int = 1, per_page: int = 200) -> Tags:
@@ -85,6 +99,7 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
             "without": facets.without_counts(snapshot, matches),
         },
         folded=_folded(table, [it for it in ids if it in foldable], hidden),
+        traits=_traits(ids, snapshot),
         corrected=found.parsed.corrected if found else "",
         stems=[it.stems for it in sorted(found.parsed.found, key=lambda it: it.size)]
         if found
@@ -147,6 +162,15 @@ def _folded(table: Table, ids: list[int], hidden: BitMap) -> dict[int, int]:
         return {}
     counts = np.bincount(table.families[as_array(hidden)], minlength=table.families[ids].max() + 1)
     return {it: count for it in ids if (count := int(counts[table.families[it]]))}
+
+
+def _traits(ids: list[int], snapshot: Snapshot) -> dict[int, Traits]:
+    found, page = {it: Traits([], [], []) for it in ids}, BitMap(ids)
+    for place, name in enumerate(Traits._fields):
+        for value, packages in sorted(snapshot.filters.get(name, {}).items()):
+            for package in page & packages:
+                found[package][place].append(value)
+    return found
 
 
 def _pages(total: int, per_page: int) -> int:

@@ -13,7 +13,7 @@ from filelock import FileLock
 from tantivy import Index
 
 from marketplace.site.catalog.models import Package
-from marketplace.site.common.caching import keep_no_copy
+from marketplace.site.common.caching import depends_on_catalogue, keep_no_copy
 from marketplace.site.common.outages import Outage, outage_of
 from marketplace.site.common.revision import Revision, RevisionId
 from marketplace.site.search import schema, storage, writer
@@ -30,6 +30,7 @@ _threads = threading.Lock()
 
 def ask(question: Callable[[Snapshot], Answer]) -> Answer:
     """Put a question to the index as of now."""
+    depends_on_catalogue()
     snapshot = _snapshot
     if not snapshot or not snapshot.serves(_folder(), Revision.current()):
         snapshot = catch_up()

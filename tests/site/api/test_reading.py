@@ -28,6 +28,9 @@ def test_search(publish, client):
             "url": "http://testserver/w/acme/demo",
             "passage": None,
             "folded": 0,
+            "stack": [],
+            "taskSources": [],
+            "does": [],
         }
     ]
 

@@ -68,6 +68,8 @@ def test_traits_filter_and_are_counted(add, find):
         assert find(text, stack="rust") == ["bold"]
         assert find(text, tasks="linear", without=("pushes",)) == ["nosy"]
         assert find(text, without=("pushes", "mount")) == ["tame"]
+    [bold] = search(Query("bold")).traits.values()
+    assert bold == (["node", "rust"], [], ["closes-issues", "pushes"])
     facets = search(Query(stack="node", without=("pushes",))).facets
     assert facets["stack"] == {"node": 2}
     assert facets["tasks"] == {"jira": 1, "linear": 1}
