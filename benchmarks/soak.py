@@ -13,7 +13,7 @@ from pathlib import Path
 import httpx
 
 from benchmarks.harness.report import Row
-from marketplace.site.common.caching import CAPACITY
+from marketplace.site.common.response_cache import CAPACITY
 from tests.faults.wholeness import Wholeness
 from tests.services.cluster import Cluster, running_cluster, web_processes
 from tests.services.publishers import Publishers, new_client
@@ -49,7 +49,7 @@ def _fill_cache(client: httpx.Client, url: str) -> None:
     """Otherwise the response cache's growth up to its bound would pass for a leak."""
     size = len(client.get(url).raise_for_status().content)
     for visit in range(CAPACITY // size):
-        client.get(url, params={"visit": visit}).raise_for_status()
+        client.get(url, headers={"Host": f"{visit}.localhost"}).raise_for_status()
 
 
 def _watch(cluster: Cluster, traffic: Traffic, seconds: int) -> dict[str, list[float]]:

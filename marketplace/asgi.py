@@ -19,22 +19,25 @@ def _gateway() -> Any:
     django.setup()
     logging.captureWarnings(True)
     # These import models, which Django must be set up for.
+    from marketplace.site.catalog.changes import changes_since
     from marketplace.site.common.gateway import Gateway
     from marketplace.site.ops.observing import observe
     from marketplace.site.ops.tokens import lacks_valid_token
 
-    return Gateway(observe, lacks_valid_token)
+    return Gateway(observe, lacks_valid_token, changes_since)
 
 
 def _warm_up() -> None:
     """Do now what the first visitor would otherwise wait for."""
-    from marketplace.site.search import index
+    from marketplace.site.search import encoder, engine
+    from marketplace.site.search.query import Query
 
     get_resolver().check()  # which imports every view
     try:
-        index.catch_up()
+        engine.search(Query())
     except Exception:
         logging.getLogger(__name__).exception("The first search will build the index.")
+    encoder.current()  # which loads the model in the background
     # SQLite's stays open: its last connection deletes files that a full disk has no room for.
     if connection.vendor != "sqlite":
         connection.close()

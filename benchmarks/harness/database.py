@@ -26,6 +26,7 @@ from marketplace.site.catalog.readme import SEARCHED_CHARACTERS
 from marketplace.site.common.database import migrate
 from marketplace.site.common.revision import Revision
 from marketplace.site.publishing.pipeline import draft
+from marketplace.site.publishing.preparing import prepare
 
 BATCH = 2_000
 
@@ -102,7 +103,7 @@ def _version(
 ) -> Version:
     """A package and its version share `pk`, so that each can name the other before it is saved."""
     # Rendering Markdown, and resolving each deck, would take minutes.
-    version = draft(replace(checked, kind="workflow", readme_path=""), namespace)
+    version = draft(prepare(replace(checked, kind="workflow", readme_path="")), namespace)
     version.readme_path = checked.readme_path
     version.readme_html = checked.files[checked.readme_path].text
     version.readme_text = version.readme_html[:SEARCHED_CHARACTERS]

@@ -7,6 +7,7 @@ from io import BytesIO
 from PIL import Image
 
 from marketplace.core.base.archives import unpack
+from marketplace.site.catalog.compression import Packed
 from tests.services.publishers import COLOURS
 from tests.services.server import eventually
 
@@ -68,12 +69,12 @@ class Wholeness:
 
     def _altered_files(self, stored):
         found = defaultdict(dict)
-        for name, path, content in self._rows(
-            f"SELECT {NAME}, f.path, b.content FROM {VERSIONS} "
+        for name, path, *packed in self._rows(
+            f"SELECT {NAME}, f.path, b.content, b.full_size FROM {VERSIONS} "
             "JOIN catalog_storedfile f ON f.version_id = v.id "
             "JOIN catalog_blob b ON b.sha256 = f.blob_id"
         ):
-            found[name][path] = content
+            found[name][path] = Packed(*packed).content
         for release in stored:
             if found[str(release)] != _contents(release.files):
                 yield f"{release} is not stored as it was sent"

@@ -19,6 +19,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from queue import Empty, LifoQueue
 from typing import Any, Self, TypeVar, cast
@@ -28,6 +29,7 @@ from marketplace.core.base.limits import MIB
 T = TypeVar("T")
 
 _OUT_OF_MEMORY = 71  # the child's exit status
+_NICENESS = 10
 _PACKAGE_PARENT = Path(__file__).parents[3]  # for a checkout that is not installed
 _START = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
 
@@ -40,8 +42,16 @@ class TimedOut(ChildError):
     pass
 
 
+class OutOfCpuTime(ChildError):
+    pass
+
+
 class OutOfMemory(ChildError):
-    """C code that is refused memory may abort instead, which is a plain `ChildError`."""
+    """C code that is refused memory may abort instead, which is `Crashed`."""
+
+
+class Crashed(ChildError):
+    """By its own fault, and not by a signal from outside."""
 
 
 class PoolBusy(ChildError):
@@ -54,13 +64,27 @@ class Child:
     What a function keeps in its module lasts from one call to the next.
     """
 
-    def __init__(self, memory_bytes: int) -> None:
-        self._memory_bytes = memory_bytes
+    def __init__(self, memory_bytes: int, *, low_priority: bool = False) -> None:
+        self._memory_bytes, self._low_priority = memory_bytes, low_priority
         self._process: subprocess.Popen[bytes] | None = None
 
-    def call(self, function: Callable[..., T], *arguments: object, seconds: float) -> T:
-        """Return what the function returns, or raise what it raises."""
-        request = seconds, pickle.dumps((function, arguments))
+    def call(
+        self,
+        function: Callable[..., T],
+        *arguments: object,
+        seconds: float,
+        cpu_seconds: float = 0,
+    ) -> T:
+        """Return what the function returns, or raise what it raises.
+
+        `cpu_seconds` limits processor time, which a busy machine does not use up.
+        """
+        if cpu_seconds and sys.platform == "win32":  # which has no timer for it
+            try:
+                return self.call(function, *arguments, seconds=cpu_seconds)
+            except TimedOut as problem:
+                raise OutOfCpuTime(str(problem)) from None
+        request = seconds, cpu_seconds, pickle.dumps((function, arguments))
         process = self._running()
         assert process.stdin and process.stdout
         start = time.monotonic()
@@ -74,7 +98,11 @@ class Child:
                 raise OutOfMemory(f"needed over {self._memory_bytes // MIB} MiB") from None
             if time.monotonic() - start >= seconds:
                 raise TimedOut(f"timed out after {seconds:g} seconds") from None
-            raise ChildError(f"crashed with status {process.returncode}") from None
+            if cpu_seconds and process.returncode == -signal.SIGPROF:
+                raise OutOfCpuTime(f"computed for over {cpu_seconds:g} seconds") from None
+            is_own_fault = -process.returncode in (signal.SIGABRT, signal.SIGSEGV)
+            problem_type = Crashed if is_own_fault else ChildError
+            raise problem_type(f"crashed with status {process.returncode}") from None
         except BaseException:
             self.stop()  # or the next call would get this one's answer
             raise
@@ -101,7 +129,7 @@ class Child:
             command = [sys.executable, "-P", "-c", _START, str(_PACKAGE_PARENT)]
             try:
                 self._process = subprocess.Popen(
-                    [*command, str(self._memory_bytes)],
+                    [*command, str(self._memory_bytes), "low" if self._low_priority else "normal"],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.DEVNULL,
@@ -114,8 +142,8 @@ class Child:
 class Pool:
     """At most `size` children, shared by threads. They start as needed and end with the parent."""
 
-    def __init__(self, size: int, memory_bytes: int) -> None:
-        self._size, self._memory_bytes = size, memory_bytes
+    def __init__(self, size: int, memory_bytes: int, *, low_priority: bool = False) -> None:
+        self._size, self._memory_bytes, self._low_priority = size, memory_bytes, low_priority
         # By process id: a fork must share neither its parent's pipes nor a lock that was held.
         self._idle: dict[int, LifoQueue[Child]] = {}
 
@@ -124,6 +152,7 @@ class Pool:
         function: Callable[..., T],
         *arguments: object,
         seconds: float,
+        cpu_seconds: float = 0,
         wait: float | None = None,
     ) -> T:
         """As `Child.call`. Raises `PoolBusy` if no child comes free within `wait` seconds."""
@@ -133,14 +162,14 @@ class Pool:
         except Empty:
             raise PoolBusy(f"found all {self._size} processes busy") from None
         try:
-            return child.call(function, *arguments, seconds=seconds)
+            return child.call(function, *arguments, seconds=seconds, cpu_seconds=cpu_seconds)
         finally:
             idle.put(child)
 
     def _children(self) -> LifoQueue[Child]:
         children: LifoQueue[Child] = LifoQueue()
         for _ in range(self._size):
-            children.put(Child(self._memory_bytes))
+            children.put(Child(self._memory_bytes, low_priority=self._low_priority))
         return children
 
 
@@ -156,10 +185,12 @@ def serve() -> None:
     _cap_memory(int(sys.argv[2]))
     try:
         while requests.peek(1):
-            seconds, call = pickle.load(requests)
+            seconds, cpu_seconds, call = pickle.load(requests)
             # Ends the process even inside C code, and even if the parent is gone.
             faulthandler.dump_traceback_later(max(seconds, 0.001), exit=True)
+            _limit_cpu_time(cpu_seconds)
             pickle.dump(_answer(call), answers)
+            _limit_cpu_time(0)
             faulthandler.cancel_dump_traceback_later()
             answers.flush()
             del call
@@ -170,6 +201,8 @@ def serve() -> None:
 def _answer(call: bytes) -> tuple[Any, Exception | None]:
     try:
         function, arguments = pickle.loads(call)
+        if sys.argv[3] == "low":
+            _lower_priority()  # after the imports, or a busy machine would be slow to start it
         return function(*arguments), None
     except Exception as error:
         if _is_out_of_memory(error):
@@ -193,6 +226,22 @@ def _picklable(error: Exception) -> Exception:
         error = RuntimeError(f"{type(error).__name__}: {error}")
     error.add_note(note)
     return error
+
+
+def _limit_cpu_time(seconds: float) -> None:
+    """The timer's signal has no handler, so it ends the process even inside C code."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+
+
+@cache
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(_NICENESS)
 
 
 def _cap_memory(limit: int) -> None:

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import asdict
+from typing import Any
 
 from marketplace.core.base import documents, limits, secrets
 from marketplace.core.base.checked import CheckedPackage, refusal, warnings_or_raise
@@ -43,6 +44,9 @@ class InvalidDeck(InvalidPackage):
     def __init__(self, findings: list[Finding], manifest: Manifest) -> None:
         super().__init__(refusal(findings).findings)
         self.manifest = manifest
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.findings, self.manifest)
 
 
 def check_deck(source: Source) -> CheckedPackage:

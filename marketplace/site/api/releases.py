@@ -5,11 +5,10 @@ from ninja import Field, Router, Schema
 from pydantic import BaseModel
 
 from marketplace.core.base import limits
-from marketplace.core.base.archives import check_packed_size, unpack
-from marketplace.core.base.checked import CheckedPackage, refusal
+from marketplace.core.base.checked import refusal
 from marketplace.core.base.findings import InvalidPackage, error
 from marketplace.core.base.wire import Findings, NotFound, Problem, Published, YankState
-from marketplace.core.check import check_upload
+from marketplace.site.accounts.models import Namespace
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.api.base import AuthorisedRequest, BadBody, bearer, json_reply, read_body
 from marketplace.site.catalog.lookup import find_by_handle, version_of
@@ -19,8 +18,8 @@ from marketplace.site.common.refusals import TooLarge, http_status
 from marketplace.site.moderation import actions
 from marketplace.site.moderation.models import REASON_CHARACTERS
 from marketplace.site.publishing import releases
-from marketplace.site.publishing.pipeline import Origin
-from marketplace.site.publishing.repositories import check_repository
+from marketplace.site.publishing.checking import check_archive, check_repository
+from marketplace.site.publishing.preparing import Prepared
 
 router = Router(tags=["publishing"], auth=bearer)
 
@@ -64,8 +63,8 @@ def create_release(request: AuthorisedRequest, author: str = "") -> HttpResponse
     actor = request.auth
     releases.count_attempt(actor)
     try:
-        checked, origin = _package(request, actor)
-        version = releases.release(actor, checked, author, origin)
+        prepared, namespace = _check(request, actor, author)
+        version = releases.release(actor, prepared, namespace)
     except InvalidPackage as invalid:
         return json_reply(Findings(invalid.findings), status=http_status(invalid))
     published = Published(
@@ -73,7 +72,7 @@ def create_release(request: AuthorisedRequest, author: str = "") -> HttpResponse
         version=version.number,
         url=absolute(request, version.get_absolute_url()),
         installUrl=absolute(request, version.install_url),
-        findings=list(checked.warnings),
+        findings=prepared.warnings,
     )
     return json_reply(published, status=201)
 
@@ -97,14 +96,15 @@ def unyank(request: AuthorisedRequest, body: NamedVersion) -> YankState:
     return YankState(handle=version.package.handle, version=version.number, yanked=False)
 
 
-def _package(request: HttpRequest, actor: Actor) -> tuple[CheckedPackage, Origin | None]:
+def _check(request: HttpRequest, actor: Actor, author: str) -> tuple[Prepared, Namespace]:
     if request.content_type != "application/json":
-        check_packed_size(body_size(request))
-        return check_upload(unpack(request)), None
+        return check_archive(actor, author, request, body_size(request))
     try:
         source = read_body(request, GitSource)
     except TooLarge as too_large:
         raise refusal([error("file-too-large", str(too_large))]) from None
     except BadBody as invalid:
         raise refusal([error("bad-request", problem) for problem in invalid.problems]) from None
-    return check_repository(actor.user, source.repository, source.ref or "", source.directory or "")
+    return check_repository(
+        actor, author, source.repository, source.ref or "", source.directory or ""
+    )

@@ -6,24 +6,20 @@ Each version records the code that did this, so that an upgrade can do it again.
 import hashlib
 import json
 import logging
+import threading
 from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from marketplace import resources
-from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import InvalidPackage
-from marketplace.core.base.secrets import redact_files
-from marketplace.core.check import check_upload
-from marketplace.core.workflows.analysis.analyse import Settings, analyse
-from marketplace.core.workflows.check import derived_again
-from marketplace.core.workflows.comparison import fingerprints
-from marketplace.core.workflows.shadcn import shadcn_obstacle
+from marketplace.site.catalog.children import TooComplex, checker
 from marketplace.site.catalog.decks import derive_from_closure, store_dependencies
+from marketplace.site.catalog.deriving import StoredVersion, derive_stored
 from marketplace.site.catalog.models import Version
-from marketplace.site.catalog.readme import render_readme, render_release_notes
+from marketplace.site.catalog.readme import ReadmeLinks
 from marketplace.site.common.revision import Revision
+from marketplace.site.common.turns import Busy
 
 DERIVED_FIELDS = (
     *("roles", "providers", "sandboxes", "runs_on_host"),
@@ -35,6 +31,10 @@ DERIVED_FIELDS = (
 _SOURCE_FOLDERS = ("core", "site/common", "site/catalog", "site/artwork")
 _LIBRARIES = ("tree-sitter", "tree-sitter-typescript", "cmarkgfm", "nh3", "pillow", "pygraphviz")
 
+# Requests that may be redoing a version at once. The other threads are kept for other pages.
+_requests = threading.BoundedSemaphore(2)
+_REQUEST_WAIT_SECONDS = 5
+
 logger = logging.getLogger(__name__)
 
 
@@ -42,39 +42,38 @@ logger = logging.getLogger(__name__)
 def code_version() -> str:
     """A digest of all that derives and draws, so that nobody has a number to remember to raise."""
     package = Path(resources.__file__).parent
-    sources = [path for folder in _SOURCE_FOLDERS for path in (package / folder).rglob("*.py")]
+    present = (path for folder in _SOURCE_FOLDERS for path in (package / folder).rglob("*"))
+    sources = [path for path in present if path.suffix in (".py", ".json")]
     digest = hashlib.sha256(" ".join(map(metadata.version, _LIBRARIES)).encode())
     for path in (*sorted(sources), *sorted(resources.FONTS.glob("*.ttf"))):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 
-def derive(version: Version, checked: CheckedPackage) -> None:
-    """Fill in the derived fields, without saving them."""
-    version.roles = list(checked.roles)
-    version.providers = list(checked.providers)
-    version.sandboxes = list(checked.sandboxes)
-    version.runs_on_host = checked.runs_on_host
-    version.graph = checked.graph.to_json()
-    version.analysis = checked.analysis
-    installed = {path: checked.files[path] for path in checked.installed_paths}
-    _derive_from_files(version, checked.files, installed)
+def finish_deriving(version: Version) -> None:
+    """Add what only the database can tell to the fields that `deriving` made."""
+    if version.package.kind_info.has_dependencies:
+        derive_from_closure(version)
+    version.derived_by = code_version()
 
 
-def derive_again(version: Version) -> InvalidPackage | None:
-    """Redo and save a stored version's derived fields.
+def derive_again(
+    version: Version, owner: str = "sweep", wait: float | None = None
+) -> InvalidPackage | None:
+    """Redo and save a stored version's derived fields, in a child process. May raise `Busy`.
 
     A version that today's checks refuse stays published. Their refusal is returned.
     """
     resolved_at = Revision.current().number
     stored = Version.objects.filter(pk=version.pk).values(*DERIVED_FIELDS)
-    files, refusal = version.file_set(), None
-    check = derived_again if version.package.kind_info.has_run_summary else check_upload
     try:
-        derive(version, check(files))
-    except InvalidPackage as refused:
-        refusal = refused
-        _derive_unchecked(version, files)
+        with checker(owner, wait) as child:
+            fields, refusal = child.call(derive_stored, _as_stored(version))
+    except TooComplex as too_complex:  # it keeps what it has, and is not tried over and over
+        fields, refusal = {}, too_complex
+    for name, value in fields.items():
+        setattr(version, name, value)
+    finish_deriving(version)
     fresh = {field: getattr(version, field) for field in DERIVED_FIELDS}
     # Through JSON, as the database takes it: tuples come back as lists.
     if stored.get() != json.loads(json.dumps(fresh)) or _has_no_dependency_rows(version):
@@ -87,14 +86,19 @@ def derive_again(version: Version) -> InvalidPackage | None:
 
 def bring_up_to_date(version: Version) -> None:
     """For a request that cannot wait for the sweep. On failure it goes on with the older data."""
-    if version.derived_by == code_version():
+    if version.derived_by == code_version() or not _requests.acquire(blocking=False):
         return
     try:
-        derive_again(Version.objects.select_related("package").get(pk=version.pk))
+        whole = Version.objects.select_related("package").get(pk=version.pk)
+        derive_again(whole, "requests", _REQUEST_WAIT_SECONDS)
+    except Busy:
+        pass
     except Exception:
         logger.exception("Version %d could not be analysed again.", version.pk)
     else:
         version.refresh_from_db(fields=[*DERIVED_FIELDS, "derived_by"])
+    finally:
+        _requests.release()
 
 
 def save_derived(version: Version, fields: list[str], resolved_at: int, revision: int) -> None:
@@ -103,34 +107,20 @@ def save_derived(version: Version, fields: list[str], resolved_at: int, revision
     if version.package.kind_info.has_dependencies:
         store_dependencies(version, resolved_at)
     version.package.refresh_from_db()
-    if version.is_latest:  # the search index holds no other version
-        version.package.refresh_latest(revision)
+    version.package.refresh_latest(revision)
 
 
 def _has_no_dependency_rows(version: Version) -> bool:
     return bool(version.manifest.get("decks")) and not version.dependencies.exists()
 
 
-def _derive_unchecked(version: Version, files: FileSet) -> None:
-    """All that can be redone from the stored manifest. A workflow keeps its graph and facets."""
-    paths = version.files.filter(installed=True).values_list("path", flat=True)
-    installed = {path: files[path] for path in paths}
-    if version.package.kind_info.has_run_summary:
-        stated = version.manifest["sandcastle"]
-        settings = Settings(stated["entrypoint"], stated["versionRange"], stated["packageName"])
-        analysis = analyse(redact_files(installed), settings)
-        version.analysis = analysis.to_json()
-        version.runs_on_host |= analysis.runs_on_host
-    _derive_from_files(version, files, installed)
-
-
-def _derive_from_files(version: Version, files: FileSet, installed: FileSet) -> None:
-    kind = version.package.kind_info
-    if kind.has_dependencies:
-        derive_from_closure(version)
-    if kind.has_run_summary:
-        version.fingerprints = fingerprints.to_json(fingerprints.fingerprints(installed))
-        version.shadcn_obstacle = shadcn_obstacle(installed)
-    version.readme_html, version.readme_text = render_readme(version, files)
-    version.release_notes_html = render_release_notes(version, files)
-    version.derived_by = code_version()
+def _as_stored(version: Version) -> StoredVersion:
+    files = list(version.files.select_related("blob"))
+    return StoredVersion(
+        kind=version.package.kind_info,
+        manifest=version.manifest,
+        runs_on_host=version.runs_on_host,
+        files={file.path: (file.blob.packed, file.executable) for file in files},
+        installed_paths=frozenset(file.path for file in files if file.installed),
+        links=ReadmeLinks.of(version),
+    )

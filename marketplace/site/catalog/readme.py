@@ -1,15 +1,20 @@
 """A version's README and release notes as HTML, with relative links pointing at that version."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Self
 from urllib.parse import quote, urlsplit
 
 from marketplace.core.base import changelog
-from marketplace.core.base.files import FileSet
+from marketplace.core.base.files import File
 from marketplace.core.base.text import escape_controls
-from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.compression import Packed
 from marketplace.site.common import markdown
+
+if TYPE_CHECKING:  # child processes render documents, without Django
+    from marketplace.site.catalog.models import Version
 
 SEARCHED_CHARACTERS = 20_000
 
@@ -17,31 +22,66 @@ SEARCHED_CHARACTERS = 20_000
 _BLOB_PATHS = {"gitlab.com": "-/blob", "codeberg.org": "src/commit", "bitbucket.org": "src"}
 
 
-def render_readme(version: Version, files: FileSet) -> tuple[str, str]:
-    """The HTML for the page, and the text for search."""
-    if not version.readme_path:
-        return "", ""
+@dataclass(frozen=True)
+class ReadmeLinks:
+    """Where a version's relative links start from, and where they lead."""
 
-    resolve = _resolver(version, files, version.readme_path)
-    html = markdown.render(
-        escape_controls(files[version.readme_path].text), resolve, demote_headings=True
-    )
-    return html, markdown.plain_text(html)[:SEARCHED_CHARACTERS]
+    number: str
+    readme_path: str
+    directory: str  # the package's in its repository, by the manifest if nothing else says
+    source_directory: str
+    page_url: str
+    file_prefix: str
+    raw_prefix: str
+    source_prefix: str  # empty where the version came from no repository
+
+    @classmethod
+    def of(cls, version: "Version") -> Self:
+        return cls(
+            number=version.number,
+            readme_path=version.readme_path,
+            directory=version.source_directory or version.manifest.get("repositoryDirectory") or "",
+            source_directory=version.source_directory,
+            page_url=version.get_absolute_url(),
+            file_prefix=version.file_url(""),
+            raw_prefix=version.raw_url("_").removesuffix("_"),
+            source_prefix=_source_prefix(version),
+        )
 
 
-def render_release_notes(version: Version, files: FileSet) -> str:
-    """The entry that its changelog has for the version itself."""
-    path = changelog.path_among(files)
-    entry = changelog.entry_for(files[path].text, version.number) if path else None
-    return _render_entry(entry, _resolver(version, files, path)) if path and entry else ""
+def document_paths(links: ReadmeLinks, paths: Set[str]) -> list[str]:
+    """The files that `document_fields` reads."""
+    return [path for path in (links.readme_path, changelog.path_among(paths)) if path]
 
 
-def release_notes_since(old: Version, new: Version) -> list[tuple[str, str]]:
+def document_fields(
+    links: ReadmeLinks, documents: Mapping[str, Packed], paths: Set[str]
+) -> dict[str, str]:
+    """The README's HTML, its text for search, and the changelog's entry for this version."""
+    html = notes = ""
+    if path := links.readme_path:
+        text = escape_controls(File(documents[path].content).text)
+        html = markdown.render(text, _resolver(links, paths, path), demote_headings=True)
+    if (log := changelog.path_among(paths)) and (
+        entry := changelog.entry_for(File(documents[log].content).text, links.number)
+    ):
+        notes = _render_entry(entry, _resolver(links, paths, log))
+    return {
+        "readme_html": html,
+        "readme_text": markdown.plain_text(html)[:SEARCHED_CHARACTERS],
+        "release_notes_html": notes,
+    }
+
+
+def release_notes_since(old: "Version", new: "Version") -> list[tuple[str, str]]:
     """Each number and its HTML. One file is read, however many versions lie between."""
     paths = set(new.files.values_list("path", flat=True))
     if not (path := changelog.path_among(paths)):
         return []
-    text, resolve = new.files.get(path=path).load().text, _resolver(new, paths, path)
+    text, resolve = (
+        new.files.get(path=path).load().text,
+        _resolver(ReadmeLinks.of(new), paths, path),
+    )
     entries = changelog.entries_between(text, old.number, new.number)
     return [(entry.version, _render_entry(entry, resolve)) for entry in entries]
 
@@ -50,32 +90,39 @@ def _render_entry(entry: changelog.Entry, resolve: markdown.Resolver) -> str:
     return markdown.render(entry.text, resolve, demote_headings=True, anchors=False)
 
 
-def _resolver(version: Version, paths: Collection[str], document: str) -> markdown.Resolver:
+def _resolver(links: ReadmeLinks, paths: Set[str], document: str) -> markdown.Resolver:
     folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents[:-1]}
 
     def resolve(link: str, is_image: bool) -> str | None:
-        path = _package_path(version, document, link)
+        path = _package_path(links, document, link)
         if path in paths:
-            return version.raw_url(path) if is_image else version.file_url(path)
+            return (links.raw_prefix if is_image else links.file_prefix) + quote(path)
         if path in folders and not is_image:
-            return version.get_absolute_url() + "#Files"
-        return source_url(version, path)
+            return links.page_url + "#Files"
+        return _in_repository(links.source_prefix, posixpath.join(links.source_directory, path))
 
     return resolve
 
 
-def source_url(version: Version, path: str = ".") -> str | None:
-    """Where the repository shows a path of the package, at the pinned commit."""
-    path = posixpath.normpath(posixpath.join(version.source_directory, path))
-    if not version.source_repository or path.split("/")[0] == "..":
-        return None
+def source_url(version: "Version") -> str | None:
+    """Where the repository shows the package, at the pinned commit."""
+    return _in_repository(_source_prefix(version), version.source_directory)
+
+
+def _source_prefix(version: "Version") -> str:
     repository = version.source_repository.removesuffix(".git")
     blob = _BLOB_PATHS.get(urlsplit(repository).hostname or "", "blob")
-    return f"{repository}/{blob}/{version.source_commit}/{quote(path)}".removesuffix("/.")
+    return repository and f"{repository}/{blob}/{version.source_commit}/"
 
 
-def _package_path(version: Version, document: str, link: str) -> str:
+def _in_repository(prefix: str, path: str) -> str | None:
+    path = posixpath.normpath(path)
+    if not prefix or path.split("/")[0] == "..":
+        return None
+    return (prefix + quote(path)).removesuffix("/.")
+
+
+def _package_path(links: ReadmeLinks, document: str, link: str) -> str:
     if link.startswith("/"):  # from the repository's root, as on GitHub
-        directory = version.source_directory or version.manifest.get("repositoryDirectory") or ""
-        return posixpath.relpath(link, posixpath.join("/", directory))
+        return posixpath.relpath(link, posixpath.join("/", links.directory))
     return posixpath.normpath(posixpath.join(posixpath.dirname(document), link))

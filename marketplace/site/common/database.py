@@ -6,11 +6,11 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
@@ -18,6 +18,9 @@ from filelock import FileLock
 # How long PostgreSQL may take over a statement. TCP keepalives detect only a server that is gone,
 # and `statement_timeout` is enforced by the server, so neither helps when it is frozen.
 ANSWER_SECONDS = 30
+
+# An empty table that tells that `restore` did not reach its end, and nothing has used the data.
+RESTORE_MARK = "unfinished_restore"
 
 _SETUP_LOCK = int.from_bytes(b"sandmkt")
 
@@ -27,7 +30,29 @@ def migrate() -> None:
     with setting_up():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)
+            with changing_tables():
+                call_command("migrate", verbosity=0)
+        if RESTORE_MARK in connection.introspection.table_names():
+            run_sql(f"DROP TABLE {RESTORE_MARK}")
+
+
+@contextmanager
+def changing_tables() -> Iterator[None]:
+    """One transaction for any number of migrations, so that a kill leaves none half applied.
+
+    Left to itself, Django commits a migration first and records it afterwards.
+    """
+    # SQLite alters tables only with foreign keys off, and cannot turn them off in a transaction.
+    with connection.constraint_checks_disabled(), transaction.atomic():
+        check_keys("IMMEDIATE")
+        yield
+        check_keys("DEFERRED")
+
+
+def check_keys(when: Literal["IMMEDIATE", "DEFERRED"]) -> None:
+    """PostgreSQL alters no table whose foreign keys have checks outstanding."""
+    if connection.vendor == "postgresql":
+        run_sql(f"SET CONSTRAINTS ALL {when}")
 
 
 @contextmanager

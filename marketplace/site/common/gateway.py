@@ -36,9 +36,12 @@ from marketplace.site.common.http import body_size
 from marketplace.site.common.response_cache import Entry, ResponseCache, headers_of
 from marketplace.site.common.revision import Changes, Revision, RevisionId
 
-# Two pools, so that slow publishes hold up no page. Each thread keeps a database connection.
+# Separate pools, so that slow writes hold up no page. Each thread keeps a database connection.
 READ_THREADS = 5
-WRITE_THREADS = limits.GIT_FETCHES_AT_ONCE + 1
+WRITE_THREADS = 4
+# Those that wait for a check keep none. Two more than can wait are there to refuse the rest.
+PUBLISH_THREADS = limits.CHECKS_AT_ONCE + limits.CHECKS_WAITING + limits.GIT_FETCHES_AT_ONCE + 2
+PUBLISH_PATHS = ("/api/v1/releases", "/jennifer/v1/publish", "/publish")
 
 IN_MEMORY_BYTES = 64 * limits.KIB  # a larger body waits in a temporary file
 DRAINED_BYTES = 200 * limits.MIB
@@ -69,6 +72,7 @@ class Gateway:
         self._writers = ThreadPoolExecutor(WRITE_THREADS, "write")
         # A thread of its own, so that slow pages hold up no cached one.
         self._cache = ResponseCache(partial(_run, ThreadPoolExecutor(1, "changes"), changes_since))
+        self._publishers = ThreadPoolExecutor(PUBLISH_THREADS, "publish")
         self._observe = observe
         self._is_unauthorised = is_unauthorised
 
@@ -115,10 +119,19 @@ class Gateway:
         except (OSError, Error):
             logger.exception("A request could not be received.")
             return errors.server_error(request)
+        if request.path_info in PUBLISH_PATHS:
+            return await _run(self._publishers, self._publish, request)
         return await _run(self._writers, self._django.get_response, request)
 
     async def _send(self, response: HttpResponseBase | Entry, send: Send) -> None:
         headers = response.headers if isinstance(response, Entry) else headers_of(response)
+    def _publish(self, request: HttpRequest) -> HttpResponseBase:
+        with closing(connection):
+            return self._django.get_response(request)
+
+    async def _send(self, response: HttpResponseBase, send: Send) -> None:
+        headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
+        headers += [(b"Set-Cookie", it.OutputString().encode()) for it in response.cookies.values()]
         await send(
             {"type": "http.response.start", "status": response.status_code, "headers": headers}
         )

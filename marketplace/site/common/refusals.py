@@ -51,7 +51,13 @@ _STATUSES: dict[type[Exception], int] = {
     InvalidPackage: 422,
     TryLater: 429,
 }
-_SIZE_CODES = {"package-too-large", "too-many-files", "file-too-large", "repository-too-large"}
+_SIZE_CODES = {
+    "package-too-large",
+    "too-many-files",
+    "file-too-large",
+    "repository-too-large",
+    "quota-exceeded",
+}
 
 REFUSALS = tuple(_STATUSES)  # for `except`
 

@@ -1,14 +1,16 @@
 """Finding what is missing or damaged in the catalogue."""
 
 import hashlib
+import zlib
 from collections.abc import Iterator
 from io import BytesIO
 
-from django.db.models import Exists, F, OuterRef, Q
-from django.db.models.functions import Length
+from django.db.models import Exists, F, IntegerField, OuterRef, Q
+from django.db.models.functions import Coalesce, Length
 from PIL import Image
 
 from marketplace.site.artwork.models import Artwork
+from marketplace.site.catalog.compression import Packed
 from marketplace.site.catalog.kinds import DECK, WORKFLOW
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
 from marketplace.site.ops.backups.streaming import CHUNK_ROWS, stream
@@ -26,8 +28,8 @@ def faults() -> Iterator[str]:
 
 
 def _damaged_blobs() -> Iterator[str]:
-    blobs = stream(Blob, "sha256", "content")
-    damaged = {name for name, content in blobs if hashlib.sha256(content).hexdigest() != name}
+    blobs = stream(Blob, "sha256", "stored", "full_size")
+    damaged = {name for name, *packed in blobs if _checksum(Packed(*packed)) != name}
     if not damaged:
         return
     # One pass over the files, since no index leads from a blob to them.
@@ -40,8 +42,17 @@ def _damaged_blobs() -> Iterator[str]:
     yield f"Stored contents that do not match their checksums: {len(damaged):,}."
 
 
+def _checksum(packed: Packed) -> str | None:
+    try:
+        return hashlib.sha256(packed.content).hexdigest()
+    except zlib.error:
+        return None
+
+
 def _damaged_files() -> Iterator[str]:
-    contents = Blob.objects.annotate(size=Length("content"))
+    contents = Blob.objects.annotate(
+        size=Coalesce("full_size", Length("stored"), output_field=IntegerField())
+    )
     whole = contents.filter(pk=OuterRef("blob_id"), size=OuterRef("size"))
     broken = StoredFile.objects.exclude(Exists(whole)).values_list("version_id", "path")
     for version_id, path in broken.iterator():

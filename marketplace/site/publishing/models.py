@@ -1,47 +1,25 @@
-"""Drafts: uploads that await confirmation, kept in the database for every web process."""
+"""Drafts, which are uploads that await confirmation, and each account's storage quota."""
 
 import uuid
-from dataclasses import asdict
-from datetime import timedelta
+from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
-from django.db import models, transaction
+import msgspec
+from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from marketplace.core.base import limits
-from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.files import File
-from marketplace.core.check import check_upload
 from marketplace.site.accounts.models import Namespace, User
-from marketplace.site.publishing.pipeline import Origin
+from marketplace.site.catalog.compression import Packed
+from marketplace.site.catalog.derived import code_version
+from marketplace.site.publishing.preparing import Prepared
 
 
 class DraftQuerySet(models.QuerySet["Draft"]):
     def live(self) -> Self:
-        return self.filter(expires_at__gt=timezone.now())
-
-    def keep(
-        self, user: User, checked: CheckedPackage, namespace: Namespace, origin: Origin | None
-    ) -> "Draft":
-        """Store a new draft. Expired ones go, and so do the author's oldest past the limit."""
-        with transaction.atomic():
-            User.objects.select_for_update().get(pk=user.pk)  # one at a time, so the limit holds
-            newest = self.filter(user=user).order_by("-expires_at").values_list("pk", flat=True)
-            self.filter(pk__in=list(newest[limits.DRAFTS_PER_ACCOUNT - 1 :])).delete()
-            self.filter(expires_at__lte=timezone.now()).delete()
-            draft = self.create(
-                user=user,
-                namespace=namespace,
-                source=origin and asdict(origin),
-                warnings=[asdict(finding) for finding in checked.warnings],
-                expires_at=timezone.now() + timedelta(minutes=limits.DRAFT_MINUTES),
-            )
-            DraftFile.objects.bulk_create(
-                DraftFile(draft=draft, path=path, content=file.content, executable=file.executable)
-                for path, file in checked.files.items()
-            )
-        return draft
+        """An upgrade ends a draft too, since today's checks have not seen it."""
+        return self.filter(expires_at__gt=timezone.now(), checked_by=code_version())
 
 
 class Draft(models.Model):
@@ -50,8 +28,9 @@ class Draft(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     namespace = models.ForeignKey(Namespace, models.CASCADE, related_name="+")
-    source = models.JSONField(null=True)
-    warnings = models.JSONField()
+    checked = models.JSONField(default=dict)  # a `Prepared`, but for its contents
+    checked_by = models.CharField(max_length=16, default="")  # a `code_version`
+    size = models.PositiveIntegerField(default=0)  # as the quota counts it
     expires_at = models.DateTimeField(db_index=True)
 
     objects = DraftQuerySet.as_manager()
@@ -62,20 +41,36 @@ class Draft(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("draft", args=[self.id])
 
-    @property
-    def origin(self) -> Origin | None:
-        return Origin(**self.source) if self.source else None
+    @cached_property
+    def prepared(self) -> Prepared:
+        """Without its contents."""
+        return msgspec.convert(self.checked, Prepared)
 
-    def checked(self) -> CheckedPackage:
-        files = self.files.order_by("pk")
-        return check_upload({f.path: File(bytes(f.content), f.executable) for f in files})
+    def with_contents(self) -> Prepared:
+        contents = {blob.sha256: blob.packed for blob in self.blobs.all()}
+        return replace(self.prepared, contents=contents)
 
 
-class DraftFile(models.Model):
-    draft = models.ForeignKey(Draft, models.CASCADE, related_name="files")
-    path = models.CharField(max_length=limits.PATH_CHARACTERS)
-    content = models.BinaryField()
-    executable = models.BooleanField()
+class DraftBlob(models.Model):
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="blobs")
+    sha256 = models.CharField(max_length=64)
+    full_size = models.PositiveIntegerField(null=True)
+    stored = models.BinaryField()
 
     def __str__(self) -> str:
-        return self.path
+        return self.sha256
+
+    @property
+    def packed(self) -> Packed:
+        return Packed(self.stored, self.full_size)
+
+
+class Quota(models.Model):
+    """In bytes. A version is never deleted, so `published` only grows."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    published = models.PositiveBigIntegerField(default=0)
+    limit = models.PositiveBigIntegerField(null=True)  # None for the default
+
+    def __str__(self) -> str:
+        return str(self.user)

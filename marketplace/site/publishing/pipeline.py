@@ -1,35 +1,28 @@
 """A checked package becomes a stored version: all of it, or nothing."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import operator
+from collections.abc import Callable
+from dataclasses import replace
+from uuid import UUID
 
 from django.db import transaction
 
-from marketplace.core.base.archives import pack
 from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.files import File
 from marketplace.core.base.findings import InvalidPackage, error
 from marketplace.core.base.versions import precedence
 from marketplace.site.accounts.models import Namespace, User
 from marketplace.site.artwork.tasks import draw_artwork, queue_dependants
 from marketplace.site.catalog.decks import store_dependencies
-from marketplace.site.catalog.derived import derive
+from marketplace.site.catalog.derived import finish_deriving
 from marketplace.site.catalog.kinds import KINDS
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
 from marketplace.site.catalog.models.package import handle_of
+from marketplace.site.catalog.readme import ReadmeLinks, document_fields, document_paths
 from marketplace.site.common.refusals import Conflict
 from marketplace.site.common.revision import Revision
-
-
-@dataclass(frozen=True)
-class Origin:
-    """The commit that a version was taken from."""
-
-    repository: str
-    commit: str
-    directory: str = ""
-    ref: str = ""
-    verified: bool = False  # the publisher can push to the repository
+from marketplace.site.publishing import quotas
+from marketplace.site.publishing.preparing import Origin, Prepared, prepare
+from marketplace.site.search.tasks import queue_embedding
 
 
 class VersionExists(Conflict):
@@ -45,57 +38,79 @@ def publish(
     origin: Origin | None = None,
     publisher: User | None = None,
 ) -> Version:
+    """All in this process, so it is for commands. A request goes through `checking`."""
     _refuse_other_scope(checked, namespace)
-    kind = KINDS[checked.kind]
+    return store(with_documents(prepare(checked, origin), namespace), namespace, publisher)
+
+
+def with_documents(
+    prepared: Prepared, namespace: Namespace, call: Callable[..., dict[str, str]] = operator.call
+) -> Prepared:
+    """With its README and release notes rendered, by `call`."""
+    links = ReadmeLinks.of(_unsaved(prepared, namespace))
+    checksums = {file.path: file.sha256 for file in prepared.files}
+    paths = set(checksums)
+    documents = {path: prepared.contents[checksums[path]] for path in document_paths(links, paths)}
+    rendered = call(document_fields, links, documents, paths)
+    return replace(prepared, fields=prepared.fields | rendered)
+
+
+def store(
+    prepared: Prepared,
+    namespace: Namespace,
+    publisher: User | None = None,
+    from_draft: UUID | None = None,
+) -> Version:
     # The slow work comes first, since the transaction holds up every other publisher.
     drafted_at = Revision.current().number
-    snapshot = File(pack(checked.files)) if kind.has_archive else None
-    version = draft(checked, namespace, origin)
+    version = draft(prepared, namespace)
     version.publisher = publisher
     with Revision.advancing() as revision:
         package = version.package = _stored_package(version.package)
         refuse_republishing(package, version.number)
-        if snapshot:
-            _store_blobs([snapshot])
-            version.snapshot_id = snapshot.sha256
+        known = set(Blob.objects.filter(pk__in=prepared.contents).values_list("pk", flat=True))
+        if publisher:
+            quotas.charge(publisher, quotas.size_of(prepared, known), but=from_draft)
+        Blob.objects.bulk_create(
+            Blob(sha256, *packed)
+            for sha256, packed in prepared.contents.items()
+            if sha256 not in known
+        )
         version.save()
-        if kind.has_dependencies:
+        if KINDS[package.kind].has_dependencies:
             store_dependencies(version, drafted_at)
-        _store_files(version, checked)
+        _store_files(version, prepared)
         package.updated_at = version.created_at
         package.refresh_latest(revision)
         queue_dependants(package)
+        queue_embedding(package)
         # Robust: with the broker down the publish still stands, and the sweep draws it later.
         transaction.on_commit(lambda: draw_artwork.delay(version.pk), robust=True)
     return version
 
 
-def draft(checked: CheckedPackage, namespace: Namespace, origin: Origin | None = None) -> Version:
+def draft(prepared: Prepared, namespace: Namespace) -> Version:
     """The version that publishing would store, unsaved."""
+    version = _unsaved(prepared, namespace)
+    finish_deriving(version)
+    return version
+
+
+def _unsaved(prepared: Prepared, namespace: Namespace) -> Version:
+    named = prepared.coordinates
+    handle = handle_of(named.kind, namespace.name, named.slug)
     version = Version(
-        package=Package(
-            kind=checked.kind,
-            namespace=namespace,
-            slug=checked.slug,
-            handle=handle_of(checked.kind, namespace.name, checked.slug),
-        ),
-        number=checked.version,
-        precedence=precedence(checked.version),
-        name=checked.name,
-        description=checked.description,
-        license=checked.license,
-        homepage=checked.homepage,
-        tags=list(checked.tags),
-        manifest=checked.manifest,
-        readme_path=checked.readme_path,
+        package=Package(kind=named.kind, namespace=namespace, slug=named.slug, handle=handle),
+        number=named.version,
+        precedence=precedence(named.version),
+        **prepared.fields,
     )
-    if origin:
+    if origin := prepared.origin:
         version.source_repository = origin.repository
         version.source_commit = origin.commit
         version.source_directory = origin.directory
         version.source_ref = origin.ref
         version.source_verified = origin.verified
-    derive(version, checked)
     return version
 
 
@@ -120,21 +135,15 @@ def refuse_republishing(package: Package, number: str) -> None:
         raise VersionExists(existing)
 
 
-def _store_blobs(files: Iterable[File]) -> None:
-    blobs = {file.sha256: Blob(file.sha256, file.content) for file in files}
-    Blob.objects.bulk_create(blobs.values(), ignore_conflicts=True)
-
-
-def _store_files(version: Version, checked: CheckedPackage) -> None:
-    _store_blobs(checked.files.values())
+def _store_files(version: Version, prepared: Prepared) -> None:
     StoredFile.objects.bulk_create(
         StoredFile(
             version=version,
-            path=path,
+            path=file.path,
             blob_id=file.sha256,
-            size=len(file.content),
+            size=file.size,
             executable=file.executable,
-            installed=path in checked.installed_paths,
+            installed=file.installed,
         )
-        for path, file in checked.files.items()
+        for file in prepared.files
     )

@@ -1,36 +1,37 @@
 """Who may publish what. The API, the web form and the deck protocol all release through here."""
 
+from uuid import UUID
+
 from django.core.exceptions import PermissionDenied
 
 from marketplace.core.base import limits
-from marketplace.core.base.checked import CheckedPackage
 from marketplace.site.accounts.models import Namespace
 from marketplace.site.accounts.rights import Actor, require_owner
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import handle_of
 from marketplace.site.common.rates import HOUR, spend
 from marketplace.site.publishing import pipeline
-from marketplace.site.publishing.pipeline import Origin
+from marketplace.site.publishing.preparing import Coordinates, Prepared
 
 
 def release(
-    actor: Actor, checked: CheckedPackage, author: str = "", origin: Origin | None = None
+    actor: Actor, prepared: Prepared, namespace: Namespace, from_draft: UUID | None = None
 ) -> Version:
-    """Raises what `destination` does, or `RateLimited`."""
-    namespace = destination(actor, checked, author)
+    """Raises what `destination` does, `RateLimited`, or `InvalidPackage` past the quota."""
+    destination(actor, prepared.coordinates, namespace.name)  # rights may have changed meanwhile
     spend("publish", actor.user.pk, limits.PUBLISHES_PER_HOUR, HOUR)
-    return pipeline.publish(checked, namespace, origin, actor.user)
+    return pipeline.store(prepared, namespace, actor.user, from_draft)
 
 
-def destination(actor: Actor, checked: CheckedPackage, author: str = "") -> Namespace:
+def destination(actor: Actor, named: Coordinates, author: str = "") -> Namespace:
     """Where the package would go. Raises `PermissionDenied` or `VersionExists`."""
-    name = checked.namespace or author or default_author(actor)
-    handle = handle_of(checked.kind, name, checked.slug)
+    name = named.namespace or author or default_author(actor)
+    handle = handle_of(named.kind, name, named.slug)
     namespace = require_owner(actor, name, handle)
     if package := Package.objects.filter(handle=handle).first():
         if package.blocked:
             raise PermissionDenied(f"{handle} was blocked by a moderator, and takes no releases.")
-        pipeline.refuse_republishing(package, checked.version)
+        pipeline.refuse_republishing(package, named.version)
     return namespace
 
 

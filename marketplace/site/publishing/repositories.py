@@ -1,69 +1,77 @@
-"""A package taken from a commit of a public git repository."""
+"""A package taken from a commit of a public git repository.
+
+A child process runs `open_repository` and then `prepare_opened`, so this imports no Django.
+"""
 
 import posixpath
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Self
 
-from django.conf import settings
-
-from marketplace.core.base import limits
 from marketplace.core.base.archives import check_packed_size, pack
 from marketplace.core.base.checked import CheckedPackage, refusal
 from marketplace.core.base.findings import InvalidPackage, error, warning
+from marketplace.core.base.git.addresses import public_address
 from marketplace.core.base.git.remote import Remote, RemoteFolder
 from marketplace.core.base.git.values import GitError
 from marketplace.core.base.json_document import read_json
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import one_line, quoted
 from marketplace.core.check import check_source
+from marketplace.core.decks.manifest import MANIFEST_NAMES
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.core.workflows.manifest.fields import plain_directory
-from marketplace.site.accounts.models import User
-from marketplace.site.common.refusals import TryLater
-from marketplace.site.publishing.github import can_push
-from marketplace.site.publishing.pipeline import Origin
+from marketplace.site.publishing.preparing import Coordinates, Origin, Prepared, identify, prepare
 
 _FOLDERS_NAMED = 10
-_turns = threading.BoundedSemaphore(limits.GIT_FETCHES_AT_ONCE)
+
+# The child's state between its two calls. It serves one repository, and is then stopped.
+_remotes = ExitStack()
+_opened: list[tuple[RemoteFolder, Origin]] = []
 
 
-class Busy(TryLater):
-    """This process is reading as many repositories as it may. Its other threads serve pages."""
+@dataclass(frozen=True)
+class GitSource:
+    url: str
+    ref: str
+    directory: str
+    hosts: tuple[str, ...]
 
-    retry_after = 5
+    @classmethod
+    def parse(cls, repository: str, ref: str, directory: str, hosts: Collection[str]) -> Self:
+        """Raises `InvalidPackage`, as the functions below do, for trouble with git too."""
+        directory = _plain(directory)
+        with _as_findings():
+            return cls(public_address(repository, hosts), ref.strip(), directory, tuple(hosts))
 
-    def __init__(self) -> None:
-        super().__init__("The site is busy reading other repositories.")
+
+def open_repository(source: GitSource, scratch: str) -> Coordinates | None:
+    tempfile.tempdir = scratch
+    with _as_findings():
+        remote = _remotes.enter_context(Remote(source.url, hosts=source.hosts))
+        commit = remote.resolve(source.ref)
+        directory = source.directory or _find_package(remote, commit)
+        folder = RemoteFolder(remote, commit, directory)
+        _opened.append((folder, Origin(remote.url, commit, directory, one_line(source.ref))))
+        return identify(folder)
 
 
-def check_repository(
-    publisher: User, repository: str, ref: str = "", directory: str = ""
-) -> tuple[CheckedPackage, Origin]:
-    """Raises `InvalidPackage`, for trouble with the repository too, or `Busy`."""
-    ref, directory = ref.strip(), _plain(directory)
-    try:
-        remote = Remote(repository, hosts=settings.GIT_HOSTS)
-        with _turn(), remote:
-            commit = remote.resolve(ref)
-            checked, directory = _check_at(remote, commit, directory)
-            verified = can_push(publisher, remote.url)
-    except GitError as problem:
-        raise refusal([error(problem.code, str(problem))]) from None
+def prepare_opened() -> Prepared:
+    folder, origin = _opened.pop()
+    with _remotes, _as_findings():
+        checked = check_source(folder)
     check_packed_size(len(pack(checked.files)))
-    origin = Origin(remote.url, commit, directory, one_line(ref), verified)
-    return _noting_directory(checked, directory), origin
+    return prepare(_noting_directory(checked, origin.directory), origin)
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
-    if not _turns.acquire(blocking=False):
-        raise Busy
+def _as_findings() -> Iterator[None]:
     try:
         yield
-    finally:
-        _turns.release()
+    except GitError as problem:
+        raise refusal([error(problem.code, str(problem))]) from None
 
 
 def _plain(directory: str) -> str:
@@ -73,19 +81,18 @@ def _plain(directory: str) -> str:
     return plain
 
 
-def _check_at(remote: Remote, commit: str, directory: str) -> tuple[CheckedPackage, str]:
+def _find_package(remote: Remote, commit: str) -> str:
     """Where the publisher named no directory, a manifest's `repositoryDirectory` decides."""
-    if not directory and (declared := _declared(remote, commit, "")):
-        directory = declared if remote.read(commit, f"{declared}/{MANIFEST}") else ""
-    try:
-        return check_source(RemoteFolder(remote, commit, directory)), directory
-    except InvalidPackage as problem:
-        is_elsewhere = not directory and problem.findings[0].code == "missing-manifest"
-        paths = remote.find(commit, [MANIFEST]) if is_elsewhere else []
-        if not (folders := [posixpath.dirname(path) for path in paths if "/" in path]):
-            raise
+    declared = _declared(remote, commit, "")
+    if declared and remote.read(commit, f"{declared}/{MANIFEST}"):
+        return declared
+    if {MANIFEST, *MANIFEST_NAMES} & set(map(str.lower, remote.entries(commit))):
+        return ""
+    paths = remote.find(commit, [MANIFEST])
+    if not (folders := [posixpath.dirname(path) for path in paths if "/" in path]):
+        return ""
     if len(folders) == 1 and _declared(remote, commit, folders[0]) == folders[0]:
-        return _check_at(remote, commit, folders[0])
+        return folders[0]
     named = ", ".join(map(quoted, folders[:_FOLDERS_NAMED]))
     message = f"There is no {MANIFEST} at the repository's root. Give the directory: {named}."
     raise refusal([error("missing-manifest", message, MANIFEST)])

@@ -85,7 +85,7 @@ def test_a_version_that_todays_checks_refuse_is_analysed_and_stays_installable(p
     fresh = Version.objects.values("analysis", "fingerprints").get()
     as_if_older(version, like=publish(slug="plain"))
     refused = File(version.file_set()["workflow.json"].content.replace(b'"MIT"', b"12345"))
-    blob = Blob.objects.create(sha256=refused.sha256, content=refused.content)
+    blob = Blob.objects.create(sha256=refused.sha256, stored=refused.content)
     StoredFile.objects.filter(version=version, path="workflow.json").update(blob=blob)
 
     sweep_all()

@@ -21,10 +21,10 @@ def blobs(names):
 DAMAGE = {
     f"acme/demo@1.0.0: {LOGO} does not match its checksum": lambda: blobs(
         logo().values("blob")
-    ).update(content=sample_site.BINARY[::-1]),
+    ).update(full_size=None, stored=sample_site.BINARY[::-1]),
     "@acme/tool@1.0.0: its archive does not match": lambda: blobs(
         Version.objects.values("snapshot")
-    ).update(content=b""),
+    ).update(full_size=1, stored=b""),
     f"acme/demo@1.0.0: the content of {LOGO} is missing, or": lambda: logo().update(size=1),
     f"acme/demo@1.0.0: {LOGO} is missing": lambda: logo().delete(),
     "@acme/tool@1.0.0: it has no files": lambda: StoredFile.objects.all().delete(),

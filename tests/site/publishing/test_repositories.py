@@ -1,15 +1,16 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from allauth.socialaccount.models import SocialAccount, SocialToken
+from django.db import connection
+from django.test import Client
 
 from marketplace.core.base import limits
 from marketplace.core.base.files import File
-from marketplace.core.base.findings import InvalidPackage
 from marketplace.site.catalog.models import Version
 from marketplace.site.publishing.github import can_push
-from marketplace.site.publishing.repositories import check_repository
 from tests.builders import workflow_files
 from tests.services.server import eventually
 
@@ -115,18 +116,23 @@ def test_bad_requests_dial_nothing(send, git_server):
     assert codes(send(repository=url)) == (422, ["repository-not-found"])
 
 
-def test_past_the_cap_a_fetch_is_told_to_come_back(send, git_server, owner):
+@pytest.mark.django_db(transaction=True)
+def test_past_the_cap_a_fetch_is_told_to_come_back(send, git_server, stranger, token_for):
     git_server.stalled.add("slow")
     url = f"{git_server.url}/slow"
-    with ThreadPoolExecutor(limits.GIT_FETCHES_AT_ONCE) as threads:
-        fetches = [
-            threads.submit(check_repository, owner, url) for _ in range(threads._max_workers)
-        ]
+
+    def fetch():
+        with closing(connection):
+            return send(repository=url, using=Client()).status_code
+
+    with ThreadPoolExecutor() as threads:
+        fetches = [threads.submit(fetch) for _ in range(limits.GIT_FETCHES_AT_ONCE - 1)]
         eventually(lambda: len(git_server.requests) == len(fetches))
         response = send(repository=url)
+        of_another = send(repository=f"{git_server.url}/absent", token=token_for(stranger))
         git_server.released.set()
     assert (response.status_code, response["Retry-After"]) == (429, "5")
-    assert all(isinstance(fetch.exception(), InvalidPackage) for fetch in fetches)
+    assert [of_another.status_code, *(fetch.result() for fetch in fetches)] == [422] * 3
     assert send(repository=url).status_code == 422
 
 

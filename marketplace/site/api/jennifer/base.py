@@ -13,7 +13,7 @@ from marketplace.site.api.base import bearer
 from marketplace.site.common.caching import public
 from marketplace.site.common.http import View
 from marketplace.site.common.refusals import REFUSALS, BadInput, BadToken, http_headers, http_status
-from marketplace.site.publishing.repositories import Busy
+from marketplace.site.common.turns import Busy
 from marketplace.site.search.query import BadQuery
 
 

@@ -25,10 +25,11 @@ from marketplace.site.catalog.models import Version
 from marketplace.site.common.refusals import BadInput
 from marketplace.site.moderation import actions
 from marketplace.site.publishing import releases
+from marketplace.site.publishing.checking import check_repository
 from marketplace.site.publishing.pipeline import VersionExists
-from marketplace.site.publishing.repositories import check_repository
+from marketplace.site.publishing.preparing import Coordinates
 
-_FORGE_DOWN = "repository-unreachable"
+_STATUSES = {"repository-unreachable": 503, "quota-exceeded": 413}
 _NO_DECK = "That tag has no single, readable manifest of a scoped deck. Run sandmarket validate."
 
 
@@ -59,8 +60,12 @@ def publish(request: HttpRequest, actor: Actor) -> HttpResponse:
     if re.fullmatch(r"[0-9a-fA-F]{7,64}", tag) or one_line(tag) != tag:
         raise BadInput(f'{quoted(tag)} cannot be a release\'s tag. Use one such as "v1.4.0".')
     releases.count_attempt(actor)
+
+    def vet(named: Coordinates) -> None:
+        _require_publishable(actor, f"@{named.namespace}/{named.slug}", named.version, tag)
+
     try:
-        deck, origin = check_repository(actor.user, source.repository, f"refs/tags/{tag}")
+        deck, scope = check_repository(actor, "", source.repository, f"refs/tags/{tag}", vet=vet)
     except InvalidDeck as invalid:
         _require_publishable(actor, invalid.manifest.name, invalid.manifest.version, tag)
         return _invalid(invalid)
@@ -69,8 +74,9 @@ def publish(request: HttpRequest, actor: Actor) -> HttpResponse:
         if any(finding.file for finding in invalid.findings):
             raise BadInput(_NO_DECK) from None
         return _invalid(invalid)
-    _require_publishable(actor, f"@{deck.namespace}/{deck.slug}", deck.version, tag)
-    version = releases.release(actor, deck, origin=replace(origin, ref=tag))
+    assert deck.origin
+    origin = replace(deck.origin, ref=tag)
+    version = releases.release(actor, replace(deck, origin=origin), scope)
     # Whatever kind it is served as, jvc reports the commit that it was taken from.
     reply = to_builtins(records.pin(request, version)) | {"ref": tag, "commit": origin.commit}
     return JsonResponse(reply | {"warnings": list(map(str, deck.warnings))}, status=201)
@@ -123,7 +129,7 @@ def _require_publishable(actor: Actor, name: str, number: str, tag: str) -> None
 def _invalid(invalid: InvalidPackage) -> HttpResponse:
     """jvc shows only the start of the text, so that is the first error, without its place."""
     first = next(finding for finding in invalid.findings if finding.severity == "error")
-    status = 503 if first.code == _FORGE_DOWN else 400
+    status = _STATUSES.get(first.code, 400)
     return error(status, first.message, findings=list(map(str, invalid.findings)))
 
 

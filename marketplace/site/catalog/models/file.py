@@ -2,6 +2,7 @@ from django.db import models
 
 from marketplace.core.base import limits
 from marketplace.core.base.files import File
+from marketplace.site.catalog.compression import Packed
 from marketplace.site.catalog.models.version import Version
 
 
@@ -9,10 +10,19 @@ class Blob(models.Model):
     """Bytes, stored once however many versions hold them."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
-    content = models.BinaryField()
+    stored = models.BinaryField(db_column="content")
+    full_size = models.PositiveIntegerField(null=True)  # None where `stored` is not compressed
 
     def __str__(self) -> str:
         return self.sha256
+
+    @property
+    def packed(self) -> Packed:
+        return Packed(self.stored, self.full_size)
+
+    @property
+    def content(self) -> bytes:
+        return self.packed.content
 
 
 class StoredFile(models.Model):
@@ -32,4 +42,4 @@ class StoredFile(models.Model):
         return self.path
 
     def load(self) -> File:
-        return File(bytes(self.blob.content), self.executable)
+        return File(self.blob.content, self.executable)

@@ -2,12 +2,19 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from django.core.management.color import no_style
-from django.db import connection, transaction
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
 from marketplace.core.base.limits import MIB
-from marketplace.site.common.database import migrate, run_sql, setting_up
+from marketplace.site.common.database import (
+    RESTORE_MARK,
+    changing_tables,
+    check_keys,
+    migrate,
+    run_sql,
+    setting_up,
+)
 from marketplace.site.common.revision import new_epoch
 from marketplace.site.ops.backups.file import (
     FORMAT,
@@ -30,20 +37,25 @@ Lines = Iterator[tuple[Any, int]]
 
 
 def restore(source: IO[bytes]) -> None:
-    """Load a backup into an empty database: all of it, or nothing."""
+    """Load a backup into an empty database: all of it, or nothing. If killed, run it again."""
     lines = read_lines(source)
     applied = _migrations_in(next(lines, (None, 0))[0])
     with setting_up():
         models = models_after(MigrationExecutor(connection).loader, applied)
-        _refuse_unless_empty()
-        _build_tables(applied)
-        with transaction.atomic():
+        if RESTORE_MARK not in connection.introspection.table_names():
+            _refuse_unless_empty()
+        with changing_tables():
+            _build_tables(applied)
+            check_keys("DEFERRED")
             _load(lines, models)
+            connection.check_constraints()
             _start_afresh(models)
-        migrate()
+            migrate()
+            run_sql(f"CREATE TABLE {RESTORE_MARK} (unused integer)")
         run_sql(
             "ANALYZE" if connection.vendor == "postgresql" else "PRAGMA wal_checkpoint(TRUNCATE)"
         )
+        run_sql(f"DROP TABLE {RESTORE_MARK}")
 
 
 def _migrations_in(header: object) -> list[Migration]:

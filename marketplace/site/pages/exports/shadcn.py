@@ -49,7 +49,7 @@ def shadcn_item(
 def _item(version: Version, page_url: str) -> dict[str, object]:
     """Only for a version with no `shadcn_obstacle`."""
     installed = version.files.filter(installed=True).order_by("path")
-    texts = {p: bytes(data).decode() for p, data in installed.values_list("path", "blob__content")}
+    texts = {file.path: file.blob.content.decode() for file in installed.select_related("blob")}
     # It names no dependencies: shadcn would install them, which runs their scripts.
     status = status_of(version)
     docs = [*status.warnings, f"{version}: {page_url}", *what_it_runs(version)]

@@ -11,7 +11,6 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.safestring import mark_safe
 
-from marketplace.core.base.checked import CheckedPackage
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_notice
 from marketplace.core.drawing.layout import Layout, lay_out
@@ -78,13 +77,9 @@ def package_page(
     return render(request, "pages/package/package.html", context)
 
 
-def draft_context(version: Version, checked: CheckedPackage) -> dict[str, Any]:
+def draft_context(version: Version, files: list[ListedFile]) -> dict[str, Any]:
     """The package page's context for a version that is not stored yet."""
-    files = [
-        (path, len(file.content), path in checked.installed_paths)
-        for path, file in checked.files.items()
-    ]
-    return _context(version, files, lay_out(checked.graph), draft=True)
+    return _context(version, files, lay_out(Graph.from_json(version.graph)), draft=True)
 
 
 def _context(

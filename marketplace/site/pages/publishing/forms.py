@@ -5,14 +5,12 @@ from typing import Any
 from django import forms
 from django.conf import settings
 
-from marketplace.core.base import archives, limits
-from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.check import check_upload
-from marketplace.site.accounts.models import User
+from marketplace.core.base import limits
+from marketplace.site.accounts.models import Namespace, User
 from marketplace.site.accounts.rights import Actor
-from marketplace.site.publishing.pipeline import Origin
+from marketplace.site.publishing.checking import check_archive, check_repository
+from marketplace.site.publishing.preparing import Prepared
 from marketplace.site.publishing.releases import default_author
-from marketplace.site.publishing.repositories import check_repository
 
 
 class SourceForm(forms.Form):
@@ -30,7 +28,7 @@ class SourceForm(forms.Form):
         author.choices = [(name, name) for name in names]
         author.initial = default_author(Actor(user))
 
-    def read(self) -> tuple[CheckedPackage, Origin | None]:
+    def read(self) -> tuple[Prepared, Namespace]:
         raise NotImplementedError
 
 
@@ -40,10 +38,10 @@ class ArchiveForm(SourceForm):
         widget=forms.FileInput({"accept": ".gz,.tgz,.zip"}),
     )
 
-    def read(self) -> tuple[CheckedPackage, None]:
-        upload = self.cleaned_data["archive"]
-        unpack = archives.unpack_zip if upload.name.lower().endswith(".zip") else archives.unpack
-        return check_upload(unpack(upload)), None
+    def read(self) -> tuple[Prepared, Namespace]:
+        upload, author = self.cleaned_data["archive"], self.cleaned_data["author"]
+        is_zip = upload.name.lower().endswith(".zip")
+        return check_archive(Actor(self.user), author, upload, upload.size, is_zip=is_zip)
 
 
 class RepositoryForm(SourceForm):
@@ -65,6 +63,8 @@ class RepositoryForm(SourceForm):
         hosts = ", ".join(settings.GIT_HOSTS)
         self.fields["repository"].help_text = f"The https address of a public one on {hosts}."
 
-    def read(self) -> tuple[CheckedPackage, Origin]:
+    def read(self) -> tuple[Prepared, Namespace]:
         data = self.cleaned_data
-        return check_repository(self.user, data["repository"], data["ref"], data["directory"])
+        return check_repository(
+            Actor(self.user), data["author"], data["repository"], data["ref"], data["directory"]
+        )

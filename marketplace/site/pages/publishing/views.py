@@ -16,19 +16,20 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from marketplace.core.base import limits
 from marketplace.core.base.archives import check_packed_size
-from marketplace.core.base.findings import Finding, InvalidPackage
+from marketplace.core.base.findings import InvalidPackage
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.artwork.store import draw
 from marketplace.site.common.csp import sandboxed
 from marketplace.site.common.http import body_size
 from marketplace.site.common.refusals import Conflict, http_headers, http_status
+from marketplace.site.common.turns import Busy
 from marketplace.site.pages.package.files import image_type, url_prefix
 from marketplace.site.pages.package.overview import draft_context
 from marketplace.site.pages.publishing.forms import ArchiveForm, RepositoryForm, SourceForm
 from marketplace.site.publishing import pipeline, releases
-from marketplace.site.publishing.models import Draft, DraftFile, DraftQuerySet
-from marketplace.site.publishing.repositories import Busy
+from marketplace.site.publishing.drafts import keep_draft
+from marketplace.site.publishing.models import Draft, DraftQuerySet
 
 _OTHER_FIELDS_BYTES = 64 * limits.KIB
 _SHOWN_ON_FORM = (InvalidPackage, PermissionDenied, Conflict, Busy)
@@ -79,14 +80,11 @@ def _submit(request: HttpRequest, user: User) -> HttpResponse:
     filled: dict[str, Any] = {name: form}
     if not form.is_valid():
         return _form_page(request, 422, **filled)
-    actor = Actor(user)
-    releases.count_attempt(actor)
+    releases.count_attempt(Actor(user))
     try:
-        checked, origin = form.read()
-        namespace = releases.destination(actor, checked, form.cleaned_data["author"])
+        return redirect(keep_draft(user, *form.read()))
     except _SHOWN_ON_FORM as refusal:
         return _refused(request, refusal, **filled)
-    return redirect(Draft.objects.keep(user, checked, namespace, origin))
 
 
 @login_required
@@ -108,7 +106,7 @@ def draft_page(request: HttpRequest, draft_id: UUID) -> HttpResponse:
 @require_safe
 def draft_card(request: HttpRequest, draft_id: UUID) -> HttpResponse:
     draft = get_object_or_404(_own_drafts(request), pk=draft_id)
-    version = pipeline.draft(draft.checked(), draft.namespace)
+    version = pipeline.draft(draft.prepared, draft.namespace)
     return HttpResponse(draw(version).card, content_type="image/png")
 
 
@@ -116,9 +114,10 @@ def draft_card(request: HttpRequest, draft_id: UUID) -> HttpResponse:
 @sandboxed
 def draft_file(request: HttpRequest, draft_id: UUID, path: str) -> HttpResponse:
     draft = get_object_or_404(_own_drafts(request), pk=draft_id)
-    file = get_object_or_404(DraftFile, draft=draft, path=path)
+    checksums = {file.path: file.sha256 for file in draft.prepared.files}
+    blob = get_object_or_404(draft.blobs.all(), sha256=checksums.get(path, ""))
     content_type = image_type(path) or "text/plain; charset=utf-8"
-    return HttpResponse(bytes(file.content), content_type=content_type)
+    return HttpResponse(blob.packed.content, content_type=content_type)
 
 
 def _own_drafts(request: HttpRequest) -> DraftQuerySet:
@@ -126,20 +125,20 @@ def _own_drafts(request: HttpRequest) -> DraftQuerySet:
 
 
 def _preview(request: HttpRequest, draft: Draft) -> HttpResponse:
-    checked = draft.checked()
-    version = pipeline.draft(checked, draft.namespace, draft.origin)
+    prepared = draft.prepared
+    version = pipeline.draft(prepared, draft.namespace)
     # The README links to files of a version that does not exist yet: point it at the draft's.
     drafted = url_prefix(lambda path: reverse("draft_file", args=[draft.pk, path]))
     for stored in map(url_prefix, (version.raw_url, version.file_url)):
         version.readme_html = version.readme_html.replace(f'="{stored}', f'="{drafted}')
-    findings = [Finding(**finding) for finding in draft.warnings]
-    context = draft_context(version, checked) | {"waiting": draft, "findings": findings}
+    files = [(file.path, file.size, file.installed) for file in prepared.files]
+    context = draft_context(version, files) | {"waiting": draft, "findings": prepared.warnings}
     return render(request, "pages/publishing/preview.html", context)
 
 
 def _confirm(request: HttpRequest, draft: Draft) -> HttpResponse:
     actor = Actor(draft.user)
-    version = releases.release(actor, draft.checked(), draft.namespace.name, draft.origin)
+    version = releases.release(actor, draft.with_contents(), draft.namespace, draft.pk)
     draft.delete()
     messages.success(request, f"Published {version}.")
     return redirect(version)

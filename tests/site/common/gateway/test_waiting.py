@@ -13,17 +13,19 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 
 from marketplace.core.base import limits
-from marketplace.site.common.gateway import WRITE_THREADS, Gateway
+from marketplace.site.catalog.changes import changes_since
+from marketplace.site.common.gateway import PUBLISH_THREADS, WRITE_THREADS, Gateway
 
-release = threading.Event()
+release, checked = threading.Event(), threading.Event()
 urlpatterns = [
     path("slow", csrf_exempt(lambda request: HttpResponse(release.wait(60)))),
-    path("quick", lambda request: HttpResponse()),
+    path("publish", csrf_exempt(lambda request: HttpResponse(checked.wait(60)))),
+    path("quick", csrf_exempt(lambda request: HttpResponse())),
 ]
 
 
 def new_client():
-    gateway = Gateway(observe=lambda *_: None, is_unauthorised=lambda _: False)
+    gateway = Gateway(observe=lambda *_: None, is_unauthorised=lambda _: False, changes_since=changes_since)
     return httpx.AsyncClient(transport=httpx.ASGITransport(gateway), base_url="http://localhost")
 
 
@@ -66,5 +68,20 @@ def test_slow_writes_hold_up_no_read():
         assert not any(write.done() for write in writes)
         release.set()
         assert {answer.text for answer in await asyncio.gather(*writes)} == {"True"}
+
+    in_a_loop(visit())
+
+
+@pytest.mark.urls(__name__)
+def test_waiting_publishes_hold_up_no_other_write():
+    async def visit():
+        client = new_client()
+        publishes = [asyncio.create_task(client.post("/publish")) for _ in range(PUBLISH_THREADS)]
+        for _ in publishes:
+            assert (await client.post("/quick")).status_code == 200
+        assert (await client.get("/healthz")).status_code == 200
+        assert not any(publish.done() for publish in publishes)
+        checked.set()
+        await asyncio.gather(*publishes)
 
     in_a_loop(visit())

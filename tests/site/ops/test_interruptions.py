@@ -1,0 +1,53 @@
+"""A first start or a restore that is killed leaves what the next attempt can use."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.services import sandmarket
+from tests.site.ops import sample_site
+
+# Runs a management command, and dies just before the first statement that holds some text.
+DIES_AT = """
+import os, sys, django
+from django.core.management import call_command
+from django.db import connection
+
+def dying(execute, sql, parameters, *rest):
+    if all(part in f"{sql} {parameters}" for part in sys.argv[1].split("|")):
+        os._exit(9)
+    return execute(sql, parameters, *rest)
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "marketplace.settings"
+django.setup()
+with connection.execute_wrapper(dying):
+    call_command(*sys.argv[2:])
+"""
+RECORDING_ACCOUNTS = 'INSERT INTO "django_migrations"|accounts'
+LAST_STEP = "DROP TABLE unfinished_restore"
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def site(request, tmp_path):
+    if request.param == "sqlite":
+        return sandmarket.Site(tmp_path)
+    return sandmarket.Site(tmp_path, DATABASE_URL=request.getfixturevalue("database_url"))
+
+
+def kill(site, statement, *command):
+    dying = [sys.executable, "-c", DIES_AT, statement, *command]
+    assert subprocess.run(dying, env=site.env, check=False).returncode == 9
+
+
+def test_a_start_killed_between_a_migration_and_its_record_goes_on(site):
+    kill(site, RECORDING_ACCOUNTS, "create_token", "acme")
+    assert site.manage("create_token", "acme")
+
+
+def test_a_killed_restore_can_be_run_again(site, tmp_path):
+    backup = shutil.copy(min(sample_site.BACKUPS.iterdir()), tmp_path)
+    for statement in (RECORDING_ACCOUNTS, LAST_STEP):
+        kill(site, statement, "restore", backup)
+    assert site.manage("restore", backup).startswith("Restored 2 versions")
