@@ -1,10 +1,11 @@
 """`sandmarket publish`: check a folder, show what would be sent, and send it."""
 
 import shlex
+import time
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import typer
 
@@ -20,6 +21,7 @@ from marketplace.cli.output import (
     require_consent,
     say,
 )
+from marketplace.cli.terminal import progress
 from marketplace.core.base import wire
 from marketplace.core.base.archives import check_packed_size, pack
 from marketplace.core.base.checked import CheckedPackage
@@ -27,9 +29,13 @@ from marketplace.core.base.findings import Failure, InvalidPackage, report
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.core.base.text import one_line
 from marketplace.core.check import check_folder
-from marketplace.install.client.registry import Refused, Registry
+from marketplace.install.client.registry import PUBLISH_SECONDS, Refused, Registry, Unreachable
 
 app = typer.Typer(add_completion=False)
+
+# After a lost answer, the registry may still be checking the package.
+ASKING_SECONDS = 20
+_NO_ANSWER = (502, 504)  # from a proxy that gave up waiting
 
 AuthorOption = Annotated[
     str, typer.Option(metavar="NAMESPACE", show_default=False, help="By default, your own.")
@@ -103,16 +109,11 @@ def _upload(
     headers = registry.authorisation() | {"Content-Type": "application/gzip"}
     name = "/".join(filter(None, (checked.namespace or author, checked.slug)))
     require_consent(f"Publish {name} {checked.version} at {registry.url}, for good?", yes)
-    query = f"?{urlencode({'author': author}, errors='replace')}" if author else ""
-    try:
-        reply = registry.post(f"/api/v1/releases{query}", headers=headers, body=archive)
-    except Refused as refused:
-        try:  # a registry of another version may find what this command did not
-            findings = wire.convert(refused.data, wire.Findings).findings
-        except wire.SchemaError:
-            findings = []
-        raise InvalidPackage(findings) if findings else refused from None
-    published = reply.decode(wire.Published)
+    with progress("Publishing"):
+        try:
+            published = _send(registry, archive, author, headers)
+        except Unreachable as problem:
+            published = _find_stored(registry, checked, author, problem)
     return {
         "handle": one_line(published.handle),
         "version": one_line(published.version),
@@ -121,6 +122,64 @@ def _upload(
             ["sandmarket", "add", one_line(published.installUrl or published.url)]
         ),
     }
+
+
+def _send(registry: Registry, archive: bytes, author: str, headers: dict[str, str]) -> wire.Published:
+    query = f"?{urlencode({'author': author}, errors='replace')}" if author else ""
+    try:
+        reply = registry.post(
+            f"/api/v1/releases{query}", headers=headers, body=archive, seconds=PUBLISH_SECONDS
+        )
+    except Refused as refused:
+        if refused.status in _NO_ANSWER:
+            raise Unreachable(str(refused)) from None
+        try:  # a registry of another version may find what this command did not
+            findings = wire.convert(refused.data, wire.Findings).findings
+        except wire.SchemaError:
+            findings = []
+        raise InvalidPackage(findings) if findings else refused from None
+    return reply.decode(wire.Published)
+
+
+def _find_stored(
+    registry: Registry, checked: CheckedPackage, author: str, problem: Unreachable
+) -> wire.Published:
+    """The upload got no answer, so ask whether it was stored."""
+    again = "Publishing again is safe: a version is never stored twice."
+    try:
+        namespace = checked.namespace or author.lower() or _own_namespace(registry)
+        stored = _await_version(registry, checked, namespace)
+    except Failure:
+        raise Failure(f"{problem} Whether the version was stored is unknown. {again}") from None
+    name = one_line(f"{namespace}/{checked.slug}@{checked.version}")
+    if stored is None:
+        raise Failure(f"{problem} {name} is not stored so far. {again}")
+    sent = {path: checked.files[path].sha256 for path in checked.installed_paths}
+    if stored.manifest != checked.manifest or {f.path: f.sha256 for f in stored.files} != sent:
+        raise Failure(f"{name} is already published, with other contents. Raise the version.")
+    return wire.Published(handle=stored.handle, version=stored.version, url=stored.url)
+
+
+def _own_namespace(registry: Registry) -> str:
+    me = registry.get("/api/v1/auth/whoami", headers=registry.authorisation()).decode(wire.Identity)
+    return me.token.limit.removeprefix("@").partition("/")[0] or me.login
+
+
+def _await_version(
+    registry: Registry, checked: CheckedPackage, namespace: str
+) -> wire.VersionInfo | None:
+    parts = (f"{checked.kind}s", namespace, checked.slug, checked.version)
+    path = "/api/v1/" + "/".join(quote(part, safe="+", errors="replace") for part in parts)
+    deadline = time.monotonic() + ASKING_SECONDS
+    while True:
+        try:  # with the token, which takes the request past any cache
+            return registry.get(path, headers=registry.authorisation()).decode(wire.VersionInfo)
+        except Refused as refused:
+            if refused.status != 404:
+                raise
+        if time.monotonic() >= deadline:
+            return None
+        time.sleep(2)
 
 
 def _size(count: int) -> str:

@@ -1,5 +1,6 @@
 import json
 import random
+from contextlib import suppress
 
 import pytest
 import urllib3
@@ -8,6 +9,7 @@ from typer.testing import CliRunner
 from marketplace.cli.publish import app
 from marketplace.core.base.archives import pack
 from marketplace.core.base.limits import MIB
+from marketplace.install.client.registry import Refused, Registry, Unreachable
 from marketplace.site.catalog.models import Version
 from tests.builders import workflow_files, write_folder
 
@@ -86,3 +88,33 @@ def test_large_and_chunked_uploads_to_a_real_server(site, run, folder):
 
     assert in_chunks(pack(workflow_files(large, version="1.0.1"))) == 201
     assert in_chunks(bytes(11 * MIB)) == 413
+
+
+@pytest.fixture
+def lose_the_answer(monkeypatch):
+    """The upload ends in a timeout, after it has reached the site or without doing so."""
+    post = Registry.post
+
+    def lose(*, arrives):
+        def lost(*arguments, **options):
+            with suppress(Refused):
+                if arrives:
+                    post(*arguments, **options)
+            raise Unreachable("Cannot reach the site: it did not answer in time.")
+
+        monkeypatch.setattr(Registry, "post", lost)
+        monkeypatch.setattr("marketplace.cli.publish.ASKING_SECONDS", 0)
+
+    return lose
+
+
+def test_after_a_timeout_it_finds_the_stored_version(run, login, lose_the_answer, folder):
+    lose_the_answer(arrives=True)
+    assert "Published owner/demo@1.0.0" in run("--yes", **login).stdout
+    (folder / ".sandcastle/main.ts").write_text(PACKAGE[".sandcastle/main.ts"].text + "// new\n")
+    assert "with other contents" in str(run("--yes", **login).exception)
+
+
+def test_after_a_timeout_it_says_that_nothing_is_stored(run, login, lose_the_answer):
+    lose_the_answer(arrives=False)
+    assert "acme/demo@1.0.0 is not stored" in str(run("--yes", "--author=acme", **login).exception)
