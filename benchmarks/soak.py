@@ -1,4 +1,7 @@
-"""Ten minutes of steady use of a whole cluster. SOAK_SECONDS sets another length."""
+"""Ten minutes of steady use of a whole cluster, with one of the largest publishes each minute.
+
+SOAK_SECONDS sets another length.
+"""
 
 # mypy: allow-untyped-calls
 
@@ -12,6 +15,7 @@ from pathlib import Path
 
 import httpx
 
+from benchmarks.harness.largest import largest_files
 from benchmarks.harness.report import Row
 from marketplace.site.common.response_cache import CAPACITY
 from tests.faults.wholeness import Wholeness
@@ -19,11 +23,17 @@ from tests.services.cluster import Cluster, running_cluster, web_processes
 from tests.services.publishers import Publishers, new_client
 from tests.services.traffic import Traffic
 
-PAUSES = {"read": 0.05, "install": 1, "publish": 2}  # seconds
+PAUSES = {"read": 0.05, "install": 1, "publish": 2, "publish_largest": 60}  # seconds
 SHELF = 20
 # The second fifth of the run is compared with the last.
 PARTS = 5
 FLAT = 0.95
+
+
+class _Traffic(Traffic):
+    def publish_largest(self, site: object) -> Iterator[httpx.Response]:
+        files = largest_files(len(self.publishers.releases))
+        yield self.publishers.send(self.publishers.draft(kind="workflow", files=files), site)
 
 
 def run(seed: int) -> Iterator[Row]:
@@ -35,7 +45,7 @@ def run(seed: int) -> Iterator[Row]:
     ):
         publishers = Publishers(cluster.manage, client)
         shelf = [publishers.publish(cluster.sites[n % 2]) for n in range(SHELF)]
-        traffic = Traffic(cluster.sites, publishers, client, shelf, seed)
+        traffic = _Traffic(cluster.sites, publishers, client, shelf, seed)
         for site in cluster.sites:
             _fill_cache(client, f"{site.url}{shelf[0].page}/card.png")
         with traffic.running(tolerating=range(600), pauses=PAUSES):

@@ -124,7 +124,9 @@ def _upload(
     }
 
 
-def _send(registry: Registry, archive: bytes, author: str, headers: dict[str, str]) -> wire.Published:
+def _send(
+    registry: Registry, archive: bytes, author: str, headers: dict[str, str]
+) -> wire.Published:
     query = f"?{urlencode({'author': author}, errors='replace')}" if author else ""
     try:
         reply = registry.post(

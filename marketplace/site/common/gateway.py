@@ -123,15 +123,12 @@ class Gateway:
             return await _run(self._publishers, self._publish, request)
         return await _run(self._writers, self._django.get_response, request)
 
-    async def _send(self, response: HttpResponseBase | Entry, send: Send) -> None:
-        headers = response.headers if isinstance(response, Entry) else headers_of(response)
     def _publish(self, request: HttpRequest) -> HttpResponseBase:
         with closing(connection):
             return self._django.get_response(request)
 
-    async def _send(self, response: HttpResponseBase, send: Send) -> None:
-        headers = [(name.encode(), value.encode("latin-1")) for name, value in response.items()]
-        headers += [(b"Set-Cookie", it.OutputString().encode()) for it in response.cookies.values()]
+    async def _send(self, response: HttpResponseBase | Entry, send: Send) -> None:
+        headers = response.headers if isinstance(response, Entry) else headers_of(response)
         await send(
             {"type": "http.response.start", "status": response.status_code, "headers": headers}
         )

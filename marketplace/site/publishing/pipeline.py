@@ -72,7 +72,7 @@ def store(
         if publisher:
             quotas.charge(publisher, quotas.size_of(prepared, known), but=from_draft)
         Blob.objects.bulk_create(
-            Blob(sha256, *packed)
+            Blob(sha256, packed.stored, packed.full_size)
             for sha256, packed in prepared.contents.items()
             if sha256 not in known
         )

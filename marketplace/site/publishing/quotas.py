@@ -29,7 +29,7 @@ def size_of(prepared: Prepared, already_stored: set[str] | None = None) -> int:
 def used(user: User, *, but: UUID | None = None) -> tuple[int, int]:
     """The bytes that the account holds, without the draft `but`, and the most that it may."""
     quota = Quota.objects.filter(user=user).first() or Quota()
-    drafts = Draft.objects.live().filter(user=user).exclude(pk=but)
+    drafts = Draft.objects.live().filter(user=user).exclude(pk__in=[but] if but else [])
     in_drafts = drafts.aggregate(total=Sum("size"))["total"] or 0
     limit = limits.STORAGE_BYTES if quota.limit is None else quota.limit
     return quota.published + in_drafts, limit

@@ -25,7 +25,9 @@ urlpatterns = [
 
 
 def new_client():
-    gateway = Gateway(observe=lambda *_: None, is_unauthorised=lambda _: False, changes_since=changes_since)
+    gateway = Gateway(
+        observe=lambda *_: None, is_unauthorised=lambda _: False, changes_since=changes_since
+    )
     return httpx.AsyncClient(transport=httpx.ASGITransport(gateway), base_url="http://localhost")
 
 

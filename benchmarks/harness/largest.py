@@ -1,0 +1,34 @@
+"""The files of a workflow that is near the limits on code, size and number of files."""
+
+import random
+
+from marketplace.core.base import limits
+from tests.builders import workflow_files
+
+MODULES, HELPERS = 100, 60  # about 1.8 MiB of code
+ASSETS = 880
+
+_HELPER = """
+export class Queue{n} {{
+  private items: string[] = [];
+  add(item: string): number {{ return this.items.push(item.trim()); }}
+}}
+export function tidy{n}(lines: string[]): string {{
+  const kept = lines.filter((line) => line.length > {n}).map((line) => line.trim());
+  return kept.join("\\n");
+}}
+"""
+
+
+def largest_files(seed: int) -> dict[str, str | bytes]:
+    """9 MiB packed and 48 MiB unpacked. No two seeds share an asset."""
+    noise = random.Random(seed)
+    module = "".join(_HELPER.format(n=n) for n in range(HELPERS))
+    imports = "".join(f'import "./lib/m{n}.ts";\n' for n in range(MODULES))
+    main = workflow_files()[".sandcastle/main.ts"].text
+    files: dict[str, str | bytes] = {".sandcastle/main.ts": imports + main}
+    files |= {f".sandcastle/lib/m{n}.ts": f"// {n}\n{module}" for n in range(MODULES)}
+    for n in range(ASSETS):
+        asset = bytes(43 * limits.KIB) + noise.randbytes(10 * limits.KIB)
+        files[f".sandcastle/assets/{n}.bin"] = asset
+    return files
