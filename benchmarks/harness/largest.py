@@ -5,7 +5,7 @@ import random
 from marketplace.core.base import limits
 from tests.builders import workflow_files
 
-MODULES, HELPERS = 100, 60  # about 1.8 MiB of code
+MODULES, HELPERS = 100, 65  # about 1.8 MiB of code
 ASSETS = 880
 
 _HELPER = """
