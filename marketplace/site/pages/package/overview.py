@@ -29,6 +29,7 @@ from marketplace.site.catalog.visibility import Viewer
 from marketplace.site.common.caching import public
 from marketplace.site.pages.exports.shadcn import shadcn_command
 from marketplace.site.pages.package.files import ListedFile, file_tree, listed_files
+from marketplace.site.pages.package.similar import similar_packages
 from marketplace.site.pages.package.versions import version_rows
 from marketplace.site.popularity.counting import set_starred
 from marketplace.site.popularity.models import DailyInstalls, Star
@@ -72,6 +73,7 @@ def package_page(
         "chart": _install_chart(package) if package.installs else None,
         "stars": _stars(package, user),
         "is_owner": user.is_authenticated and package.namespace.owners.contains(user),
+        "similar": similar_packages(package),
         "dependants": _dependants(package) if package.kind_info.has_dependencies else None,
     }
     return render(request, "pages/package/package.html", context)
