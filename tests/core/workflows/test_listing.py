@@ -18,6 +18,11 @@ GO = "const go = (name, more) => sc.run({ ...base, name, ...more });"
             "With agents in parallel, it plans.",
         ),
         (
+            'await go("fix"); await go("fix (retry)");',
+            "Shop: Codex pipeline with a fix step",
+            "Codex (m) runs 2 agents. Has a fix agent.",
+        ),
+        (
             'await go("implement"); await go("review", { agent: sc.pi("p") });',
             "Shop: Codex pipeline with review",
             "Codex and Pi run 2 agents. Implements and reviews.",

@@ -104,8 +104,9 @@ class _Draft:
 
     @cached_property
     def special(self) -> list[str]:
-        """The other roles."""
-        others = (in_sentence(role) for role in self.roles if role not in self.verbs)
+        """The other roles. `fix (retry)` is `fix`, and one made from a missing name is left out."""
+        plain = (re.split(r" ?[()]", role)[0] for role in self.roles if role not in self.verbs)
+        others = filter(None, (in_sentence(role) for role in plain if role != "undefined"))
         return [*dict.fromkeys(shortened(role, _ROLE_CHARACTERS) for role in others)]
 
     @cached_property
