@@ -26,7 +26,7 @@ def draft_readme(manifest: Json, analysis: Analysis) -> str:
         *((f"The prompts ask for {practices}.",) if practices else ()),
         "## Running it",
         *((f"It uses these variables: {names}.",) if names else ()),
-        f"From your project's root:\n\n    npx tsx {manifest['sandcastle']['entrypoint']}",
+        f"Once you have added it to your project:\n\n    sandmarket run {manifest['slug']}",
     ]
     text = "\n\n".join(map(str, sections))
     return f"{text}\n\n{_MARK.format(_checksum(text))}\n"
