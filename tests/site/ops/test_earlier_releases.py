@@ -25,6 +25,7 @@ DATABASE = "sandmarket.sqlite3"
 DERIVED_TABLES = (
     *("artwork_", "operations_", "catalog_revision", "catalog_dependency", "django_"),
     *("popularity_pendinginstall", "web_ratewindow", "sqlite_"),
+    "publishing_draft",  # a preview ends within the hour, or at an upgrade
 )
 DERIVED_COLUMNS = {*DERIVED_FIELDS, "text_hashes", "revision", "offer", "installs"}
 
