@@ -7,6 +7,7 @@ every process at once, and there is nothing to purge.
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -23,6 +24,7 @@ CAPACITY = 48 * MIB
 LARGEST_BODY = MIB
 LONGEST_ADDRESS = 4 * KIB
 REMEMBERED_CHANGES = 20_000  # past this the cache starts afresh
+PATIENCE_SECONDS = 2  # for the database to say what has changed
 
 _DAY_SECONDS = 24 * 60 * 60
 _OVERHEAD_BYTES = 3 * KIB  # of an entry, beside its address, scope and body
@@ -55,20 +57,20 @@ class ResponseCache:
         self._revision: RevisionId | None = None
         self._changed_at: dict[str, int] = {}
         self._followed_since = 0  # `_changed_at` knows nothing of earlier revisions
-        self._asking = asyncio.Lock()
-        self._next_question: asyncio.Task[None] | None = None
+        self._waiting: list[asyncio.Future[bool]] = []
+        self._asking: asyncio.Task[None] | None = None
 
     async def look_up(self, request: HttpRequest) -> Entry | None:
         try:
             entry = self._entries.get(self._key(request)) if is_anonymous_read(request) else None
-            if not entry:
-                return None
-            # Waiting requests share one query, which starts only after all of them have arrived.
-            self._next_question = self._next_question or asyncio.create_task(self._catch_up())
-            await asyncio.shield(self._next_question)
-        except (Error, TooManyFieldsSent):  # the view meets these too, and words the answer
+        except TooManyFieldsSent:  # the view meets this too, and words the refusal
             return None
-        return entry if self._is_current(entry) else None
+        if not entry:
+            return None
+        self._waiting.append(caught_up := asyncio.get_running_loop().create_future())
+        if not self._asking or self._asking.done():
+            self._asking = asyncio.create_task(self._answer_waiting())
+        return entry if await caught_up and self._is_current(entry) else None
 
     def store(self, request: HttpRequest, response: HttpResponseBase) -> None:
         """Keep the response, if it is small and for every anonymous visitor."""
@@ -102,10 +104,23 @@ class ResponseCache:
             meta.get("HTTP_HX_HISTORY_RESTORE_REQUEST") == "true",
         )
 
+    async def _answer_waiting(self) -> None:
+        """Waiting requests share one query, which starts only after all of them have arrived."""
+        while self._waiting:
+            batch, self._waiting, caught_up = self._waiting, [], False
+            try:
+                # On an outage the requests go to their views, which report it.
+                with suppress(Error, TimeoutError):
+                    await self._catch_up()
+                    caught_up = True
+            finally:
+                for request in batch:
+                    if not request.cancelled():
+                        request.set_result(caught_up)
+
     async def _catch_up(self) -> None:
-        async with self._asking:
-            self._next_question = None
-            known = self._revision
+        known = self._revision
+        async with asyncio.timeout(PATIENCE_SECONDS):
             self._revision, subjects = await self._changes_since(known)
         if subjects is not None and len(self._changed_at) <= REMEMBERED_CHANGES:
             self._changed_at |= subjects

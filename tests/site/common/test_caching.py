@@ -112,6 +112,18 @@ def test_the_cache_starts_afresh_where_it_cannot_follow(visitor, publish, monkey
     assert [visitor.is_cached(JSON) for _ in range(2)] == [False, True]
 
 
+def test_nothing_cached_is_served_while_the_database_fails(visitor, publish):
+    publish()
+    visitor.get(JSON)
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER TABLE catalog_revision RENAME TO away")
+        try:
+            assert visitor.get(JSON).is_server_error
+        finally:
+            cursor.execute("ALTER TABLE away RENAME TO catalog_revision")
+    assert visitor.is_cached(JSON)
+
+
 def test_a_repeat_is_the_same_response(visitor, publish):
     publish()
     first, again = (visitor.get("/w/acme/demo") for _ in range(2))
