@@ -1,8 +1,10 @@
 """Finding what a URL names. Every surface goes through here, so all agree on 404 and 410.
 
-The two main queries are plain SQL: nearly every request makes them, and the ORM would take several times
-as long to write each as the database takes to answer it.
+The two main queries are plain SQL: nearly every request makes them, and the ORM would take
+several times as long to write each as the database takes to answer it.
 """
+
+from collections.abc import Sequence
 
 from django.http import Http404
 
@@ -18,7 +20,6 @@ from marketplace.site.common.refusals import Gone
 _PACKAGE = "SELECT * FROM catalog_package WHERE handle = %s"
 _UNREAD = set(LARGE_VERSION_FIELDS) - {"manifest", "analysis"}
 _COLUMNS = [f'"{f.column}"' for f in Version._meta.concrete_fields if f.name not in _UNREAD]
-_VERSIONS = f"SELECT {', '.join(_COLUMNS)} FROM catalog_version WHERE package_id = %s"
 
 
 def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> Package:
@@ -40,15 +41,17 @@ def find_by_handle(handle: str, viewer: Viewer = PUBLIC) -> Package:
 def find_version(
     kind: str, author: str, slug: str, number: str | None = None, viewer: Viewer = PUBLIC
 ) -> Version:
-    """That version, or the latest. Its large columns load when first used."""
     return version_of(find_package(kind, author, slug, viewer), number, viewer)
 
 
-def version_of(package: Package, number: str | None = None, viewer: Viewer = PUBLIC) -> Version:
+def version_of(
+    package: Package, number: str | None = None, viewer: Viewer = PUBLIC, also: Sequence[str] = ()
+) -> Version:
+    """That version, or the latest. Large columns load when first used, unless `also` names them."""
     if number is None:
-        version = _version_where(package, "id", package.latest_id)
+        version = _version_where(package, "id", package.latest_id, also)
     elif versions.is_version(number):
-        version = _version_where(package, "precedence", versions.precedence(number))
+        version = _version_where(package, "precedence", versions.precedence(number), also)
     else:
         version = None
     if version is None:
@@ -59,9 +62,12 @@ def version_of(package: Package, number: str | None = None, viewer: Viewer = PUB
     return version
 
 
-def _version_where(package: Package, column: str, value: int | bytes | None) -> Version | None:
-    found = Version.objects.raw(f"{_VERSIONS} AND {column} = %s", [package.pk, value])
-    return next(iter(found), None)
+def _version_where(
+    package: Package, key: str, value: int | bytes | None, also: Sequence[str]
+) -> Version | None:
+    columns = ", ".join([*_COLUMNS, *also])
+    query = f"SELECT {columns} FROM catalog_version WHERE package_id = %s AND {key} = %s"
+    return next(iter(Version.objects.raw(query, [package.pk, value])), None)
 
 
 def find_file(version: Version, path: str) -> StoredFile:

@@ -34,7 +34,7 @@ from marketplace.site.common import errors
 from marketplace.site.common.caching import shared_inputs
 from marketplace.site.common.http import body_size
 from marketplace.site.common.response_cache import Entry, ResponseCache, headers_of
-from marketplace.site.common.revision import Changes, Revision, RevisionId
+from marketplace.site.common.revision import Changes, RevisionId
 
 # Separate pools, so that slow writes hold up no page. Each thread keeps a database connection.
 READ_THREADS = 5
@@ -61,9 +61,7 @@ class Gateway:
         self,
         observe: Observer,
         is_unauthorised: Callable[[HttpRequest], bool],
-        changes_since: Callable[[RevisionId | None], Changes] = lambda known: Changes(
-            now := Revision.current(), {} if now == known else None
-        ),
+        changes_since: Callable[[RevisionId | None], Changes],
     ) -> None:
         """`is_unauthorised` tells from a write's headers alone that its view will refuse it."""
         self._django = BaseHandler()

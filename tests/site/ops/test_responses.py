@@ -65,4 +65,4 @@ def test_with_a_full_disk_writes_are_refused_and_reads_go_on(publish, client, ow
 
 def test_the_api_refuses_an_oversized_request_in_json(db, client):
     refusal = client.post("/api/v1/auth/token", bytes(3_000_000), "application/json")
-    assert (refusal.status_code, "too large" in refusal.json()["detail"]) == (400, True)
+    assert (refusal.status_code, "over the limit" in refusal.json()["detail"]) == (413, True)

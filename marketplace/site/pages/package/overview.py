@@ -20,7 +20,7 @@ from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.artwork.store import layout_for
 from marketplace.site.catalog.decks import dependants_of
-from marketplace.site.catalog.lookup import find_package, find_version
+from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import source_url
 from marketplace.site.catalog.runs import runs_context
@@ -57,9 +57,9 @@ class Bar:
 def package_page(
     request: HttpRequest, kind: str, author: str, slug: str, number: str | None = None
 ) -> HttpResponse:
-    version = find_version(kind, author, slug, number, request.user)
-    version.refresh_from_db(fields=["readme_html", "graph"])
-    package, user = version.package, request.user
+    user = request.user
+    package = find_package(kind, author, slug, user)
+    version = version_of(package, number, user, also=["readme_html", "graph"])
     recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
     context = _context(version, listed_files(version), layout_for(version), draft=False)
     path = install_path(version, version.get_absolute_url() if number else version.install_url)
