@@ -12,6 +12,7 @@ from marketplace.cli.output import JsonOption, RegistryOption, plural, print_jso
 from marketplace.cli.terminal import line, paragraph, progress
 from marketplace.core.base.status import Status
 from marketplace.core.base.wire import SearchResult, SearchResults
+from marketplace.core.workflows.behaviours import host_mark, trait_labels
 from marketplace.install.client.registry import Registry
 from marketplace.install.workflows.project import current_lock
 
@@ -68,13 +69,20 @@ def search(
         _show(result)
     more = f" Pass --page {page + 1} for more." if page < found.pages else ""
     line((f"{plural(found.total, 'package')} found on {site}.{more}", "dim"))
+    for option, facet in (("--stack", "stack"), ("--tasks", "tasks"), ("--without", "without")):
+        counts = found.facets.get(facet, {}).items()
+        if narrower := [f"{value} ({count})" for value, count in counts if count < found.total]:
+            paragraph(f"{option} {', '.join(narrower)}", "dim", indent=2)
 
 
 def _show(result: SearchResult) -> None:
-    on_host = "  runs commands on your machine" if result.runsOnHost else ""
+    mark = host_mark(result.does, result.runsOnHost)
+    on_host = f"  {mark}" if mark else ""
     tags = "".join(f"  #{tag}" for tag in result.tags)
     line((result.handle, "bold"), f" {result.version}", (tags, "dim"), (on_host, "yellow"))
     paragraph(result.description, indent=2)
+    if labels := trait_labels(result.stack, result.taskSources, result.does):
+        paragraph(" · ".join(labels), indent=2)
     if result.passage and result.passage.source != "description":
         paragraph(f"{result.passage.source}: {result.passage.text}", "dim", indent=2)
     if result.folded:

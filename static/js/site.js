@@ -1,4 +1,4 @@
-// Every page works without this file. It adds copying, a shortcut, hints and tidier history.
+// Every page works without this file. It adds copying, a shortcut and hints.
 "use strict";
 
 const announce = (text) => {
@@ -62,14 +62,6 @@ for (const frame of document.querySelectorAll(".diagram-scroll")) {
   new ResizeObserver(mark).observe(frame);
 }
 
-// One search is one step for the Back button, however many keys it took.
-let refiningSearch = false;
-document.addEventListener("htmx:beforeHistoryUpdate", ({ detail }) => {
-  const typed = detail.requestConfig.elt.id === "Search";
-  if (typed && refiningSearch) detail.history.type = "replace";
-  refiningSearch = typed;
-});
-
 // A thumbnail that arrives late, or not at all, is no news.
 const isQuiet = ({ requestConfig }) => requestConfig.elt.hasAttribute("data-quiet");
 
@@ -77,11 +69,3 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
   if (isQuiet(detail)) return;
   announce(document.querySelector("[data-announce]")?.textContent ?? "");
 });
-
-// Where results could not be swapped in, an ordinary page load shows why.
-for (const failure of ["htmx:responseError", "htmx:sendError"]) {
-  document.addEventListener(failure, ({ detail }) => {
-    if (isQuiet(detail)) return;
-    if (detail.requestConfig.verb === "get") location.assign(detail.pathInfo.finalRequestPath);
-  });
-}

@@ -1,5 +1,11 @@
 import pytest
 
+from marketplace.site.accounts.rights import Actor
+from marketplace.site.artwork.tasks import redraw_outdated
+from marketplace.site.moderation import actions
+from marketplace.site.pages.browse.listing import NEVER
+from marketplace.site.search.query import BEHAVIOURS
+
 CODEX = [{"role": "fixer", "provider": "codex", "model": "gpt-5"}]
 
 
@@ -96,3 +102,82 @@ def test_a_card_shows_the_passage_that_matched_as_text(add, visit):
 def test_a_misspelt_promise_is_refused(db, visit, client):
     assert "pushes" in visit("/browse?without=push", 400).text
     assert client.get("/api/v1/search?without=push").status_code == 400
+
+
+def access(*kinds):
+    return {"hostAccess": [{"kind": kind, "detail": "x"} for kind in kinds]}
+
+
+PUSHES = {"effects": [{"kind": "pushes", "by": "prompt"}]}
+
+
+@pytest.mark.parametrize(
+    ("kinds", "mark"),
+    [
+        (["network", "process"], "Runs host commands"),
+        (["process", "mount"], "Mounts host paths"),
+        (["mount", "no-sandbox", "process"], "No sandbox"),
+    ],
+)
+def test_card_and_page_name_the_gravest_host_access(add, visit, kinds, mark):
+    add("risky", traits=access(*kinds))
+    assert visit("/browse").select_one(".package-card .caution").text == mark
+    assert visit("/w/acme/risky").select_one(".identity .caution").text == mark
+
+
+def test_a_card_names_its_traits_once(add, visit):
+    traits = {"stack": ["dotnet"], "taskSources": ["linear"], **PUSHES}
+    add("one", tags=["dotnet", "tdd"], traits=traits)
+    for path in ("/", "/browse"):
+        card = visit(path).select_one(".package-card")
+        assert card.select_one(".traits").text == ".NET · Linear · Pushes commits"
+        assert [tag.text for tag in card.select(".tag")] == ["tdd"]
+        assert not card.select(".caution")
+
+
+def test_never_filters_are_offered_where_they_narrow(add, visit):
+    add("pusher", name="Pusher", traits=PUSHES | access("mount"))
+    add("calm", name="Calm")
+    never = filter_link(visit("/browse"), "Pushes commits")
+    assert never.select_one(".count").text == "1"
+
+    page = visit(never["href"])
+    assert names(page) == ["Calm"]
+    assert page.select_one(".chip").text == "Never: Pushes commits"
+    assert not page.select("#Filter-without-mount")
+
+
+def test_every_kind_of_behaviour_has_a_filter():
+    assert set(NEVER) == set(BEHAVIOURS)
+
+
+def test_no_card_offers_a_command_that_fails(publish, publish_deck, visit, owner, admin_user):
+    low = publish_deck("@acme/low")
+    publish_deck("@acme/top", decks={"@acme/low": "^1"})
+    actions.yank(Actor(owner), publish())
+
+    def offered():
+        assert not redraw_outdated(100)
+        buttons = visit("/browse").select(".package-card [data-copy]")
+        return {button["data-copy"].rpartition("/")[2] for button in buttons}
+
+    assert offered() == {"low", "top"}
+    actions.set_blocked(admin_user, low.package, True)
+    assert offered() == set()
+    assert "Cannot be installed" in visit("/browse").select_one(".package-card").text
+    actions.set_blocked(admin_user, low.package, False)
+    assert offered() == {"low", "top"}
+
+
+def test_a_page_lists_similar_packages_while_they_are_listed(add, change, visit):
+    add("triage", description="Triage and label incoming issues")
+    other = add("labeller", description="Label incoming issues by area")
+    for n in range(3):
+        add(f"other-{n}")
+
+    def similar():
+        return [link["href"] for link in visit("/w/acme/triage").select("#Similar a")]
+
+    assert similar() == ["/w/acme/labeller"]
+    change(other, unlisted=True)
+    assert similar() == []

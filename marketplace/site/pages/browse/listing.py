@@ -2,21 +2,18 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
 from typing import Any
 
 from django.http import QueryDict
-from django.utils.safestring import SafeString, mark_safe
 
 from marketplace.core.base import limits
-from marketplace.core.base.wire import Passage
-from marketplace.core.workflows.traits.names import STACKS, TASK_SOURCES
-from marketplace.site.artwork.store import thumbnails_for
-from marketplace.site.catalog.models import Package, Version
+from marketplace.core.workflows.behaviours import HOST_MARKS
+from marketplace.core.workflows.traits.names import EFFECTS, STACKS, TASK_SOURCES
+from marketplace.site.pages.browse.cards import Card, cards, show_passage
 from marketplace.site.pages.choices import Choice, pager
 from marketplace.site.search.engine import search
 from marketplace.site.search.passages import passages
-from marketplace.site.search.query import Query
+from marketplace.site.search.query import CHOICES, Query
 from marketplace.site.search.rows import rows
 
 TAGS_OFFERED = 10
@@ -25,47 +22,31 @@ SORTS = {
     "relevance": "Best match",
     "installs": "Most installed",
     "newest": "Newest",
-    "updated": "Recently updated",
+    "updated": "Updated",
 }
-# The single-choice filters: the query's field, its facet, and a heading.
-FILTERS = (
-    ("kind", "kinds", "Kind"),
-    ("host", "host", "On your machine"),
-    ("stack", "stack", "Stack"),
-    ("tasks", "tasks", "Tasks from"),
-    ("provider", "providers", "Agent provider"),
-    ("sandbox", "sandboxes", "Sandbox"),
-)
 LABELS = {
     ("kind", "workflow"): "Workflows",
     ("kind", "deck"): "Decks",
     ("host", "yes"): "Runs on the host",
-    ("host", "no"): "None found",
+    ("host", "no"): "No host access found",
     **{("stack", value): label for value, label in STACKS.items()},
     **{("tasks", value): label for value, label in TASK_SOURCES.items()},
 }
+# Each follows the word "Never".
+NEVER = EFFECTS | HOST_MARKS | {"no-sandbox": "Skips the sandbox", "unresolved": "Eludes analysis"}
 
 
-@dataclass
-class Card:
-    version: Version  # the package's latest
-    thumbnail: SafeString
-    passage: Passage | None = None
-    folded: int = 0  # how many near copies it stands for
-    folded_url: str = ""
+@dataclass(frozen=True)
+class Filter:
+    title: str
+    choices: list[Choice]
+    chip: str = "{}"  # how a choice reads away from the title
+    note: str = ""
 
     @property
-    def passage_parts(self) -> list[tuple[str, bool]]:
-        """The passage in pieces, each with whether it matched."""
-        assert self.passage
-        text = self.passage.text
-        cuts = [0, *chain.from_iterable(self.passage.marks), len(text)]
-        return [(text[start:end], n % 2 == 1) for n, (start, end) in enumerate(pairwise(cuts))]
-
-
-def cards(ids: list[int]) -> list[Card]:
-    versions = [package.current for package in Package.objects.in_order(ids)]
-    return list(map(Card, versions, map(mark_safe, thumbnails_for(versions))))
+    def rows(self) -> list[tuple[str, str, bool, str, str]]:
+        """Ready to print, since a template is slow to look up and to format some forty of them."""
+        return [(it.key, it.url, it.chosen, it.label, f"{it.count:,}") for it in self.choices]
 
 
 class Listing:
@@ -81,15 +62,15 @@ class Listing:
 
     @property
     def cards(self) -> list[Card]:
-        results, shown = self.results, cards(self.results.ids)
+        results, shown = self.results, cards(self.results.traits)
         matching = passages(results, rows(results.ids)) if results.stems else {}
-        for card in shown:
-            package = card.version.package
-            card.passage = matching.get(package.pk)
-            if package.pk in results.folded:
-                card.folded = results.folded[package.pk]
-                card.folded_url = self.url(like=package.handle)
-        return shown
+        for pk, card in shown.items():
+            if pk in matching:
+                show_passage(card, matching[pk])
+            if pk in results.folded:
+                card["folded"] = f"{results.folded[pk]:,}"
+                card["folded_url"] = self.url(like=card["handle"])
+        return list(shown.values())
 
     @property
     def kept_fields(self) -> list[tuple[str, str]]:
@@ -109,24 +90,37 @@ class Listing:
         return pager(self.query.page, self.results.pages, lambda n: self.url(page=n))
 
     @cached_property
-    def filters(self) -> list[tuple[str, list[Choice]]]:
-        groups = [(title, self._choices(field, facet)) for field, facet, title in FILTERS]
-        groups = [("Tags", self._tag_choices()), *groups, ("What it does", self._without_choices())]
-        return [group for group in groups if group[1]]
+    def filters(self) -> list[Filter]:
+        filters = [
+            Filter("Kind", self._choices("kind")),
+            Filter("Stack", self._choices("stack")),
+            Filter("Tasks from", self._choices("tasks"), "Tasks from {}"),
+            Filter("Never", self._without_choices(), "Never: {}", "As far as analysis can tell"),
+            Filter("Tags", self._tag_choices()),
+            Filter("On your machine", self._choices("host")),
+            Filter("Agent provider", self._choices("provider")),
+            Filter("Sandbox", self._choices("sandbox")),
+        ]
+        return [it for it in filters if it.choices]
 
     @property
     def chips(self) -> list[Choice]:
         """The filters in force, each with the link that drops it."""
-        chips = [choice for _, choices in self.filters for choice in choices if choice.chosen]
+        chips = [
+            replace(choice, label=group.chip.format(choice.label))
+            for group in self.filters
+            for choice in group.choices
+            if choice.chosen
+        ]
         if self.query.author:
             chips.append(Choice(f"by {self.query.author}", self.url(author="")))
         if self.query.like:
             chips.append(Choice(f"like {self.query.like}", self.url(like="")))
         return chips
 
-    def _choices(self, field: str, facet: str) -> list[Choice]:
+    def _choices(self, field: str) -> list[Choice]:
         chosen = getattr(self.query, field)
-        counts = self.results.facets[facet]
+        counts = self.results.facets[CHOICES[field]]
         return [
             Choice(
                 label=LABELS.get((field, value), value),
@@ -140,16 +134,19 @@ class Listing:
         ]
 
     def _without_choices(self) -> list[Choice]:
+        """Those that would narrow the results, beside those in force."""
         chosen, counts = self.query.without, self.results.facets["without"]
+        total = self.results.total
         return [
             Choice(
-                label=f"without {kind}",
+                label=label,
                 url=self.url(without=_toggled(chosen, kind)),
                 chosen=kind in chosen,
-                count=counts.get(kind, self.results.total),
+                count=counts.get(kind, total),
                 key=f"without-{kind}",
             )
-            for kind in dict.fromkeys([*counts, *chosen])
+            for kind, label in NEVER.items()
+            if kind in chosen or counts.get(kind, total) < total
         ]
 
     def _tag_choices(self) -> list[Choice]:

@@ -8,7 +8,8 @@ from django_htmx.middleware import HtmxDetails
 from marketplace.core.base.tags import fold_tag
 from marketplace.site.accounts.models import Namespace
 from marketplace.site.common.caching import public
-from marketplace.site.pages.browse.listing import Listing, cards
+from marketplace.site.pages.browse.cards import cards
+from marketplace.site.pages.browse.listing import Listing
 from marketplace.site.pages.choices import pager
 from marketplace.site.search import engine
 from marketplace.site.search.query import BadQuery, Query, page_number
@@ -24,7 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
     context = {
         "total": results.total,
         "tags": list(results.facets["tags"])[:HOME_TAGS],
-        "cards": cards(featured(HOME_CARDS)),
+        "cards": list(cards(engine.traits(featured(HOME_CARDS))).values()),
     }
     return render(request, "pages/browse/home.html", context)
 

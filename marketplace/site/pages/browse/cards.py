@@ -1,0 +1,91 @@
+"""What a package's card in a grid shows."""
+
+from collections import Counter
+from itertools import chain, pairwise
+from typing import NotRequired, TypedDict
+
+from django.db.models import Case, When
+from django.utils.safestring import SafeString, mark_safe
+
+from marketplace.core.base.text import escape_controls
+from marketplace.core.base.wire import Passage
+from marketplace.core.workflows.behaviours import host_mark, trait_labels
+from marketplace.site.artwork.store import thumbnails_for
+from marketplace.site.catalog.kinds import DECK
+from marketplace.site.catalog.models import Package
+from marketplace.site.common.links import path_to
+from marketplace.site.search.engine import Traits
+
+TAGS_SHOWN = 3
+
+_UNINSTALLABLE = Case(
+    When(kind=DECK.name, latest__graph__has_key="uninstallable", then=True), default=False
+)
+
+Parts = list[tuple[str, bool]]  # a text in pieces, each with whether it matched
+
+
+class Card(TypedDict):
+    """A flat dictionary, which a template reads several times as fast as an object."""
+
+    kind: str
+    kind_label: str  # empty for a workflow, whose providers say enough
+    path: str
+    name: str
+    handle: str
+    thumbnail: SafeString
+    description: Parts
+    traits: str
+    tags: list[tuple[str, str]]  # each with its page
+    providers: list[str]
+    installs: str  # empty for none
+    deprecated: bool
+    host_mark: str
+    install_path: str  # empty where `sandmarket add` would fail
+    passage_source: NotRequired[str]
+    passage: NotRequired[Parts]
+    folded: NotRequired[str]  # how many near copies it stands for
+    folded_url: NotRequired[str]
+
+
+def cards(traits: dict[int, Traits]) -> dict[int, Card]:
+    """One for each of these packages that is still listed, in the same order."""
+    packages = Package.objects.annotate(uninstallable=_UNINSTALLABLE).in_order(list(traits))
+    versions = [package.current for package in packages]
+    uses = Counter(tag for version in versions for tag in version.tags)
+    return {
+        package.pk: _card(package, traits[package.pk], thumbnail, uses)
+        for package, thumbnail in zip(packages, thumbnails_for(versions), strict=True)
+    }
+
+
+def show_passage(card: Card, passage: Passage) -> None:
+    cuts = pairwise([0, *chain.from_iterable(passage.marks), len(passage.text)])
+    parts = [(escape_controls(passage.text[a:b]), n % 2 == 1) for n, (a, b) in enumerate(cuts)]
+    if passage.source == "description":
+        card["description"] = parts
+    else:
+        card["passage_source"], card["passage"] = escape_controls(passage.source), parts
+
+
+def _card(package: Package, traits: Traits, thumbnail: str, uses: Counter[str]) -> Card:
+    version, kind = package.current, package.kind_info
+    # The tags that set it apart: not said elsewhere on the card, and the rarest on the page.
+    said = {*chain(*traits), *version.providers}
+    tags = sorted((tag for tag in version.tags if tag not in said), key=uses.__getitem__)
+    return Card(
+        kind=kind.name,
+        kind_label="" if kind.has_run_summary else kind.label,
+        path=package.get_absolute_url(),
+        name=escape_controls(version.name),
+        handle=package.handle,
+        thumbnail=mark_safe(thumbnail),
+        description=[(escape_controls(version.description), False)],
+        traits=" · ".join(trait_labels(*traits)),
+        tags=[(tag, path_to("tag", tag)) for tag in tags[:TAGS_SHOWN]],
+        providers=version.providers,
+        installs=f"{package.installs:,}" if package.installs else "",
+        deprecated=bool(package.deprecation),
+        host_mark=host_mark(traits.does, version.runs_on_host),
+        install_path="" if vars(package)["uninstallable"] else version.install_url,
+    )
