@@ -15,6 +15,8 @@ def similar_packages(package: Package) -> list[tuple[Row, str]]:
     A cached page drops one that is withdrawn at once, but gains a newcomer only when it is next
     made, a day later at most. Otherwise every publish would outdate every package's page.
     """
-    found = [row for row in rows(similar(package, 2 * SHOWN)) if not row.deprecation][:SHOWN]
+    # With the package itself, so that a page makes the same queries whatever the catalogue holds.
+    read = rows([package.pk, *similar(package, 2 * SHOWN)])
+    found = [row for row in read if row.id != package.pk and not row.deprecation][:SHOWN]
     depends_on(*(row.handle for row in found))
     return [(row, path_of(row.kind, row.handle)) for row in found]
