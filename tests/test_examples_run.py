@@ -4,13 +4,16 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+import pytest
+
 from marketplace.resources import EXAMPLES
+from tests.install.workflows.folder import Folder
 from tests.services.machine import Machine
+from tests.services.sandmarket import SANDMARKET
 from tests.services.server import PATIENCE
 
 WORKFLOWS = EXAMPLES / "workflows"
@@ -174,6 +177,10 @@ def cue_of(slug, prompt):
     return max(re.split(r"\{\{.*?\}\}|!`.*|\n", path.read_text("utf-8")), key=len)
 
 
+def started(machine):
+    return [call for call in machine.calls("docker", "podman") if call[1] == "run"]
+
+
 class Project:
     """A git repository with a remote, and with Sandcastle installed."""
 
@@ -207,6 +214,9 @@ class Project:
         assert done.returncode == 0, done.stdout
         return done.stdout
 
+    def add(self, registry, slug):
+        Folder(self.root).run("add", f"{registry}/w/examples/{slug}", "--yes")
+
     def run(self, slug, run):
         """Returns the calls that it made. Claude gets only a subscription token."""
         manifest, machine = manifest_of(slug), self.machine
@@ -225,21 +235,13 @@ class Project:
         keys = {v["name"]: "stand-in" for v in manifest["env"] if v["required"]}
         env = keys | {"CLAUDE_CODE_OAUTH_TOKEN": "stand-in"} | run.env
 
-        shutil.rmtree(self.root / ".sandcastle", ignore_errors=True)
-        shutil.copytree(WORKFLOWS / slug / ".sandcastle", self.root / ".sandcastle")
-        shutil.copy(self.root / ".sandcastle/.env.example", self.root / ".sandcastle/.env")
-        self.call(
-            manifest["sandboxProviders"][0], "build", "-t", "sandcastle:project", ".sandcastle"
-        )
-        printed = self.call(
-            "node_modules/.bin/tsx",
-            ".sandcastle/main.mts",
-            *run.arguments,
-            typed=run.typed,
-            env=env,
-        )
+        command = [SANDMARKET, "run", slug, "--yes", "--", *run.arguments]
+        printed = self.call(*command, typed=run.typed, env=env)
 
         assert run.prints in printed
+        [image] = {call[-2 if call[0] == "podman" else -1] for call in started(machine)}
+        [recipe] = (WORKFLOWS / slug).glob(".sandcastle/*file")
+        assert machine.recipe_of(manifest["sandboxProviders"][0], image) == recipe.read_text()
         assert [" ".join(call[1:3]) for call in machine.calls("gh")] == run.gh
         return machine.calls()
 
@@ -298,23 +300,59 @@ def assert_follows_diagram(slug, runs):
     assert called == set(models.items())
 
 
-def test_all_the_examples_run_in_one_project(tmp_path, node_modules, subtests):
-    package = {"scripts": {"test": "node --test"}}
-    files = {"package.json": json.dumps(package), "package-lock.json": "{}", "spec.md": "# Saved\n"}
-    project = Project(tmp_path, node_modules, files)
-
-    assert sorted(RUNS) == sorted(folder.name for folder in WORKFLOWS.iterdir())
-    for slug, runs in RUNS.items():
-        with subtests.test(slug):
-            assert_follows_diagram(slug, [project.run(slug, run) for run in runs])
-
-
-def test_an_example_runs_in_a_python_project(tmp_path, node_modules):
+def test_all_run_in_one_node_project_and_one_in_a_python_project(
+    site, node_modules, tmp_path, monkeypatch, subtests
+):
+    """One test, so that the site starts once."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    registry = site("--examples").url
+    tested = json.dumps({"scripts": {"test": "node --test"}})
+    files = {"package.json": tested, "package-lock.json": "{}", "spec.md": "# Saved searches\n"}
+    node = Project(tmp_path / "node", node_modules, files)
     files = {"pyproject.toml": '[project]\nname = "shop"\n', "package.json": "{}"}
-    project = Project(tmp_path, node_modules, files)
+    python = Project(tmp_path / "python", node_modules, files)
 
-    calls = project.run("review-loop", REVIEW_LOOP)
+    for folder in sorted(WORKFLOWS.iterdir()):
+        node.add(registry, folder.name)
+    python.add(registry, "review-loop")
 
+    for folder in sorted(WORKFLOWS.iterdir()):
+        with subtests.test(slug := folder.name):
+            assert_follows_diagram(slug, [node.run(slug, run) for run in RUNS[slug]])
+    calls = python.run("review-loop", REVIEW_LOOP)
     assert_follows_diagram("review-loop", [calls])
     tools = [" ".join(call) for call in calls if call[0] in ("npm", "pip", "python3")]
     assert tools == ["pip install -e .[dev,test]", *["python3 -m pytest"] * 4]
+
+
+@pytest.mark.parametrize(
+    ("files", "commands"),
+    [
+        (["Cargo.toml"], ["cargo fetch", "cargo test"]),
+        (["go.mod"], ["go mod", "go test"]),
+        (["pyproject.toml", "uv.lock"], ["uv sync", "python3 -m"]),
+        (["requirements.txt"], ["pip install", "python3 -m"]),
+        (["pnpm-lock.yaml"], ["pnpm install", "npm test"]),
+        (["yarn.lock"], ["yarn install", "npm test"]),
+    ],
+)
+def test_each_stack_is_installed_and_tested_with_its_own_tools(files, commands, tmp_path):
+    machine = Machine(tmp_path / "machine")
+    for name in files:
+        (tmp_path / name).touch()
+    (tmp_path / "package.json").write_text('{"scripts": {"test": "node --test"}}')
+    env = machine.env | {"PATH": f"{machine.folder / 'sandbox'}{os.pathsep}{os.defpath}"}
+    paths = sorted(WORKFLOWS.glob("*/.sandcastle/stack.mts"))
+    assert len(paths) == 8
+
+    for path in paths:
+        machine.forget_calls()
+        scripts = re.findall(r"const (?:INSTALL|TEST) = `(.*?)`", path.read_text(), re.S)
+        for script in scripts:
+            subprocess.run(
+                script.replace("\\$", "$"), shell=True, cwd=tmp_path, env=env, check=True
+            )
+
+        assert scripts
+        called = [" ".join(call[:2]) for call in machine.calls() if "lint" not in call]
+        assert called == commands[: len(scripts)], path

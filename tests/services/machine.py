@@ -57,6 +57,10 @@ class Machine:
         """
         (self.folder / "replies.json").write_text(json.dumps(replies))
 
+    def recipe_of(self, engine, image):
+        """The Dockerfile that an image was last built from."""
+        return (self.folder / "images" / engine / image.replace("/", "_")).read_text()
+
     def stop_engines(self):
         (self.folder / "stopped").touch()
 
