@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import shlex
 import subprocess
 from dataclasses import dataclass, field
@@ -44,7 +45,7 @@ class Run:
     agents: dict[str, list[str]]  # for each role: its prompt's name, then what it does each turn
     prints: str
     gh: list[str] = field(default_factory=list)
-    typed: str | None = None  # on a terminal
+    typed: list[str] = field(default_factory=list)  # on a terminal
     env: dict[str, str] = field(default_factory=dict)
     tests: str = TESTS
 
@@ -117,9 +118,9 @@ RUNS = {
         )
     ],
     "issue-triage": [
-        triage("bug", "reproducer", "reproduce", "y\n", "issue comment", "issue edit"),
-        triage("question", "answerer", "answer", "n\n"),
-        triage("feature", "scoper", "scope", None),
+        triage("bug", "reproducer", "reproduce", ["y"], "issue comment", "issue edit"),
+        triage("question", "answerer", "answer", ["n"]),
+        triage("feature", "scoper", "scope", []),
     ],
     "parallel-issue-fixer": [
         Run(
@@ -161,7 +162,7 @@ RUNS = {
             },
             "[new branch]",
             gh=["auth status", "pr create"],
-            typed="Make it smaller\nyes\n",
+            typed=["Make it smaller", "yes"],
         )
     ],
 }
@@ -196,23 +197,32 @@ class Project:
         ]
         self.call("sh", "-c", " && ".join(git))
 
-    def call(self, *command, typed=None, env=None):
+    def call(self, *command, typed=(), env=None):
+        """With lines to type it has a terminal, and gets each line once it has asked for it."""
         keyboard, terminal = os.openpty()
-        os.write(keyboard, (typed or "").encode())
-        done = subprocess.run(
+        answers, printed = iter(typed), b""
+        with subprocess.Popen(
             command,
             cwd=self.root,
             env=self.machine.env | (env or {}),
-            stdin=subprocess.DEVNULL if typed is None else terminal,
+            stdin=terminal if typed else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
-            timeout=PATIENCE,
-        )
-        os.close(keyboard)
-        os.close(terminal)
-        assert done.returncode == 0, done.stdout
-        return done.stdout
+        ) as process:
+            output = process.stdout.fileno()
+            while select.select([output], [], [], PATIENCE)[0] and (more := os.read(output, 4096)):
+                printed += more
+                if typed and printed.endswith((b"[y/N] ", b"\n> ")):
+                    os.write(keyboard, f"{next(answers, '')}\n".encode())
+            try:
+                process.wait(5)
+            finally:
+                process.terminate()
+                os.close(keyboard)
+                os.close(terminal)
+                print(printed.decode())  # shown if the test fails
+        assert process.returncode == 0
+        return printed.decode()
 
     def add(self, registry, slug):
         Folder(self.root).run("add", f"{registry}/w/examples/{slug}", "--yes")

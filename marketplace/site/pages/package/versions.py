@@ -47,7 +47,7 @@ def version_rows(package: Package, versions: Iterable[Version]) -> list[VersionR
     """These versions, highest first, each compared with those that people update from."""
     shown = list(versions)
     sources = baselines(package, shown)
-    ids = {version.pk for version in shown}.union(*sources.values())
+    ids = set(sources).union(*sources.values())
     loaded = package.versions.only("number", *COMPARED_FIELDS).in_bulk(ids)
 
     def update(old: Version, new: Version) -> Update:
