@@ -87,3 +87,11 @@ def test_a_model_that_cannot_be_had_is_told_once(
 
     assert caplog.text.count("Searching by words alone") == 1
     assert not Embedding.objects.exists()
+
+
+def test_publishing_embeds(model, add, django_capture_on_commit_callbacks, monkeypatch):
+    monkeypatch.setattr(embed, "delay", embed)
+    with django_capture_on_commit_callbacks(execute=True):
+        version = add("fresh")
+
+    assert Embedding.objects.get().version == version
