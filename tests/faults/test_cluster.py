@@ -168,7 +168,8 @@ def show_that_the_check_can_fail(cluster, publishers, whole, http):
     http.get(f"{cluster.sites[1].url}/api/v1/search").raise_for_status()
     with cluster.connect() as database:
         checksum = altered.files[".sandcastle/noise.bin"].sha256
-        database.execute("UPDATE catalog_blob SET content = 'x' WHERE sha256 = %s", [checksum])
+        damage = "UPDATE catalog_blob SET content = 'x', full_size = NULL WHERE sha256 = %s"
+        database.execute(damage, [checksum])
         database.execute("INSERT INTO catalog_blob VALUES ('stray', 'x')")
         unlist = "UPDATE catalog_package SET is_listed = false WHERE handle = %s"
         database.execute(unlist, [refused.handle])
