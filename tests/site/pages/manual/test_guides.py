@@ -40,7 +40,8 @@ def test_every_verb_and_option_shown_exists(document):
             assert set(rest[:1]) <= set(get_commands()), words
         else:
             options = {name for parameter in command.params for name in parameter.opts}
-            assert {word for word in rest if word.startswith("--")} <= options, words
+            own = rest[: rest.index("--")] if "--" in rest else rest  # the rest is a workflow's
+            assert {word for word in own if word.startswith("--")} <= options, words
 
 
 @pytest.fixture
