@@ -15,7 +15,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -111,7 +111,7 @@ def run(seed: int) -> Iterator[Row]:
     yield Row(f"{work}: cache misses", "the most allowed", misses, MOST_MISSES, 1, "%")
 
 
-def _fill(slugs: list[str]) -> None:
+def _fill(slugs: Sequence[str]) -> None:
     migrate()
     ensure_account(AUTHOR)
     namespace, checked = Namespace.objects.get(name=AUTHOR), check_folder(EXAMPLE)
@@ -148,7 +148,7 @@ class _Load:
         def keep_time() -> None:
             due = time.monotonic()
             while not done.wait(due - time.monotonic()):
-                started.append(pool.submit(publish, *self._slugs.draw(), next(self._versions)))
+                started.append(pool.submit(publish, self._slugs.draw()[0], next(self._versions)))
                 due += 1
 
         with ThreadPoolExecutor(SECONDS + 2) as pool:

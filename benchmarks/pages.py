@@ -32,6 +32,7 @@ from tests.services.sandmarket import SANDMARKET, Site
 
 BASELINE = "30e4110"
 PACKAGES, VISITS = 120, 100
+BATCH = 30  # packages that one command imports within its time limit
 SORTS = ("relevance", "installs", "newest", "updated")
 
 _hosts = (f"{number}.localhost" for number in itertools.count())
@@ -93,7 +94,8 @@ def _side(
     env = {"DATABASE_URL": server.create_database()} if server else {}
     site = stack.enter_context(Site(folder, program=program, **env))
     http = stack.enter_context(httpx.Client(base_url=site.url, trust_env=False, timeout=60))
-    site.manage("import_packages", "--author", "acme", *packages)
+    for start in range(0, len(packages), BATCH):
+        site.manage("import_packages", "--author", "acme", *packages[start : start + BATCH])
     for package in packages:  # so that nothing is left to draw
         version = json.loads((package / MANIFEST).read_bytes())["version"]
         http.get(f"/w/acme/{package.name}/{version}/card.png").raise_for_status()

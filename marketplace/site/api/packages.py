@@ -81,7 +81,7 @@ def _reply(request: HttpRequest, version: Version) -> HttpResponse:
         numbers = cursor.fetchall()
         cursor.execute(_FILES, [version.pk])
         rows = sorted(cursor.fetchall())
-    files = {row[0]: FileInfo(*row[:3], bool(row[3])) for row in rows}
+    files = {path: FileInfo(path, sha, size, bool(mode)) for path, sha, size, mode, _ in rows}
     if package.kind_info.has_run_summary:
         bring_up_to_date(version)  # or `update` would compare the output of two analysers
         analysis = with_summary(version.manifest, version.analysis)

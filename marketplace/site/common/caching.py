@@ -5,6 +5,7 @@ Views say so here. The gateway keeps those responses in `response_cache.py`.
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import wraps
@@ -38,6 +39,7 @@ class Inputs:
     subjects: set[str] = field(default_factory=set)
     is_about_a_package: bool = False
     reads_catalogue: bool = False
+    has_suggestions: bool = False
     may_keep: bool = True
 
     @property
@@ -71,6 +73,19 @@ def depends_on(*subjects: str) -> None:
 def depends_on_catalogue() -> None:
     """The current response shows something that a change to any package could alter."""
     _inputs().reads_catalogue = True
+
+
+@contextmanager
+def suggesting() -> Iterator[None]:
+    """For searching the catalogue for packages to suggest, which must be given to `depends_on`.
+
+    A change to one of those shows at once. A better suggestion waits a few minutes, or else every
+    publish would outdate every package's page.
+    """
+    inputs = _inputs()
+    reads_catalogue = inputs.reads_catalogue
+    yield
+    inputs.reads_catalogue, inputs.has_suggestions = reads_catalogue, True
 
 
 def keep_no_copy() -> None:

@@ -5,6 +5,7 @@ every process at once, and there is nothing to purge.
 """
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
@@ -24,6 +25,7 @@ CAPACITY = 48 * MIB
 LARGEST_BODY = MIB
 LONGEST_ADDRESS = 4 * KIB
 REMEMBERED_CHANGES = 20_000  # past this the cache starts afresh
+SUGGESTION_SECONDS = 300  # see `caching.suggesting`
 PATIENCE_SECONDS = 2  # for the database to say what has changed
 
 _DAY_SECONDS = 24 * 60 * 60
@@ -41,6 +43,7 @@ class Entry(NamedTuple):
     headers: Headers
     content: bytes
     size: int
+    expires: float
     status_code: int = 200
 
     def response(self) -> HttpResponse:
@@ -85,7 +88,8 @@ class ResponseCache:
         if names := inputs.parameters.union(self._parameters.get(request.path, ())):
             self._parameters[request.path] = tuple(sorted(names))
         size = len(body) + address + len(scope or ()) * _SUBJECT_BYTES + _OVERHEAD_BYTES
-        entry = Entry(inputs.revision, scope, [*headers_of(response), _HIT], body, size)
+        expires = time.monotonic() + (SUGGESTION_SECONDS if inputs.has_suggestions else math.inf)
+        entry = Entry(inputs.revision, scope, [*headers_of(response), _HIT], body, size, expires)
         self._entries[self._key(request)] = entry
 
     def _key(self, request: HttpRequest) -> Hashable:
@@ -134,6 +138,8 @@ class ResponseCache:
         if made == now:
             return True
         if entry.scope is None or not now or made.epoch != now.epoch:
+            return False
+        if time.monotonic() > entry.expires:
             return False
         last_change = max(self._changed_at.get(subject, 0) for subject in entry.scope)
         return max(self._followed_since, last_change) <= made.number < now.number

@@ -90,6 +90,19 @@ def test_another_packages_changes_leave_a_packages_responses_cached(
     assert not any(map(visitor.is_cached, LISTS))
 
 
+def test_a_similar_package_arrives_soon_and_leaves_at_once(
+    visitor, publish, admin_user, monkeypatch
+):
+    publish()
+    with monkeypatch.context() as patch:
+        patch.setattr(response_cache, "SUGGESTION_SECONDS", -1)
+        assert [visitor.is_cached("/w/acme/demo") for _ in range(2)] == [False, True]
+    twin = publish(slug="twin")
+    assert "/w/acme/twin" in visitor.get("/w/acme/demo").text
+    actions.set_blocked(admin_user, twin.package, True)
+    assert "/w/acme/twin" not in visitor.get("/w/acme/demo").text
+
+
 def test_only_the_parameters_that_a_view_reads_count(visitor, publish):
     publish()
     for path in ("/w/acme/demo?", f"{JSON}?", "/browse?q=demo&", "/w/acme/demo/versions?"):

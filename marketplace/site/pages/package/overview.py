@@ -26,7 +26,7 @@ from marketplace.site.catalog.readme import source_url
 from marketplace.site.catalog.runs import runs_context
 from marketplace.site.catalog.status import install_path
 from marketplace.site.catalog.visibility import Viewer
-from marketplace.site.common.caching import public
+from marketplace.site.common.caching import public, suggesting
 from marketplace.site.pages.exports.shadcn import shadcn_command
 from marketplace.site.pages.package.files import ListedFile, file_tree, listed_files
 from marketplace.site.pages.package.similar import similar_packages
@@ -63,6 +63,8 @@ def package_page(
     recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
     context = _context(version, listed_files(version), layout_for(version), draft=False)
     path = install_path(version, version.get_absolute_url() if number else version.install_url)
+    with suggesting():
+        similar = similar_packages(package)
     context |= {
         "handle": str(version) if number else package.handle,
         "install_path": path,
@@ -73,7 +75,7 @@ def package_page(
         "chart": _install_chart(package) if package.installs else None,
         "stars": _stars(package, user),
         "is_owner": user.is_authenticated and package.namespace.owners.contains(user),
-        "similar": similar_packages(package),
+        "similar": similar,
         "dependants": _dependants(package) if package.kind_info.has_dependencies else None,
     }
     return render(request, "pages/package/package.html", context)
