@@ -262,19 +262,16 @@ def test_a_key_in_a_file_name_is_refused_and_never_shown():
 
 def test_the_manual_explains_every_code_and_no_other():
     """A code is any hyphenated word in a module that makes findings, bar a few that are not."""
-    not_codes = {
-        "bin-dir",
-        "claude-code",
-        "date-time",
-        "dev-decks",
-        "publish-attempt",
-        "review-loop",
-    }
-    makes_findings = re.compile(r"base\.(findings|json_document) import|\bConstraint\(\"|GitError")
+    not_codes = {"bin-dir", "claude-code", "dev-decks", "review-loop"}
+    makes_findings = re.compile(
+        r"base\.findings import .*\b(error|warning)\b|base\.json_document import"
+        r"|\bConstraint\(\"|GitError"
+    )
     used = {"secret", "unreadable"}
     for path in PROJECT.glob("marketplace/**/*.py"):
-        if makes_findings.search(source := path.read_text("utf-8")):
+        is_doctor = path.parent.name == "running"  # docs/running.md explains its checks
+        if not is_doctor and makes_findings.search(source := path.read_text("utf-8")):
             used.update(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
     manual = (PROJECT / "docs/findings.md").read_text("utf-8")
 
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", manual, re.M)) == used - not_codes
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", manual, re.M)) ^ (used - not_codes) == set()
