@@ -142,6 +142,15 @@ def test_search_filters_corrects_and_folds(live_server, publish, project):
     assert "0 packages" in project.run("search", "--stack", "rust", *site).out
 
 
+def test_search_shows_traits_and_what_would_narrow_it(live_server, publish, project):
+    publish(slug="calm")
+    publish(slug="pusher", files={".sandcastle/task.md": "Run `git push` when you are done."})
+    publish(slug="hooked", disclosures={"hostHooks": ["make"]})
+    found = project.run("search", "--registry", live_server.url).out
+    assert "Pushes commits" in found and "Runs host hooks" in found
+    assert "--without pushes (2), host-hook (2)" in found
+
+
 def test_a_shell_completes_handles(live_server, publish, project, monkeypatch):
     publish()
     project.add(live_server)
