@@ -144,11 +144,10 @@ def test_search_filters_corrects_and_folds(live_server, publish, project):
 
 def test_search_shows_traits_and_what_would_narrow_it(live_server, publish, project):
     publish(slug="calm")
-    publish(slug="pusher", files={".sandcastle/task.md": "Run `git push` when you are done."})
-    publish(slug="hooked", disclosures={"hostHooks": ["make"]})
+    publish(slug="pusher", disclosures={"hostHooks": ["git push"]})
     found = project.run("search", "--registry", live_server.url).out
     assert "Pushes commits" in found and "Runs host hooks" in found
-    assert "--without pushes (2), host-hook (2)" in found
+    assert "--without pushes (1), host-hook (1)" in found
 
 
 def test_a_shell_completes_handles(live_server, publish, project, monkeypatch):

@@ -62,6 +62,7 @@ def test_queries_do_not_grow_with_the_catalogue(publish, client, path):
             assert client.get(f"{path}?uncached").status_code == 200
         return len(captured)
 
+    publish(version="0.9.0", tags=["review"])  # with one version, nothing is read to compare
     publish(tags=["review"])
     few = queries()
     for n in range(1, 4):

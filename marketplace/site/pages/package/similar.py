@@ -10,11 +10,7 @@ SHOWN = 4
 
 
 def similar_packages(package: Package) -> list[tuple[Row, str]]:
-    """Each with its link.
-
-    A cached page drops one that is withdrawn at once, but gains a newcomer only when it is next
-    made, a day later at most. Otherwise every publish would outdate every package's page.
-    """
+    """Each with its link. Call it inside `caching.suggesting()`."""
     # With the package itself, so that a page makes the same queries whatever the catalogue holds.
     read = rows([package.pk, *similar(package, 2 * SHOWN)])
     found = [row for row in read if row.id != package.pk and not row.deprecation][:SHOWN]
