@@ -1,0 +1,1 @@
+"""Workflows found in git repositories, which their authors have not published."""
