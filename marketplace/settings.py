@@ -54,6 +54,7 @@ INSTALLED_APPS = [
     "marketplace.site.accounts",
     "marketplace.site.artwork",
     "marketplace.site.catalog",
+    "marketplace.site.indexing",
     "marketplace.site.pages",
     "marketplace.site.moderation",
     "marketplace.site.ops",
@@ -153,6 +154,7 @@ GIT_HOSTS = production.listed(
     os.environ, "GIT_HOSTS", "github.com gitlab.com codeberg.org bitbucket.org"
 )
 GITHUB_URL: str = env.str("GITHUB_URL", "https://github.com").rstrip("/")
+GITHUB_TOKEN: str = env.str("GITHUB_TOKEN", "").strip()  # for indexing
 CLI_SOURCE: str = env.str("CLI_SOURCE", "")
 
 _signups = env.str("SIGNUPS", "").strip().lower() or "open"
@@ -257,6 +259,7 @@ CELERY_BEAT_SCHEDULE = {
         ("artwork.tasks.sweep", 15),
         ("artwork.tasks.redraw_dependants", 30),
         ("search.tasks.embed", 15),
+        ("indexing.tasks.sweep", 15),
         ("popularity.tasks.roll_up", 60),
         ("accounts.tasks.clean_up", 600),
     ]
