@@ -17,6 +17,7 @@ EXAMPLES = sorted((Path(__file__).parent.parent / "examples" / "workflows").iter
 PLACES = {
     "On your machine": "host",
     "Could not be followed": "unknown",
+    "Beyond the repository": "remote",
     "When the image is built": "image",
     "In the sandbox": "sandbox",
 }
@@ -45,7 +46,8 @@ def workflow(scripts, **others):
 
 
 def flat(text):
-    return " ".join(text.replace("\\n", " ").split())
+    """The page starts an effect's "by its code" with a capital."""
+    return re.sub("^By ", "by ", " ".join(text.replace("\\n", " ").split()))
 
 
 def source(entry):
@@ -87,7 +89,7 @@ def from_markdown(text):
 def from_terminal(text):
     sections = PLACES | {"Agents": "agent", "Environment": "variable"}
     rows, section = [], None
-    for line in text.splitlines():
+    for line in text.partition("\nTraits\n")[0].splitlines():
         section = sections.get(line.strip(), section)
         if row := re.match(r" +(.+?)  +(.+?)  +(\.sandcastle/\S+:\d+)", line):
             rows.append((section, flat(row[2] if section in PLACES.values() else row[1]), row[3]))
@@ -116,7 +118,8 @@ def answer(live_server, client, visit, tmp_path, monkeypatch):
             "inspect": from_terminal(project.run("inspect", str(folder)).out),
             "add": from_terminal(project.add(live_server, "--dry-run", name=handle).out),
         }
-        assert shown == dict.fromkeys(shown, from_json(found))
+        for surface, rows in shown.items():
+            assert rows == from_json(found), surface
         return found
 
     return answer

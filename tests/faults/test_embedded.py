@@ -1,5 +1,6 @@
 """Faults of the default site, on SQLite. Starting it is slow, so they are stages of one test."""
 
+import random
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -71,8 +72,9 @@ def publish_all_at_once(site, traffic):
 def kill_mid_publish(site, traffic, whole):
     """A trigger holds the transaction open. Its file overflows SQLite's cache into the journal."""
     publishers, journal = traffic.publishers, site.folder / "data/sandmarket.sqlite3-wal"
-    mark = b"\0not yet committed"
-    release = publishers.draft(kind="workflow", files={LARGE_FILE: mark * 200_000})
+    content = b"\0" + random.Random(1).randbytes(4_000_000)  # compression leaves it as it is
+    mark = content[100_000:100_016]
+    release = publishers.draft(kind="workflow", files={LARGE_FILE: content})
     for_ever = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
     execute(
         site,

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from django.db import connection
 
@@ -48,7 +50,8 @@ def test_with_a_full_disk_writes_are_refused_and_reads_go_on(publish, client, ow
     publish()
     client.get("/w/acme/demo")
     client.raise_request_exception = False
-    files = workflow_files({".sandcastle/long.md": "a line\n" * 1_000_000}, slug="long")
+    incompressible = b"\0" + random.Random(1).randbytes(7_000_000)
+    files = workflow_files({".sandcastle/large.bin": incompressible}, slug="long")
     upload = {"data": pack(check_upload(files).files), "content_type": "application/gzip"}
     upload["headers"] = {"Authorization": f"Bearer {token_for(owner)}"}
 

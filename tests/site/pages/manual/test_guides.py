@@ -68,11 +68,14 @@ def test_installing_a_workflow(follow, publish, tmp_path):
     for version in ("1.2.0", "2.0.0"):
         publish(slug="review-loop", version=version, files={".sandcastle/v.md": version})
     adding = [w for w in shown_in(guide, in_text=True) if w[0] == "add" and len(w) > 1]
-    search, *updating, remove, _completion = shown_in(guide)
+    commands = shown_in(guide)
+    search, remove = (next(w for w in commands if w[0] == verb) for verb in ("search", "remove"))
+    updating = [w for w in commands if w[0] == "update" and "NEW_PAGE_URL" not in w]
+    adding = [w for w in adding if "acme/review-loop" in w[1]]
 
     for command in adding:
         follow([command, remove])
-    follow([search, adding[-1]])
+    follow([search, next(w for w in reversed(adding) if "@" in w[1])])
     assert (tmp_path / ".sandcastle/v.md").read_text() == "1.2.0"
     follow(updating)
     assert (tmp_path / ".sandcastle/v.md").read_text() == "2.0.0"
@@ -84,7 +87,7 @@ def test_publishing_from_ci_and_yanking(follow, publish, tmp_path):
     agents = [{"role": "fixer", "provider": "codex", "model": "gpt-5"}]
     written = write_folder(tmp_path / ".written", workflow_files(agents=agents))
     shutil.move(written / ".sandcastle", tmp_path)
-    init, _login, _publish, from_ci = shown_in(resources.DOCS / "publishing.md")
+    init, *_, from_ci = shown_in(resources.DOCS / "publishing.md")
     follow([init, from_ci])
     assert Version.objects.get().roles == ["fixer"]
 
