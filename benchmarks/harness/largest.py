@@ -20,14 +20,19 @@ export function tidy{n}(lines: string[]): string {{
 """
 
 
+def code_files(modules: int) -> dict[str, str]:
+    """An entrypoint, and the modules of plain classes and helpers that it imports."""
+    module = "".join(_HELPER.format(n=n) for n in range(HELPERS))
+    imports = "".join(f'import "./lib/m{n}.ts";\n' for n in range(modules))
+    main = workflow_files()[".sandcastle/main.ts"].text
+    library = {f".sandcastle/lib/m{n}.ts": f"// {n}\n{module}" for n in range(modules)}
+    return {".sandcastle/main.ts": imports + main} | library
+
+
 def largest_files(seed: int) -> dict[str, str | bytes]:
     """9 MiB packed and 48 MiB unpacked. No two seeds share an asset."""
     noise = random.Random(seed)
-    module = "".join(_HELPER.format(n=n) for n in range(HELPERS))
-    imports = "".join(f'import "./lib/m{n}.ts";\n' for n in range(MODULES))
-    main = workflow_files()[".sandcastle/main.ts"].text
-    files: dict[str, str | bytes] = {".sandcastle/main.ts": imports + main}
-    files |= {f".sandcastle/lib/m{n}.ts": f"// {n}\n{module}" for n in range(MODULES)}
+    files: dict[str, str | bytes] = {**code_files(MODULES)}
     for n in range(ASSETS):
         asset = bytes(43 * limits.KIB) + noise.randbytes(10 * limits.KIB)
         files[f".sandcastle/assets/{n}.bin"] = asset
