@@ -9,6 +9,7 @@ child is trusted: this guards against input that hangs, crashes or bloats our ow
 """
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -183,6 +184,7 @@ def serve() -> None:
     os.dup2(null, 0)
     os.dup2(null, 1)
     _cap_memory(int(sys.argv[2]))
+    gc.set_threshold(50_000)  # at the default, an analysis spends much of its time collecting
     try:
         while requests.peek(1):
             seconds, cpu_seconds, call = pickle.load(requests)

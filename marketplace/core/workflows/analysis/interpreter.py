@@ -62,8 +62,11 @@ class Interpreter(State):
         dispatch.escape(self, value, at)
         self.depth -= 1
 
-    def run(self) -> None:
+    def run_entrypoint(self) -> None:
         self._load(self.program.entrypoint)
+
+    def run(self) -> None:
+        self.run_entrypoint()
         flow, self.flow, self.reached = self.flow, Flow(), False
         self.imported = set(self.modules)
         self.results.clear()

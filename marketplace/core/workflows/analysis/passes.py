@@ -52,7 +52,10 @@ def _pair_agents(fixpoint: Interpreter) -> None:
     """Refines the agent calls, unless the path-sensitive pass resolves less than the others."""
     facts = fixpoint.facts
     result = PathSensitive(fixpoint.program, fixpoint.widened, fixpoint.memoises_objects)
-    result.run()
+    if all(call.reached for call in facts.calls):
+        result.run_entrypoint()  # the rest of the code has no call to refine
+    else:
+        result.run()
     resolves_as_much = result.facts.unresolved.keys() <= facts.unresolved.keys()
     if resolves_as_much and _roles(result.facts) >= _roles(facts):
         facts.calls = result.facts.calls

@@ -24,6 +24,7 @@ from marketplace.core.workflows.analysis.domain.conditions import (
 from marketplace.core.workflows.analysis.domain.state import Slot, State, TooComplex
 from marketplace.core.workflows.analysis.domain.values import (
     ITEMS,
+    UNDEFINED,
     UNKNOWN,
     Agent,
     Arguments,
@@ -86,20 +87,20 @@ class PathSensitive(Interpreter):
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         if node is None:
             return super().evaluate(node, scope)
-        self._look_ahead(node)
-        depth = len(self._assumed)
-        if branch := self._branches.get(node.id):
+        kind, node_id, depth = node.type, node.id, len(self._assumed)
+        self._look_ahead(node, kind)
+        if branch := self._branches.get(node_id):
             self._assumed.append((scope.frame, branch()))
-        value = self._refined(node, super().evaluate(node, scope))
-        if node.id in self._outputs:
+        value = self._refined(node, kind, super().evaluate(node, scope))
+        if node_id in self._outputs:
             value = self._tagged(value, self.assumption(scope.frame))
         del self._assumed[depth:]
-        if node.type == "if_statement" and not branch:
+        if kind == "if_statement" and not branch:
             # What follows a branch that leaves is only reached when that was not taken.
             for side, name in enumerate(_SIDES):
                 if (body := part(node, name)) and narrowing.exit_of([body]):
                     self._assumed.append((scope.frame, self._side(node, 1 - side)))
-        self._values[node.id] = value
+        self._values[node_id] = value
         return value
 
     def member(self, value: Value, key: str, at: Site) -> Value:
@@ -143,18 +144,18 @@ class PathSensitive(Interpreter):
         self._charge(len(one) * len(other))
         return both(one, other)
 
-    def _look_ahead(self, node: Node) -> None:
-        if node.type in ("if_statement", "ternary_expression"):
+    def _look_ahead(self, node: Node, kind: str) -> None:
+        if kind in ("if_statement", "ternary_expression"):
             for side, name in enumerate(_SIDES):
                 if body := part(node, name):
                     self._branches[body.id] = partial(self._side, node, side)
-                    self._outputs.update([body.id] if node.type == "ternary_expression" else [])
-        elif node.type == "switch_statement":
+                    self._outputs.update([body.id] if kind == "ternary_expression" else [])
+        elif kind == "switch_statement":
             for lines, labels, is_default in statements.switch_bodies(node):
                 reached = partial(self._case, node, labels, is_default)
                 self._charge(len(labels))
                 self._branches.update((line.id, reached) for line in lines)
-        elif node.type in ("return_statement", "assignment_expression"):
+        elif kind in ("return_statement", "assignment_expression"):
             self._outputs.update(child.id for child in children(node)[-1:])
 
     def _value(self, node: Node | None) -> Value:
@@ -172,15 +173,17 @@ class PathSensitive(Interpreter):
             return reduce(self._both, (no for _, no in tests), ALWAYS)
         return either(yes for yes, _ in tests)
 
-    def _refined(self, node: Node, value: Value) -> Value:
-        if node.type == "subscript_expression":
+    def _refined(self, node: Node, kind: str, value: Value) -> Value:
+        if value is UNDEFINED and kind != "subscript_expression":
+            return value
+        if kind == "subscript_expression":
             value = self._each_tagged(value, self._held(node))
-        elif node.type == "identifier" and len(value) > 1:
+        elif kind == "identifier" and len(value) > 1:
             ones = with_conditions(value)
             value = self._each_tagged(value, {a: w for a, w in ones if isinstance(a, Const)})
         if UNKNOWN in value or value[:1] in ((TRUE,), (FALSE,)):
             cases = cases_of(self, node, self._value)
-            if cases and (node.type == "call_expression" or value == (UNKNOWN,)):
+            if cases and (kind == "call_expression" or value == (UNKNOWN,)):
                 return (Symbolic(next(self._identities), cases),)
         return tuple(Symbolic(next(self._identities)) if a is UNKNOWN else a for a in value)
 
@@ -205,6 +208,8 @@ class PathSensitive(Interpreter):
 
     def _which(self, value: Value, atom: Atom) -> Condition:
         """When one of several objects or functions is the one meant."""
+        if len(value) < 2 or not isinstance(atom, Object | Ref):
+            return condition_of(atom)
         rivals = frozenset(one for one in value if isinstance(one, Object | Ref))
         if len(rivals) < 2 or atom not in rivals:
             return condition_of(atom)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marketplace.core.base import limits
-from tests.core.workflows.analysis.programs import analysed, found
+from tests.core.workflows.analysis.programs import IMPORTS, analysed, found
 
 RUN = "sc.run({ ...base, hooks: on(c) });"
 
@@ -51,6 +51,48 @@ def test_long_plain_code_is_followed_to_its_end():
     result = found(f"{filler} const c = {pieces}; {RUN}")
 
     assert (result["hostHooks"], result["unresolved"]) == (["a" * 2000], [])
+
+
+def test_megabytes_of_flat_helpers_are_followed_to_their_end():
+    helper = "export function h#(a, b) { const c = [a, b, #]; return f(c, a + b) ?? g(b, a); }\n"
+    module = "".join(helper.replace("#", str(n)) for n in range(7500))
+    last = 'export function last() { sc.run({ ...base, hooks: on("make") }); }'
+    files = {f"lib{n}.ts": module for n in range(4)} | {"z.ts": IMPORTS + last}
+    assert sum(map(len, files.values())) > 2.4 * limits.MIB
+
+    result = found("", files)
+
+    assert (result["hostHooks"], result["unresolved"]) == (["make"], [])
+
+
+WALK = """
+import { execSync } from "node:child_process";
+function walk(node) { execSync(node.command); for (const child of node.children) walk(child); }
+"""
+
+
+def test_a_recursion_that_branches_leaves_fuel_for_the_code_after_it():
+    calls = "".join(f"search({{ at, step: {n} }});" for n in range(30))
+    code = f"""
+        function search(at) {{ {calls} }}
+        function step(name) {{ sc.run({{ ...base, name }}); }}
+        function stage(name) {{ step(name); }}
+        search({{}}); stage("plan"); stage("review");
+    """
+
+    assert [agent["role"] for agent in found(code)["agents"]] == ["plan", "review"]
+
+
+def test_a_recursion_is_followed_while_it_finds_more():
+    def tree(command, children=""):
+        return f'{{ command: "{command}", children: [{children}] }},'
+
+    deep = tree("a", tree("b", tree("c", tree("d", tree("e")))))
+    walks = "".join(f"walk({tree('a', tree(f'leaf{n}'))});" for n in range(5))
+
+    result = found(f"{WALK} walk({deep}); {walks}")
+
+    assert {f"leaf{n}" for n in range(5)} <= {access["detail"] for access in result["hostAccess"]}
 
 
 def test_a_long_list_is_cut_without_losing_a_kind():

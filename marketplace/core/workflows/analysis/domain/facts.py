@@ -90,6 +90,7 @@ class Facts:
     rejections: dict[Rejection, bool] = field(default_factory=dict)  # true if reached
     starts_sandcastle: bool = False  # the entrypoint reaches one of its calls
     _hook_characters: int = 0
+    _accesses: int = 0
     _offered: dict[Where, set[Where]] = field(default_factory=dict)
 
     def add_provider(self, runs_in: RunsIn, *, reached: bool) -> None:
@@ -120,6 +121,12 @@ class Facts:
         else:
             self.add_unresolved("more hooks than can be listed", place, "hook")
 
+    @property
+    def count(self) -> int:
+        """Rises with each new call, command, variable, access or gap."""
+        kinds = (self.calls, self.hooks, self.sandbox_commands, self.env, self.unresolved)
+        return self._accesses + sum(len(kind) for kind in kinds)
+
     def add_access(
         self, kind: AccessKind, detail: str, place: SourceLine, whole: bool = False
     ) -> None:
@@ -129,7 +136,9 @@ class Facts:
         if len(here) >= _DETAILS_PER_LINE and Access(kind, detail, place) not in here:
             detail = "more of the same kind"
             self.partly_described.add(place)
-        here[Access(kind, detail, place)] = None
+        access = Access(kind, detail, place)
+        self._accesses += access not in here
+        here[access] = None
 
     def add_unresolved(self, what: str, place: SourceLine, cause: Cause = "other") -> None:
         self.unresolved[Unresolved(what, place, cause)] = None

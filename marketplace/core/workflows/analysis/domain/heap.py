@@ -27,6 +27,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 from marketplace.core.workflows.analysis.parsing.syntax import Site
 
 MAX_VARIANTS = 16
+_INDIRECT = frozenset({Link, Getter})
 
 
 def is_open(state: State, target: Object, key: str = ANY_KEY) -> bool:
@@ -37,6 +38,15 @@ def is_open(state: State, target: Object, key: str = ANY_KEY) -> bool:
 
 def read(state: State, target: Object, key: str, at: Site, this: Value = ()) -> Value:
     target.keys_read.add(key)
+    value = target.props.get(key, ())
+    if len(value) != 1 or key == ANY_KEY or is_open(state, target, key):
+        value = state.union(_stored(state, target, key, at, this), at)
+    if not _INDIRECT.isdisjoint(map(type, value)):
+        value = _resolved(state, value, at, this or (target,))
+    return value or ANYTHING
+
+
+def _stored(state: State, target: Object, key: str, at: Site, this: Value) -> list[Value]:
     if key == ANY_KEY:
         state.spend(len(target.props))
         stored = [value for name, value in target.props.items() if name != COPIED]
@@ -51,10 +61,7 @@ def read(state: State, target: Object, key: str, at: Site, this: Value = ()) -> 
         stored.append(state.member(target.props[COPIED], key, at))
     if is_open(state, target, key):
         stored.append(ANYTHING)
-    value = state.union(stored, at)
-    if any(isinstance(atom, Link | Getter) for atom in value):
-        value = _resolved(state, value, at, this or (target,))
-    return value or ANYTHING
+    return stored
 
 
 def inherited(state: State, target: Object, key: str, at: Site, this: Value) -> list[Value]:
@@ -93,9 +100,11 @@ def write(state: State, target: Object, key: str, value: Value, at: Site) -> Non
     if was_read or target.escaped:
         state.escape(value, at)
     props = target.props
-    names = [name for name in props if name != COPIED] if key == ANY_KEY else []
-    state.spend(len(names))
-    for name in dict.fromkeys((*names, key)):
+    names = [key]
+    if key == ANY_KEY:
+        state.spend(len(props) - (COPIED in props))
+        names = [name for name in props | {key: ()} if name != COPIED]
+    for name in names:
         earlier = props.get(name, () if name == COPIED else props.get(ANY_KEY, ()))
         props[name] = state.union((earlier, value), at)
 

@@ -29,6 +29,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import Site, SourceLine,
 # Each level takes some of Python's own stack, which holds a thousand frames.
 MAX_DEPTH = 220
 MAX_ALTERNATIVES = 48
+_RESERVE_PER_NODE = 3
 
 Evaluator: TypeAlias = Callable[["State", Node, Scope], Value]
 # An object's allocation site and one of its keys.
@@ -144,8 +145,15 @@ class State(ABC):
         if self.fuel < 0:
             raise TooComplex
 
+    def reserve_for(self, code: Node) -> None:
+        """Adds the fuel to read new code, so that size alone never makes a program too complex."""
+        self.fuel += _RESERVE_PER_NODE * code.descendant_count
+        self.reserve += _RESERVE_PER_NODE * code.descendant_count
+
     def union(self, values: Iterable[Value], at: Site) -> Value:
-        atoms = [atom for value in values for atom in value]
+        atoms: list[Atom] = []
+        for value in values:
+            atoms += value
         if len(atoms) < 2:
             return tuple(atoms)
         self.spend(len(atoms) // 4)

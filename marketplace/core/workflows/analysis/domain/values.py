@@ -48,8 +48,10 @@ class FileText(Unknown):
     path: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Const:
+    """Never changed once made. It is not `frozen`, since that makes each much slower to make."""
+
     text: str
     kind: Literal["string", "number", "boolean", "nullish"] = "string"
     unreachable: bool = False  # from a branch that constants rule out
@@ -185,6 +187,8 @@ class Function(Object):
     prototype: Object | None = None  # set for a class
     called: bool = False
     runs_agents: bool = False  # in its own body
+    is_unbounded: bool = False  # its recursion went too deep, and was read on unknown arguments
+    wasted_fuel: int = 0  # in its calls of itself, since the last one that found something new
 
 
 Atom: TypeAlias = Unknown | Const | Ref | Agent | Handle | Method | Bound | Link | Getter | Object

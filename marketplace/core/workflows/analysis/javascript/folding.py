@@ -32,8 +32,9 @@ def concatenate(state: State, parts: Iterable[Value]) -> Value:
         results = [
             Const(
                 bounded(left.text + right.text),
-                unreachable=left.unreachable or right.unreachable,
-                when=both(left.when, right.when),
+                "string",
+                left.unreachable or right.unreachable,
+                both(left.when, right.when),
             )
             for left in results
             for right in pieces

@@ -26,7 +26,11 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
 )
 
 _RECURSION = 3
+# A recursion that branches takes exponential time. Once a call on unknown arguments has covered
+# all the others, they are followed for their details only until this much finds nothing new.
+_MAX_WASTED_FUEL = 4_000
 _CALL_DEPTH = 3
+_FIELD_MODIFIERS = ("accessibility_modifier", "readonly")
 
 
 def new_function(state: State, node: Node, scope: Scope) -> Function:
@@ -42,26 +46,43 @@ def invoke(state: State, function: Function, arguments: Arguments, at: Site, thi
     if is_low_on_fuel:
         state.escape(arguments.atoms + this, at)
         arguments, this = ANY_ARGUMENTS, ()
-    own = [call for call in state.stack if call[0] is function]
+    own = [call for call in state.stack if call[0] is function] if was_called else []
     if own:
         arguments = _widened(arguments, own[-1][1])
-        if len(own) >= _RECURSION and all(arguments != call[1] for call in own):
+    if own and all(arguments != call[1] for call in own):
+        if function.is_unbounded and function.wasted_fuel > _MAX_WASTED_FUEL:
+            state.escape(arguments.atoms, at)
+            return _repeat(state, own[-1][2], at, this)
+        if len(own) >= _RECURSION:
             state.escape(arguments.atoms + this, at)
-            arguments = ANY_ARGUMENTS
+            arguments, function.is_unbounded = ANY_ARGUMENTS, True
     for _, earlier, frame in own:
         if earlier == arguments:
-            frame.recursive = True
-            state.flow.return_to(frame.first_step)
-            state.escape(() if this == frame.this else this, at)
-            return ANYTHING
+            return _repeat(state, frame, at, this)
     key = (function, arguments, this)
     if key in state.results:
         return state.results[key]
     steps = len(state.flow.steps)
-    result = _run(state, function, arguments, this)
+    result = (_recurse if own else _run)(state, function, arguments, this)
     is_reusable = state.memoises_objects or not any(isinstance(atom, Object) for atom in result)
     if is_low_on_fuel or (is_reusable and len(state.flow.steps) == steps):
         state.results[key] = result
+    return result
+
+
+def _repeat(state: State, running: Frame, at: Site, this: Value) -> Value:
+    """A recursive call that is not followed, since it only repeats one that is running."""
+    running.recursive = True
+    state.flow.return_to(running.first_step)
+    state.escape(() if this == running.this else this, at)
+    return ANYTHING
+
+
+def _recurse(state: State, function: Function, arguments: Arguments, this: Value) -> Value:
+    fuel, known = state.fuel, state.facts.count
+    result = _run(state, function, arguments, this)
+    found_nothing = state.facts.count == known
+    function.wasted_fuel = function.wasted_fuel + fuel - state.fuel if found_nothing else 0
     return result
 
 
@@ -86,7 +107,7 @@ def _run(state: State, function: Function, arguments: Arguments, this: Value) ->
     state.descend(_CALL_DEPTH)
     state.spend(node.descendant_count // 16)  # reading past comments and types is work too
     state.stack.append((function, arguments, frame))
-    if not is_arrow:
+    if not is_arrow and scope.script.uses_arguments:
         everything = filter(None, (*arguments.given, arguments.rest))
         scope.names.props["arguments"] = (new_array(at, everything, ordered=not arguments.rest),)
     if node.type in ("function_expression", "generator_function") and part(node, "name"):
@@ -115,9 +136,11 @@ def _run(state: State, function: Function, arguments: Arguments, this: Value) ->
 def _bind_parameters(state: State, node: Node, arguments: Arguments, scope: Scope) -> None:
     only = part(node, "parameter")
     parameters = [only] if only else children(part(node, "parameters"))
-    patterns = [(one, part(one, "pattern") or one) for one in parameters]
-    patterns = [(one, pattern) for one, pattern in patterns if pattern.type != "this"]
-    variables.declare(scope, (name for _, pattern in patterns for name in bound_names(pattern)))
+    patterns = []
+    for one in parameters:
+        if (pattern := part(one, "pattern") or one).type != "this":
+            patterns.append((one, pattern))
+            variables.declare(scope, bound_names(pattern))
     for index, (parameter, pattern) in enumerate(patterns):
         at = scope.site(parameter)
         if pattern.type == "rest_pattern":
@@ -128,5 +151,6 @@ def _bind_parameters(state: State, node: Node, arguments: Arguments, scope: Scop
                 state, arguments.at(index), part(parameter, "value"), scope
             )
         variables.bind(state, pattern, value, scope)
-        if any(c.type in ("accessibility_modifier", "readonly") for c in parameter.children):
+        has_prefix = parameter.start_byte < pattern.start_byte
+        if has_prefix and any(child.type in _FIELD_MODIFIERS for child in parameter.children):
             state.assign(scope.frame.this, spelling(pattern), value, at)

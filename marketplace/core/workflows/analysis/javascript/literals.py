@@ -35,6 +35,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     Site,
     children,
     has_keyword,
+    keywords,
     part,
     spelling,
     unescape,
@@ -137,8 +138,9 @@ def _object(state: State, node: Node, scope: Scope) -> Value:
 def define_method(state: State, holder: Object, node: Node, scope: Scope) -> Function:
     function = new_function(state, node, scope)
     function.owner = (holder,)
-    is_accessor = has_keyword(node, "get") or has_keyword(node, "set")
-    if has_keyword(node, "set"):
+    modifiers = keywords(node)
+    is_accessor = "get" in modifiers or "set" in modifiers
+    if "set" in modifiers:
         state.escaped_functions.append(function)
     keys = variables.key_names(state, part(node, "name"), scope)
     for key in keys:
@@ -185,7 +187,8 @@ EVALUATORS: dict[str, Evaluator] = {
 
 def new_class(state: State, node: Node, scope: Scope) -> Value:
     at, body = scope.site(node), part(node, "body") or node
-    clauses = [c for one in children(node) if one.type == "class_heritage" for c in children(one)]
+    heading, members = children(node), children(body)
+    clauses = [c for one in heading if one.type == "class_heritage" for c in children(one)]
     extended = [
         state.evaluate(part(c, "value"), scope) for c in clauses if c.type == "extends_clause"
     ]
@@ -197,16 +200,16 @@ def new_class(state: State, node: Node, scope: Scope) -> Value:
     made.prototype = Object(at, body.id)
     made.prototype.inherits = state.member(parents, "prototype", at)
     made.props["prototype"] = (made.prototype,)
-    for entry in children(body):
+    for entry in members:
         if entry.type == "method_definition":
             holder = made if has_keyword(entry, "static") else made.prototype
             define_method(state, holder, entry, inner)
-    for entry in children(body):
+    for entry in members:
         if entry.type == "class_static_block":
             state.evaluate(part(entry, "body"), inner)
         elif entry.type == "public_field_definition" and has_keyword(entry, "static"):
             _set_field(state, made, entry, inner)
-    entries = [*children(node), *children(body), *(c for e in children(body) for c in children(e))]
+    entries = [*heading, *members, *(c for entry in members for c in entry.named_children)]
     for decorator in (entry for entry in entries if entry.type == "decorator"):
         state.evaluate(decorator, inner)
         state.escape((made,), at)

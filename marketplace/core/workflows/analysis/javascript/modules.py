@@ -45,6 +45,7 @@ def load(state: State, path: str) -> Value:
             return ANYTHING
         if place := script.syntax_error():
             state.unresolved("a syntax error", place, "syntax")
+        state.reserve_for(script.root)
         at = Site(script, script.root)
         exports = Object(at, -script.root.id - 1)
         module = new_object(at, {"exports": (exports,), "require": (REQUIRE,)})
@@ -144,8 +145,8 @@ def _exports(scope: Scope) -> Object:
 
 
 def _link_exports(state: State, node: Node, scope: Scope) -> None:
-    at, exports = scope.site(node), _exports(scope)
-    specifiers = [s for c in children(node) if c.type == "export_clause" for s in children(c)]
+    at, exports, clauses = scope.site(node), _exports(scope), children(node)
+    specifiers = [s for c in clauses if c.type == "export_clause" for s in children(c)]
     if _is_type_only(node, specifiers):
         return
     source: Value = (scope.names,)
@@ -162,7 +163,7 @@ def _link_exports(state: State, node: Node, scope: Scope) -> None:
         )
         for one in specifiers
     }
-    for alias in (c for c in children(node) if c.type == "namespace_export"):
+    for alias in (c for c in clauses if c.type == "namespace_export"):
         links[spelling(alias.children[-1])] = source
     if declaration := part(node, "declaration"):
         for name in statements.declared_names(declaration):

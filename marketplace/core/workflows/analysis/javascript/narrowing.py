@@ -75,13 +75,16 @@ def _names(node: Node) -> Iterator[str]:
 @contextmanager
 def _narrowed(state: State, holder: Object, name: str, kept: Value) -> Iterator[None]:
     """Narrows a variable, then drops results memoised meanwhile: callers may skip the guard."""
-    value, results, agents = holder.props[name], dict(state.results), dict(state.custom_agents)
-    state.spend((len(results) + len(agents)) // 64)
+    value = holder.props[name]
+    sizes = [(memo, len(memo)) for memo in (state.results, state.custom_agents)]
     holder.props[name] = kept
     try:
         yield
     finally:
-        holder.props[name], state.results, state.custom_agents = value, results, agents
+        holder.props[name] = value
+        for memo, size in sizes:
+            while len(memo) > size:
+                memo.popitem()  # the newest
 
 
 def _verdict(state: State, test: Node, name: str, atom: Atom, scope: Scope) -> bool | None:

@@ -60,7 +60,7 @@ def holder_of(name: str, scope: Scope | None) -> Object | None:
 
 
 def look_up(state: State, node: Node, scope: Scope) -> Value:
-    return named(state, spelling(node), scope.site(node), scope)
+    return named(state, spelling(node), Site(scope.script, node), scope)
 
 
 def named(state: State, name: str, at: Site, scope: Scope) -> Value:
@@ -84,10 +84,11 @@ def bind(state: State, pattern: Node | None, value: Value, scope: Scope) -> None
     state.descend()
     at, kind = scope.site(pattern), pattern.type
     if kind in NAMES:
-        if holder := holder_of(spelling(pattern), scope):
-            heap.write(state, holder, spelling(pattern), value, at)
+        name = spelling(pattern)
+        if holder := holder_of(name, scope):
+            heap.write(state, holder, name, value, at)
         else:
-            state.assign((_GLOBAL,), spelling(pattern), value, at)
+            state.assign((_GLOBAL,), name, value, at)
     elif kind in ACCESSES:
         target, keys = accessed(state, pattern, scope)
         for key in keys:
@@ -163,7 +164,7 @@ def key_names(state: State, node: Node | None, scope: Scope) -> list[str]:
     """Each name that the key in an object, pattern or class may be."""
     if node and node.type == "computed_property_name":
         return as_keys(state.evaluate(children(node)[0] if children(node) else None, scope))
-    return as_keys((Const(spelling(node)),))
+    return [_as_key(Const(spelling(node)))]
 
 
 def as_keys(value: Value) -> list[str]:

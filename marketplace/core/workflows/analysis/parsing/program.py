@@ -53,7 +53,7 @@ class Program:
 
     @property
     def fuel(self) -> int:
-        """Steps for one pass: enough to read each line several times over."""
+        """Steps that one pass starts with. Each module that it loads adds a reserve."""
         paths = (path for path in self.files if path.endswith((*CODE, ".json")))
         return min(_BASE_FUEL + 2 * sum(len(self.files[p].content) for p in paths), _MAX_FUEL)
 
@@ -69,7 +69,7 @@ class Program:
             start = thread_time()
             self._parse_seconds += size * _PARSE_SECONDS_PER_BYTE
             self._scripts[path] = Script(path, prefix + file.text, start + self._parse_seconds)
-            self._parse_seconds -= (thread_time() - start) / 2  # only one of two tries is timed
+            self._parse_seconds -= (thread_time() - start) / 2  # code with errors is parsed twice
         return self._scripts[path]
 
     def resolve(self, specifier: str, importer: str) -> list[str]:

@@ -45,7 +45,9 @@ class Script:
         if self.root.has_error and (found := patched(self.source, is_typescript, parse, deadline)):
             self.source, self.root = found
         self._call_in_type = call_in_type(self.source, self.root, deadline)
-        self.uses_var = re.search(rb"\bvar\b", self.source) is not None
+        # A pattern that starts with its word, and not with `\b`, is searched many times faster.
+        self.uses_var = re.search(rb"var\b(?<!\wvar)", self.source) is not None
+        self.uses_arguments = b"arguments" in self.source or b"\\u" in self.source  # or escaped
         self._line_ends = [match.end() for match in re.finditer(b"\n", self.source)]
 
     def place(self, node: Node) -> SourceLine:
@@ -62,10 +64,13 @@ class Script:
 
 def _parse(parser: Parser, deadline: float, source: bytes) -> Node:
     """Recovering from error upon error takes quadratic time, so a first try is cut off."""
-    parser.parse(lambda at, _: source[at : at + 256] if thread_time() < deadline else b"")
+    first = parser.parse(lambda at, _: source[at : at + 256] if thread_time() < deadline else b"")
     if thread_time() >= deadline:
-        source = b")"  # one syntax error stands for them all
-    return parser.parse(source).root_node
+        return parser.parse(b")").root_node  # one syntax error stands for them all
+    if first.root_node.has_error:
+        return parser.parse(source).root_node
+    # Nodes must read their text from the bytes. The first tree is reused, at almost no cost.
+    return parser.parse(source, first).root_node
 
 
 class Site(NamedTuple):
@@ -87,8 +92,12 @@ def part(node: Node | None, name: str) -> Node | None:
     return node.child_by_field_name(name) if node else None
 
 
+def keywords(node: Node) -> list[str]:
+    return [child.type for child in node.children if not child.is_named]
+
+
 def has_keyword(node: Node, keyword: str) -> bool:
-    return any(child.type == keyword and not child.is_named for child in node.children)
+    return keyword in keywords(node)
 
 
 def written(node: Node | None) -> str:
@@ -98,7 +107,9 @@ def written(node: Node | None) -> str:
 def spelling(node: Node | None) -> str:
     """What a name or a string literal stands for. Either may hold escapes."""
     text = written(node)
-    return unescape(text[1:-1] if node and node.type == "string" else text)
+    if node and node.type == "string":
+        text = text[1:-1]
+    return unescape(text) if "\\" in text else text
 
 
 def unescape(text: str) -> str:

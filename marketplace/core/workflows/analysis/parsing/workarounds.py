@@ -238,7 +238,7 @@ def patched(
 
 def call_in_type(source: bytes, root: Node, deadline: float) -> Node | None:
     """A call that the grammar misreads as part of a type, and that TypeScript may run."""
-    for match in re.finditer(rb"\btypeof\b|\bimport(?=\s*+[(/])", source):
+    for match in re.finditer(rb"typeof\b(?<!\wtypeof)|import(?<!\wimport)(?=\s*+[(/])", source):
         node = root.descendant_for_byte_range(*match.span()) or root
         while (outer := node.parent) and outer.type in (*_CHAIN, "import"):
             node = outer
