@@ -22,7 +22,8 @@ app = typer.Typer(add_completion=False)
 PackageArgument = Annotated[
     str,
     typer.Argument(
-        help="author/slug, author/slug@range, @scope/deck, or the address of a package's page.",
+        help="author/slug, author/slug@range, @scope/deck, the address of a package's page, "
+        "github:owner/repo[#ref] or git+URL[#ref].",
         autocompletion=specs.complete_published,
     ),
 ]
@@ -93,7 +94,7 @@ def add(
             report.update(backups=project.apply(plan), applied=True)
     if not as_json:
         _show_done(addition, report["backups"])
-    if not upgrade:
+    if not upgrade and not release.commit:
         count_install(release)
 
 

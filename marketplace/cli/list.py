@@ -84,7 +84,8 @@ def _show(report: dict[str, Any], found: UpdateStatus) -> None:
         remarks.append((f"outdated: {latest} is outside {report['range']}", "yellow"))
     title = (f"{handle} {version}", "bold")
     where = f"in {report['folder']}/, " * (report["folder"] != FOLDER)
-    source = (f"{where}follows {report['range'] or 'latest'} on {report['registry']}", "dim")
+    followed = report["range"] or ("the default branch" if report["commit"] else "latest")
+    source = (f"{where}follows {followed} on {report['registry']}", "dim")
     columns([[title, *(remarks or [("up to date", "green")]), source]], indent=0)
     for warning in status.warnings:
         paragraph(warning, "yellow", indent=2)

@@ -88,6 +88,7 @@ def place_json(installed: Installed) -> dict[str, str | None]:
         "folder": installed.folder,
         "entrypoint": installed.entrypoint,
         "image": installed.image,
+        "commit": installed.commit,
     }
 
 

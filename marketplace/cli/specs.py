@@ -1,5 +1,6 @@
 """The packages named on a command line: reading them, and completing them in a shell."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlencode
@@ -34,11 +35,15 @@ def parse_workflow(text: str, verb: str) -> spec.PackageSpec:
     named = parse(handles[0] if len(handles) == 1 else text)
     if named.is_deck:
         raise typer.BadParameter(f"That is a deck. Use `sandmarket deck {verb}`.")
+    if named.git and named.handle not in lock:
+        same = [handle for handle, it in lock.items() if it.registry == named.registry]
+        return replace(named, handle=same[0]) if len(same) == 1 else named
     return named
 
 
 def registry_for(handle: str | None, option: str | None, lock: lockfile.Lock) -> str:
     """A workflow stays with its registry, and a project's only registry is its default."""
+    lock = {name: installed for name, installed in lock.items() if not installed.commit}
     if handle in lock:
         note_locked_registries(option, {handle: lock[handle]})
         return lock[handle].registry
@@ -48,7 +53,7 @@ def registry_for(handle: str | None, option: str | None, lock: lockfile.Lock) ->
 
 def note_locked_registries(option: str | None, lock: lockfile.Lock) -> None:
     for handle, installed in lock.items():
-        if option and base_url(option) != installed.registry:
+        if option and not installed.commit and base_url(option) != installed.registry:
             note(f"{handle} comes from {installed.registry}, as {lockfile.NAME} says.")
 
 

@@ -59,7 +59,8 @@ def show_upgrade(upgrade: "Upgrade") -> None:
     show_new_runs(upgrade)
     if upgrade.base is None:
         line()
-        paragraph(f"The registry no longer gives {old.version}, so edits cannot be merged.")
+        source = "repository" if release.commit else "registry"
+        paragraph(f"The {source} no longer gives {old.version}, so edits cannot be merged.")
         return
     for title, sign, actions in (
         ("Runs with less access", "changed", changes.narrowed),

@@ -118,6 +118,7 @@ def _json(found: Update, risks: list[Risk]) -> dict[str, object]:
             "handle": upgrade.release.handle,
             "from": upgrade.installed.version,
             "to": upgrade.release.version,
+            "commit": upgrade.release.commit,
             "range": upgrade.range,
             "registry": upgrade.release.registry,
             **plans.status_json(upgrade.release.status),

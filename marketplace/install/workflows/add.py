@@ -1,19 +1,26 @@
 """Plans for `add`, `install` and `remove`."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.licences import licence_notice
 from marketplace.core.base.paths import collision_key, parents
 from marketplace.core.workflows.layout import FOLDER, is_folder_name
-from marketplace.install.workflows import advice
+from marketplace.install.workflows import advice, repositories
 from marketplace.install.workflows.copies import CannotMove, Copy, copy_in
 from marketplace.install.workflows.gitignore import with_ignore_rules
-from marketplace.install.workflows.lockfile import Installed, clashes, require_installed
+from marketplace.install.workflows.lockfile import Installed, Pins, clashes, require_installed
 from marketplace.install.workflows.plan import Plan, Step
 from marketplace.install.workflows.project import Project
-from marketplace.install.workflows.releases import Progress, Release, download_installed, resolve
+from marketplace.install.workflows.releases import (
+    Progress,
+    Release,
+    download,
+    download_installed,
+    resolve,
+)
 from marketplace.install.workflows.spec import PackageSpec
 from marketplace.install.workflows.status import status_warnings
 from marketplace.install.workflows.update import Upgrade, fetch_base
@@ -43,8 +50,13 @@ def prepare_add(
     overwrite: bool = False,
 ) -> Addition:
     """`name` chooses the folder. Without it, files in the way move the workflow to its own."""
-    npm_range = None if spec.range == "latest" else spec.range
-    release = resolve(registry, spec.handle, npm_range)
+    release: Release
+    if spec.git:
+        release = found = repositories.fetch_release(spec.git)
+        npm_range = found.spec.ref
+    else:
+        npm_range = None if spec.range == "latest" else spec.range
+        release = resolve(registry, spec.handle, npm_range)
     files = release.download(progress)
     old = project.lock.get(release.handle)
     folder = f"{FOLDER}/{name}" if name else old.folder if old else FOLDER
@@ -90,7 +102,7 @@ def plan_install(project: Project, progress: Progress) -> Plan:
     plan = Plan(project.lock)
     for handle, installed in project.lock.items():
         missing = [path for path in installed.files if not project.exists(path)]
-        files = download_installed(installed.registry, handle, installed, missing, progress)
+        files = download_installed(installed, missing, partial(_fetch, handle, installed, progress))
         plan.add([Step("create", path, project.read(path), files[path]) for path in files])
     return with_ignore_rules(project, plan)
 
@@ -101,6 +113,12 @@ def plan_remove(project: Project, handles: list[str]) -> Plan:
     for handle in handles:
         plan.add(_removals(project, plan, handle))
     return with_ignore_rules(project, plan)
+
+
+def _fetch(handle: str, installed: Installed, progress: Progress, pins: Pins) -> FileSet:
+    if installed.commit:
+        return repositories.download(handle, installed, pins)
+    return download(installed.registry, handle, installed.version, pins, progress)
 
 
 def _moved_aside(project: Project, copy: Copy) -> Copy:

@@ -23,6 +23,7 @@ def warnings(root: Path, release: Release, files: FileSet, plan: Plan) -> list[s
     workflow = _workflow(release, files)
     return [
         *release.status.warnings,
+        *release.warnings,
         *packages.out_of_range(root, workflow),
         *(f"{it.message} {it.fix}" for it in check_project(root, workflow) if not it.ok),
         *_lost_rules(plan),

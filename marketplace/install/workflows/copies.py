@@ -43,6 +43,8 @@ class Copy:
             registry=release.registry,
             range=npm_range,
             version=release.version,
+            commit=release.commit,
+            directory=release.directory,
             folder=release.folder,
             image=release.image,
             manifest={

@@ -10,6 +10,7 @@ from marketplace.core.base import limits, wire
 from marketplace.core.base.diff import plain
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import Failure
+from marketplace.core.base.git.addresses import source_problem
 from marketplace.core.base.lockfiles import Format
 from marketplace.core.base.paths import collisions, path_problem
 from marketplace.core.base.text import quoted
@@ -25,10 +26,11 @@ from marketplace.install.workflows import schema
 from marketplace.install.workflows.spec import HANDLE
 
 NAME = "sandmarket.lock"
+SHORT_COMMIT = 7  # the digits of a commit that stand for its version
 
 _FORMAT = Format(
     NAME,
-    version=2,
+    version=3,
     when_damaged="Mend it, or restore it from git.",
     when_conflicted="Keep each workflow's entry from the side whose files you kept, "
     "and delete the merge-conflict markers.",
@@ -65,9 +67,11 @@ Pins = dict[str, Pin]  # by path
 
 
 class Installed(Struct, frozen=True, kw_only=True):
-    registry: str
-    range: str | None = None  # None follows the latest
+    registry: str  # or git+URL
+    range: str | None = None  # or a git ref. None follows the latest
     version: str
+    commit: str | None = None  # set where it came from git
+    directory: str = ""  # of the repository
     folder: str = FOLDER
     image: str | None = None  # the name that relocation gave it
     manifest: dict[str, Any] = {}  # its `sandcastle` and `env`, for use with no registry
@@ -107,30 +111,47 @@ def loads(file: File) -> Lock:
 def dumps(lock: Lock) -> File:
     """The same lock always gives the same bytes."""
     workflows = {handle: _entry(installed) for handle, installed in sorted(lock.items())}
-    # Version 1 has no moved workflows. Without any, teammates need not upgrade.
-    version = 1 if all(installed.folder == FOLDER for installed in lock.values()) else None
+    # The oldest format that can hold these workflows, so that teammates need not upgrade.
+    needed = (3 if it.commit else 1 if it.folder == FOLDER else 2 for it in lock.values())
+    version = max(needed, default=1)
     return File(_FORMAT.write({"workflows": workflows}, version))
 
 
 def _entry(installed: Installed) -> dict[str, Any]:
     entry = to_builtins(structs.replace(installed, files=dict(sorted(installed.files.items()))))
     defaults: dict[str, object] = {"folder": FOLDER, "image": None, "manifest": {}}
+    defaults |= {"commit": None, "directory": ""}
     return {key: value for key, value in entry.items() if (key, value) not in defaults.items()}
 
 
 def _installed(handle: str, entry: object) -> Installed:
     installed = wire.convert(entry, Installed, at=f"workflows.{handle}")
-    if not HANDLE.fullmatch(handle) or not is_version(installed.version):
+    if not HANDLE.fullmatch(handle) or not (installed.commit or is_version(installed.version)):
         raise _FORMAT.damaged(
             f"{quoted(handle)} at {quoted(installed.version)} is no handle and version"
         )
     wire.convert(installed.manifest, schema.Manifest, at=f"workflows.{handle}.manifest")
     if problem := pins_problem(installed.files) or _folder_problem(installed):
         raise _FORMAT.damaged(problem)
+    if installed.commit:
+        if problem := _git_problem(installed):
+            raise _FORMAT.damaged(f"{handle} {problem}")
+        return installed
     try:
         return structs.replace(installed, registry=base_url(installed.registry))
     except Failure:
         raise _FORMAT.damaged(f"{quoted(installed.registry)} is not a registry's address") from None
+
+
+def _git_problem(installed: Installed) -> str | None:
+    commit, url = installed.commit or "", installed.registry.removeprefix("git+")
+    if not re.fullmatch("[0-9a-f]{40}", commit) or installed.version != commit[:SHORT_COMMIT]:
+        return "has no whole commit id that starts with its version"
+    if url == installed.registry or source_problem(url):
+        return "has a commit, but no git+URL"
+    if installed.directory and path_problem(installed.directory):
+        return "has no valid directory"
+    return None
 
 
 def _folder_problem(installed: Installed) -> str | None:

@@ -37,7 +37,8 @@ def merge(base: File | None, ours: File, theirs: File, label: str) -> tuple[byte
 
 def has_markers(file: File) -> bool:
     """Only those that `merge` writes, since a prompt about merging may show git's."""
-    markers = rb"(?m)^(?:\xef\xbb\xbf)?(?:<{7} yours|>{7} [\w-]++/[\w-]++ \d++\.\S++)\r?$"
+    label = rb"[\w-]++/[\w-]++ (?:\d++\.\S++|[0-9a-f]{7})"  # with a version or a commit
+    markers = rb"(?m)^(?:\xef\xbb\xbf)?(?:<{7} yours|>{7} %s)\r?$" % label
     return re.search(markers, file.content) is not None
 
 

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import quote
 
@@ -39,6 +39,10 @@ class Release:
     # In a relocated copy, the manifest, the analysis and the files have the paths of this folder.
     folder: str = FOLDER
     image: str | None = None
+    # Of a workflow from git.
+    commit: str | None = None
+    directory: str = ""
+    warnings: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
         return f"{self.handle} {self.version}"
@@ -47,8 +51,10 @@ class Release:
     def summary(self) -> Summary:
         return summarise(self.manifest, self.analysis)
 
-    def download(self, progress: Progress) -> FileSet:
-        return download(self.registry, self.handle, self.version, self.files, progress)
+    def download(self, progress: Progress, pins: Pins | None = None) -> FileSet:
+        """These files, or else all."""
+        wanted = self.files if pins is None else pins
+        return download(self.registry, self.handle, self.version, wanted, progress)
 
     def notes_since(self, version: str, progress: Progress) -> list[changelog.Entry]:
         found = download(self.registry, self.handle, self.version, self.changelog_file, progress)
@@ -132,25 +138,26 @@ def download(registry: str, handle: str, version: str, pins: Pins, progress: Pro
         url = f"/w/{handle}/{version}/raw/{quote(path)}"
         # The slack leaves room for an error page in place of a small file.
         reply = Registry(registry).get(url, limit=pin.size + 64 * limits.KIB, on_progress=progress)
-        file = File(reply.body, pin.executable)
-        if (file.sha256, len(file.content)) != (pin.sha256, pin.size):
-            raise Failure(
-                f"{path} of {handle} {version} does not match its SHA-256 and size. "
-                "Nothing was changed."
-            )
-        return file
+        return verified(reply.body, pin, f"{path} of {handle} {version}")
 
     return dict(zip(pins, in_parallel(fetch, pins), strict=True))
 
 
+def verified(content: bytes, pin: Pin, name: str) -> File:
+    file = File(content, pin.executable)
+    if (file.sha256, len(content)) != (pin.sha256, pin.size):
+        raise Failure(f"{name} does not match its SHA-256 and size. Nothing was changed.")
+    return file
+
+
 def download_installed(
-    registry: str, handle: str, installed: Installed, paths: Iterable[str], progress: Progress
+    installed: Installed, paths: Iterable[str], fetch: Callable[[Pins], FileSet]
 ) -> FileSet:
     """Some files of an installed workflow, as they were written then."""
     sources = {path: published_path(path, installed.folder) for path in paths}
     pins = installed.published_files
     wanted = {source: pins[source] for source in sources.values()}
-    published, files = download(registry, handle, installed.version, wanted, progress), {}
+    published, files = fetch(wanted), {}
     for path, source in sources.items():
         pin = installed.files[path]
         insertions = {int(offset): text for offset, text in pin.insertions.items()}

@@ -1,4 +1,4 @@
-"""How a package is named on a command line: a handle, `handle@range`, or a page's address."""
+"""How a package is named on a command line: a handle, `handle@range`, a page, or a repository."""
 
 import re
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from urllib.parse import unquote
 
 from marketplace.core.base import limits, versions
 from marketplace.core.base.findings import Failure
+from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.ranges import is_range
 from marketplace.install.client.addresses import base_url
+from marketplace.install.workflows.git_spec import GitSpec, parse_git
 
 HANDLE = re.compile(r"[a-z0-9-]{1,64}/[a-z0-9-]{1,64}")
 _NAMED = re.compile(rf"(?P<handle>{HANDLE.pattern})(?:@(?P<range>.+))?", re.I | re.A)
@@ -25,6 +27,7 @@ class PackageSpec:
     handle: str
     range: str | None = None  # "latest" where that was spelt out
     registry: str | None = None  # set where a page's address was given
+    git: GitSpec | None = None
 
     @property
     def is_deck(self) -> bool:
@@ -33,6 +36,8 @@ class PackageSpec:
 
 def parse(text: str) -> PackageSpec:
     text = text.strip()
+    if git := parse_git(text):
+        return PackageSpec(git.handle, registry=git.registry, git=git)
     if deck := _DECK.fullmatch(text):
         return PackageSpec(deck["name"], deck["range"])
     if named := _NAMED.fullmatch(text):
@@ -44,8 +49,9 @@ def parse(text: str) -> PackageSpec:
             return PackageSpec(f"@{handle}", asked, site)
         return PackageSpec(handle, _checked(asked), site)
     raise Failure(
-        f"{quoted(text)} names no package. Give author/slug, author/slug@range, "
-        "@scope/deck, or the address of a package's page."
+        f"{quoted(without_credentials(text))} names no package. Give author/slug, "
+        "author/slug@range, @scope/deck, github:owner/repo, git+URL, "
+        "or the address of a package's page."
     )
 
 

@@ -7,6 +7,7 @@ from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import UNCHECKED, Status
 from marketplace.core.base.versions import precedence
 from marketplace.install.client.registry import Refused
+from marketplace.install.workflows import repositories
 from marketplace.install.workflows.lockfile import Installed
 from marketplace.install.workflows.releases import Release, fetch_if_there, fetch_release
 
@@ -24,6 +25,9 @@ class UpdateStatus:
 
 
 def update_status(handle: str, installed: Installed) -> UpdateStatus:
+    if installed.commit:
+        tip = repositories.wanted_version(handle, installed)
+        return UpdateStatus("ok", Status(handle, installed.version), tip, tip)
     try:
         current = fetch_release(installed.registry, handle, installed.version)
     except Refused as refusal:
@@ -39,6 +43,8 @@ def update_status(handle: str, installed: Installed) -> UpdateStatus:
 
 def status_warnings(handle: str, installed: Installed) -> list[str]:
     """Asks the registry. One that cannot answer is itself only a warning."""
+    if installed.commit:
+        return []  # git neither yanks nor blocks
     try:
         return update_status(handle, installed).status.warnings
     except Failure as failure:

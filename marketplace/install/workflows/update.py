@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
+
+from msgspec import structs
 
 from marketplace.core.base.changelog import Entry
 from marketplace.core.base.diff import is_binary, is_too_large, plain, renames
@@ -15,7 +17,7 @@ from marketplace.core.base.versions import is_version
 from marketplace.core.workflows.comparison.changes import Changes, ComparedVersion, compare
 from marketplace.core.workflows.comparison.fingerprints import Fingerprint, fingerprints
 from marketplace.install.client.registry import Refused
-from marketplace.install.workflows import advice
+from marketplace.install.workflows import advice, repositories
 from marketplace.install.workflows.copies import Copy, copy_in
 from marketplace.install.workflows.gitignore import with_ignore_rules
 from marketplace.install.workflows.lockfile import Installed, Pins, clashes, require_installed
@@ -25,11 +27,11 @@ from marketplace.install.workflows.project import Project
 from marketplace.install.workflows.releases import (
     Progress,
     Release,
-    download,
     download_installed,
     fetch_if_there,
     resolve,
 )
+from marketplace.install.workflows.repositories import GitRelease
 from marketplace.install.workflows.spec import PackageSpec
 from marketplace.install.workflows.status import is_better, status_warnings
 
@@ -88,7 +90,7 @@ class Upgrade:
         if base is None:
             hashes = {path: Fingerprint(pin.text_hash) for path, pin in changed.items()}
             return ComparedVersion(same | hashes, old.runs)
-        files = download(base.registry, base.handle, old.version, changed, lambda _: None)
+        files = base.download(lambda _: None, changed)
         return ComparedVersion.of(base.manifest, base.analysis, same | fingerprints(files))
 
 
@@ -115,6 +117,12 @@ def prepare_update(project: Project, asked: dict[str, PackageSpec], progress: Pr
 def fetch_base(installed: Installed, release: Release) -> Release | None:
     """The installed version, if the release's registry gives it with the same files."""
     locked = _hashes(installed.published_files)
+    base: Release | None
+    if installed.commit and isinstance(release, GitRelease):
+        base = repositories.fetch_installed(installed, release)
+        return base if base and _hashes(base.files) == locked else None
+    if installed.commit or release.commit:
+        return None
     if installed.version != release.version:
         base = fetch_if_there(release.registry, release.handle, installed.version)
         return base if base and _hashes(base.files) == locked else None
@@ -147,6 +155,10 @@ def _find_upgrade(spec: PackageSpec, installed: Installed, progress: Progress) -
 
     The spec's range and registry replace the recorded ones, and "latest" drops the range.
     """
+    if spec.git or (installed.commit and not spec.registry):
+        return _find_commit(spec, installed)
+    if installed.commit:
+        installed = structs.replace(installed, range=None)  # a ref means nothing to a registry
     handle, asked, registry = spec.handle, spec.range, spec.registry or installed.registry
     npm_range = None if asked == "latest" else asked or installed.range
     try:
@@ -165,6 +177,22 @@ def _find_upgrade(spec: PackageSpec, installed: Installed, progress: Progress) -
     copy = copy_in(installed.folder, release, files)
     notes = release.notes_since(installed.version, progress)
     return Upgrade(installed, base, release, npm_range, files, copy, notes)
+
+
+def _find_commit(spec: PackageSpec, installed: Installed) -> Upgrade | Release:
+    """As `_find_upgrade`, in git. A commit that leaves the workflow alone is no upgrade."""
+    wanted = spec.git or repositories.spec_of(installed)
+    if installed.commit:
+        ref = None if spec.range == "latest" else wanted.ref or spec.range or installed.range
+        wanted = replace(wanted, ref=ref, directory=wanted.directory or installed.directory)
+    release = repositories.fetch_release(wanted, spec.handle)
+    base, ref = fetch_base(installed, release), release.spec.ref
+    source = (release.registry, ref, release.directory)
+    is_same_source = source == (installed.registry, installed.range, installed.directory)
+    if base and is_same_source and repositories.has_same_files(installed, release):
+        return base
+    copy = copy_in(installed.folder, release, release.content)
+    return Upgrade(installed, base, release, ref, release.content, copy)
 
 
 def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> Iterator[str]:
@@ -208,7 +236,7 @@ def _merger(project: Project, upgrade: Upgrade, progress: Progress) -> "_Merger"
     base = {path: by_hash[pin.sha256] for path, pin in edited.items() if pin.sha256 in by_hash}
     if upgrade.base:
         needed = [path for path in edited if path not in base]
-        base |= download_installed(release.registry, release.handle, old, needed, progress)
+        base |= download_installed(old, needed, partial(upgrade.base.download, progress))
     return _Merger(project, release, old.files, base, new)
 
 

@@ -13,7 +13,7 @@ from typing import Self
 from marketplace.core.base.archives import check_packed_size, pack
 from marketplace.core.base.checked import CheckedPackage, refusal
 from marketplace.core.base.findings import InvalidPackage, error, warning
-from marketplace.core.base.git.addresses import public_address
+from marketplace.core.base.git.addresses import public_address, split_page
 from marketplace.core.base.git.remote import Remote, RemoteFolder
 from marketplace.core.base.git.values import GitError
 from marketplace.core.base.json_document import read_json
@@ -21,7 +21,7 @@ from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import one_line, quoted
 from marketplace.core.check import check_source
 from marketplace.core.decks.manifest import MANIFEST_NAMES
-from marketplace.core.workflows.layout import MANIFEST
+from marketplace.core.workflows.layout import FOLDER, MANIFEST
 from marketplace.core.workflows.manifest.fields import plain_directory
 from marketplace.site.publishing.preparing import Coordinates, Origin, Prepared, identify, prepare
 
@@ -38,20 +38,34 @@ class GitSource:
     ref: str
     directory: str
     hosts: tuple[str, ...]
+    page: str = ""  # the ref and path of an address such as …/tree/main/sub
 
     @classmethod
     def parse(cls, repository: str, ref: str, directory: str, hosts: Collection[str]) -> Self:
         """Raises `InvalidPackage`, as the functions below do, for trouble with git too."""
         directory = _plain(directory)
+        url, page = split_page(repository.strip())
         with _as_findings():
-            return cls(public_address(repository, hosts), ref.strip(), directory, tuple(hosts))
+            url = public_address(url if page else repository, hosts)
+        return cls(url, ref.strip(), directory, tuple(hosts), page)
 
 
 def open_repository(source: GitSource, scratch: str) -> Coordinates | None:
     tempfile.tempdir = scratch
     with _as_findings():
         remote = _remotes.enter_context(Remote(source.url, hosts=source.hosts))
+        if source.page:
+            ref, path = remote.refs().split(source.page)
+            path = f"/{path}/".partition(f"/{FOLDER}/")[0].removesuffix(f"/{MANIFEST}/")
+            directory = source.directory or _plain(path.strip("/"))
+            source = replace(source, ref=source.ref or ref, directory=directory)
         commit = remote.resolve(source.ref)
+        if source.directory and not remote.entries(commit, source.directory):
+            message = (
+                f"There is no directory {quoted(source.directory)} at commit {commit[:7]}. "
+                "Check its spelling and letter case, and the ref."
+            )
+            raise refusal([error("missing-manifest", message, MANIFEST)])
         directory = source.directory or _find_package(remote, commit)
         folder = RemoteFolder(remote, commit, directory)
         _opened.append((folder, Origin(remote.url, commit, directory, one_line(source.ref))))

@@ -27,7 +27,7 @@ def test_a_version_1_lockfile_opens(saved):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"lockfileVersion": 1', '"lockfileVersion": 3', "Upgrade sandmarket"),
+        ('"lockfileVersion": 1', '"lockfileVersion": 4', "Upgrade sandmarket"),
         ('"lockfileVersion": 1', '"lockfileVersion": "1"', "lockfileVersion is missing or"),
         ('  "workflows"', '<<<<<<< HEAD\r\n  "workflows"', "merge-conflict markers"),
         ('"^1.2",', '"^1.2",,', "line 6"),

@@ -1,1 +1,1 @@
-"""Reading git repositories, with no git program. `remote.Remote` is the way in."""
+"""Reading git repositories. `remote.Remote` is the way in."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from urllib.parse import unquote
 
 from marketplace.core.base import limits
 from marketplace.core.base.git.values import GitError
@@ -9,6 +10,21 @@ from marketplace.core.base.text import one_line, quoted
 
 _HTTPS = re.compile(r"https://([^/]*)(/.*)?", re.I | re.S | re.ASCII)
 _REPOSITORY_PATH = re.compile(r"(/(?!\.\.?(/|$))[\w.~+-]+)+", re.ASCII)
+# What GitHub, GitLab and Gitea put between a repository and a ref.
+_PAGE = re.compile(
+    r"(https?://[^/]+(?:/[^/]+){2,}?)"
+    r"(?:/-)?/(?:tree|blob|commit|releases/tag|src/(?:branch|tag|commit))/(.+)",
+    re.I,
+)
+
+
+def split_page(address: str) -> tuple[str, str]:
+    """A repository's URL, and the ref and path of its page: `main/sub` for `…/tree/main/sub`."""
+    if not address.lower().startswith(("http://", "https://")):
+        return address, ""
+    url = re.split("[?#]", address)[0].rstrip("/")
+    page = _PAGE.fullmatch(url) if len(url) <= limits.URL_CHARACTERS else None
+    return (page[1], unquote(page[2])) if page else (url, "")
 
 
 def public_address(text: str, hosts: Collection[str]) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any, cast
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
+from urllib.request import url2pathname
 
 import urllib3
 from dulwich.client import (
@@ -14,17 +15,18 @@ from dulwich.client import (
     default_urllib3_manager,
     get_transport_and_path,
 )
-from dulwich.config import StackedConfig
-from dulwich.errors import NotGitRepository
+from dulwich.errors import GitProtocolError, NotGitRepository
 from dulwich.object_store import DiskObjectStore, ObjectStoreGraphWalker, peel_sha
 from dulwich.objects import ObjectID, ShaFile
 from dulwich.repo import Repo
 
 from marketplace.core.base.git.addresses import require_allowed
+from marketplace.core.base.git.credentials import find_login, own_settings
 from marketplace.core.base.git.values import GitError, Refs
 from marketplace.core.base.limits import MIB
 
 REDIRECTS = 5
+_SHA256_DIGITS = 64
 _BRANCHES, _TAGS, _PEELED = "refs/heads/", "refs/tags/", "^{}"
 
 
@@ -84,7 +86,16 @@ class Objects:
     @cached_property
     def _advertised(self) -> dict[str, str]:
         prefixes = [prefix.encode() for prefix in ("HEAD", _BRANCHES, _TAGS)]
-        found = self._client.get_refs(self._path.encode(), ref_prefix=prefixes).refs
+        try:
+            found = self._client.get_refs(self._path.encode(), ref_prefix=prefixes).refs
+        except GitProtocolError:
+            # Version 2 hangs up on a client with another hash. Version 0 lists the refs anyway.
+            found = self._client.get_refs(self._path.encode(), protocol_version=0).refs
+        if any(len(one or b"") == _SHA256_DIGITS for one in found.values()):
+            raise GitError(
+                "The repository names its commits by SHA-256, and only SHA-1 repositories can be "
+                "read. Push its files to one made with `git init --object-format=sha1`."
+            )
         return {name.decode(errors="replace"): one.decode() for name, one in found.items() if one}
 
     @cached_property
@@ -103,9 +114,11 @@ class Objects:
 
 
 def _connect(url: str, hosts: Collection[str] | None) -> tuple[GitClient, str]:
-    # On someone's own machine, their git settings count: insteadOf, proxies, certificates.
-    config = StackedConfig.default() if hosts is None else None
-    pool = _CheckedPool(default_urllib3_manager(config, base_url=url), hosts)
+    # Git's settings and logins count on someone's own machine, and never on the server.
+    url, config = own_settings(url) if hosts is None else (url, None)
+    if url.startswith("file://"):
+        return LocalGitClient(), url2pathname(urlsplit(url).path)
+    pool = _CheckedPool(default_urllib3_manager(config, base_url=url), url, hosts)
     return get_transport_and_path(
         url,
         config,
@@ -116,18 +129,18 @@ def _connect(url: str, hosts: Collection[str] | None) -> tuple[GitClient, str]:
 
 
 class _CheckedPool:
-    def __init__(self, pool: Any, hosts: Collection[str] | None) -> None:
+    def __init__(self, pool: Any, url: str, hosts: Collection[str] | None) -> None:
         self._pool = pool
         self._hosts = hosts
+        self._address = urlsplit(url)
+        self._logins: dict[tuple[str, str], str] = {}  # by scheme and host
         self.headers = pool.headers
 
     def request(self, method: str, url: str, headers: dict[str, str], **options: Any) -> Any:
         for _ in range(REDIRECTS + 1):
             if self._hosts is not None:
                 require_allowed(url, self._hosts)
-            response = self._pool.request(
-                method, url, headers=headers, redirect=False, retries=False, **options
-            )
+            response = self._send(method, url, headers, options)
             if not (location := response.get_redirect_location()):
                 return _from_git(response, url)
             response.close()
@@ -139,6 +152,31 @@ class _CheckedPool:
             if urlsplit(url).netloc != previous.netloc:
                 headers = {k: v for k, v in headers.items() if k.lower() != "authorization"}
         raise GitError(f"The repository redirects more than {REDIRECTS} times.")
+
+    def _send(self, method: str, url: str, headers: dict[str, str], options: Any) -> Any:
+        """A host that asks for a login gets the one that git has for that host, and no other."""
+        address = urlsplit(url)
+        origin = address.scheme, address.netloc
+
+        def send(login: str | None) -> Any:
+            sent = {k: v for k, v in headers.items() if not login or k.lower() != "authorization"}
+            sent |= {"Authorization": login} if login else {}
+            return self._pool.request(
+                method, url, headers=sent, redirect=False, retries=False, **options
+            )
+
+        response = send(self._logins.get(origin))
+        if response.status != 401 or self._hosts is not None or origin in self._logins:
+            return response
+        user = self._address.username if address.hostname == self._address.hostname else None
+        if self._address.password or not (login := find_login(url, user and unquote(user))):
+            return response
+        response.close()
+        self._logins[origin] = login.header
+        response = send(login.header)
+        if response.status in (200, 401):
+            login.report(accepted=response.status == 200)
+        return response
 
 
 def _from_git(response: Any, url: str) -> Any:

@@ -41,6 +41,8 @@ def answer(repository: _Repository, method: str, arguments: tuple[Any, ...]) -> 
         raise InvalidPackage(refused.findings[:1]) from None
     except (NotGitRepository, HTTPUnauthorized):
         message = f"There is no git repository at {url}, or it is private."
+        if repository[1] is None and url.startswith("http"):
+            message += " For a private one, check that `git ls-remote` reads it without asking."
         raise GitError(message, "repository-not-found") from None
     except Exception as problem:  # a server can send anything, and dulwich fails in many ways
         reason = without_credentials(str(problem) or type(problem).__name__)
@@ -204,7 +206,8 @@ class Reader:
     def _entry(self, node: Node) -> FolderEntry:
         mode, object_id = node
         if stat.S_ISREG(mode):
-            return FolderEntry("file", self._objects[object_id].raw_length())
+            is_here = object_id in self._objects  # a local partial clone lacks some
+            return FolderEntry("file", self._objects[object_id].raw_length() if is_here else 0)
         return FolderEntry("folder" if stat.S_ISDIR(mode) else "special")
 
     def _contents(self, nodes: dict[str, Node]) -> FileSet:

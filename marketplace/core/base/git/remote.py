@@ -21,7 +21,8 @@ class Remote:
     """Use it in a `with` block. Whatever goes wrong with the repository raises `GitError`.
 
     With `hosts`, only https addresses on them are fetched, redirects included. With None, the
-    address may also be a local path, or use file, http, git or ssh.
+    address may also be a local path, or use file, http, git or ssh, and the git settings and
+    logins of whoever runs this count.
     """
 
     def __init__(

@@ -34,3 +34,9 @@ class Refs:
     head: str | None
     branches: dict[str, str]
     tags: dict[str, str]
+
+    def split(self, page: str) -> tuple[str, str]:
+        """The ref and the path in `feature/x/sub`, since either may hold slashes."""
+        names = (name for name in (*self.branches, *self.tags) if f"{page}/".startswith(f"{name}/"))
+        ref = max(names, key=len, default=page.partition("/")[0])
+        return ref, page[len(ref) + 1 :]
