@@ -8,8 +8,10 @@ from marketplace.core.base.files import File
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.git.remote import Remote
 from marketplace.core.base.git.values import GitError
+from marketplace.install.decks.fetch import open_repository
 from marketplace.install.workflows import lockfile
 from marketplace.install.workflows.spec import parse
+from tests.builders import workflow_files
 from tests.install.workflows.folder import TEXT
 
 MAIN = """import { run, claudeCode } from "@ai-hero/sandcastle";
@@ -112,6 +114,16 @@ def test_a_repository_is_added_without_its_private_files(project, repository):
     assert not project.path("main.mts").exists()
 
 
+def test_a_valid_manifest_is_used_and_an_invalid_one_is_not(project, repository):
+    repository.commit(workflow_files(postInstallNotes="Label an issue."))
+    command = ("add", f"git+{repository.url}", "--dry-run", "--json")
+    assert project.run(*command).json["postInstallNotes"] == "Label an issue."
+    repository.commit(folder() | {"workflow.json": File(b"{")})
+    plan = project.run(*command).json
+    assert any("workflow.json is not valid" in warning for warning in plan["warnings"])
+    assert "npm ci" in json.dumps(plan["runs"])
+
+
 def test_a_moved_copy_is_restored_merged_and_guarded(project, repository):
     repository.commit(folder() | {"package.json": File(b'{"license": "MIT"}')})
     added = project.run("add", f"git+{repository.url}", "--as", "mine", "--yes")
@@ -172,6 +184,8 @@ def test_own_logins_are_used_but_not_by_the_server(project, private, git_server,
     )
     project.run("add", "git+https://127.0.0.1/acme/tools", "--yes")
     assert project.lock["acme/tools"]["registry"] == "git+https://127.0.0.1/acme/tools"
+    with open_repository(private.url) as decks_source:
+        assert list(decks_source.refs().branches) == ["main"]
     remote = Remote(private.url, hosts=[git_server.host])
     with remote, pytest.raises(GitError, match="or it is private"):
         remote.refs()

@@ -73,6 +73,17 @@ def test_among_several_packages_the_directory_decides(send, repository):
     assert send(repository=repository.url).json()["handle"] == "owner/bbb"
 
 
+def test_a_pasted_page_gives_the_ref_and_the_directory(send, repository):
+    repository.commit(workflow_files(slug="aaa"), under="sub")
+    repository.git("branch", "feature/x")
+    repository.git("rm", "-r", "sub")
+    repository.commit()
+    missing = send(repository=f"{repository.url}/tree/main/sub")
+    assert 'no directory "sub"' in missing.json()["findings"][0]["message"]
+    page = f"{repository.url}/blob/feature/x/sub/workflow.json"
+    assert send(repository=page).json()["handle"] == "owner/aaa"
+
+
 def test_many_folders_take_few_requests(send, repository, git_server):
     files = workflow_files({f".sandcastle/{n}/prompt.md": f"Task {n}" for n in range(60)})
     video = File(random.Random(1).randbytes(limits.MIB))
