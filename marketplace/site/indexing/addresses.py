@@ -49,7 +49,7 @@ def allowed_hosts() -> tuple[str, ...]:
     return tuple(dict.fromkeys([*settings.GIT_HOSTS, github_host()]))
 
 
-def host_and_path(text: str) -> tuple[str, list[str]]:
+def host_and_path(text: str, *, any_host: bool = False) -> tuple[str, list[str]]:
     """Raises `BadInput` for a host that the site does not read."""
     url = re.split(r"[?#]", text.strip().removeprefix("git+"))[0]
     if url.startswith("github:"):
@@ -59,16 +59,17 @@ def host_and_path(text: str) -> tuple[str, list[str]]:
     url = re.sub(r"^(https?://)?(www\.)?", "https://", url, count=1, flags=re.I)
     # What follows the name is a page of the forge's, such as /tree/main/src.
     kept = "/".join(url.split("/")[:5])
+    hosts = kept.split("/")[2:3] if any_host else allowed_hosts()
     try:
-        _, _, host, *path = public_address(kept, allowed_hosts()).split("/")
+        _, _, host, *path = public_address(kept, hosts).split("/")
     except GitError as problem:
         raise BadInput(str(problem).removesuffix(" Upload an archive instead.")) from None
     return host, path
 
 
-def parse_address(text: str) -> Address:
+def parse_address(text: str, *, any_host: bool = False) -> Address:
     """Raises `BadInput`."""
-    host, path = host_and_path(text)
+    host, path = host_and_path(text, any_host=any_host)
     name = path[1].removesuffix(".git") if len(path) == 2 else ""
     if not name.strip(".") or max(map(len, path)) > _PART_CHARACTERS:
         raise BadInput(f"That is not a repository's address, such as https://{host}/owner/name.")

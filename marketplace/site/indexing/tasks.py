@@ -1,12 +1,20 @@
 """Indexing in the background. No queue holds state: the database tells what is due."""
 
-from django.utils import timezone
+import time
 
 from marketplace.site.common.tasks import app
-from marketplace.site.indexing.models import Repository
+
+# A sweep starts nothing new after this long, so that other tasks get their turn.
+SWEEP_SECONDS = 10
 
 
 @app.task
 def sweep() -> None:
-    """Free the claims of workers that died."""
-    Repository.objects.filter(claimed_until__lt=timezone.now()).update(claimed_until=None)
+    from marketplace.site.indexing import checking, schedule  # late: they load the analyser
+
+    schedule.redo_outdated()
+    deadline = time.monotonic() + SWEEP_SECONDS
+    with checking.new_child() as child:
+        for _ in schedule.work(child):
+            if time.monotonic() > deadline:
+                break

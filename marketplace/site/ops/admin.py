@@ -1,0 +1,54 @@
+"""Admin pages that show how indexing goes."""
+
+from typing import cast
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils import timezone
+
+from marketplace.site.accounts.models import User
+from marketplace.site.indexing.actions import set_blocked
+from marketplace.site.indexing.models import Crawl, Repository, Scheduled
+from marketplace.site.moderation.admin import ReadOnlyAdmin
+
+_PROGRESS = ("checked_at", "due_at", "failure_code", "failure")
+
+
+class ScheduledAdmin(ReadOnlyAdmin):
+    @admin.action(description="Look again now", permissions=["view"])
+    def look_again(self, request: HttpRequest, chosen: QuerySet[Scheduled]) -> None:
+        chosen.update(due_at=timezone.now())
+
+
+@admin.register(Repository)
+class RepositoryAdmin(ScheduledAdmin):
+    list_display = ["__str__", "state", "blocked", *_PROGRESS]
+    list_filter = ["state", "blocked", "failure_code"]
+    show_facets = admin.ShowFacets.ALWAYS
+    search_fields = ["key"]
+    fields = ["key", "forge_id", "state", "blocked", "commit", "license", "package", *_PROGRESS]
+    actions = ["look_again", "block", "unblock"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Repository]:
+        return Repository.objects.brief()
+
+    @admin.action(description="Block", permissions=["view"])
+    def block(self, request: HttpRequest, chosen: QuerySet[Repository]) -> None:
+        for repository in chosen:
+            set_blocked(repository, True, cast(User, request.user))
+
+    @admin.action(description="Unblock", permissions=["view"])
+    def unblock(self, request: HttpRequest, chosen: QuerySet[Repository]) -> None:
+        for repository in chosen:
+            set_blocked(repository, False, cast(User, request.user))
+
+
+@admin.register(Crawl)
+class CrawlAdmin(ScheduledAdmin):
+    list_display = ["__str__", "found", *_PROGRESS]
+    actions = ["look_again", "stop"]
+
+    @admin.action(description="Stop looking", permissions=["view"])
+    def stop(self, request: HttpRequest, chosen: QuerySet[Crawl]) -> None:
+        chosen.update(due_at=None)
