@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from benchmarks.harness.report import Row
 from marketplace.core.base.files import File
@@ -21,7 +22,8 @@ TARGET, UNCHANGED_TARGET = 2, 10
 
 
 def run(seed: int) -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as scratch, Forge(Path(scratch)) as forge:
+    new_forge: Any = Forge  # test services have no types
+    with tempfile.TemporaryDirectory() as scratch, new_forge(Path(scratch)) as forge:
         urls = list(_repositories(forge, random.Random(seed)))
         environment = new_user_environment(Path(scratch, "home")) | {
             "GITHUB_URL": forge.url,
@@ -49,7 +51,7 @@ def run(seed: int) -> Iterator[Row]:
     yield Row(f"{work} again, unchanged", peer, passes[1][0], theirs, UNCHANGED_TARGET, "s")
 
 
-def _repositories(forge: Forge, chance: random.Random) -> Iterator[str]:
+def _repositories(forge: Any, chance: random.Random) -> Iterator[str]:
     examples = [check_folder(path.parent) for path in sorted(EXAMPLES.glob("*/workflow.json"))]
     for number in range(REPOSITORIES):
         example = chance.choice(examples)

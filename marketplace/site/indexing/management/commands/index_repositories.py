@@ -55,7 +55,7 @@ class Command(BaseCommand):
                     self.report(item)
                     key = type(item), item.pk
                     failures[key] = bool(item.failure)
-                    limited[key] = item.failure_code == "rate-limited" and item.due_at
+                    limited[key] = item.due_at if item.failure_code == "rate-limited" else None
                     if isinstance(item, Repository) and item.key:
                         states[key] = item.state
                 until = min(filter(None, limited.values()), default=None)
