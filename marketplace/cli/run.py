@@ -49,7 +49,9 @@ def run(
     """Offer to set up what a workflow lacks, then run it with the arguments after --."""
     root, found = find_workflows(name)
     if len(found) > 1:
-        names = ", ".join(each.workflow.name for each in found)
+        short = [each.workflow.name for each in found]
+        is_clear = len(set(short)) == len(short)
+        names = ", ".join(short if is_clear else (it.handle or it.workflow.name for it in found))
         raise Failure(f"Name the workflow to run, or give its handle: {names}.")
     local, arguments = found[0], [*context.args, *context.meta[_ARGUMENTS]]
     workflow = local.workflow

@@ -148,6 +148,14 @@ def test_a_moved_copy_is_restored_merged_and_guarded(project, repository):
     assert project.lock["acme/tools"]["commit"] == commit
 
 
+def test_two_repositories_of_one_name_are_told_apart(project, git_server):
+    for owner in ("ann", "bob"):
+        repository = git_server.repository(f"{owner}/app")
+        repository.commit(folder(**{"prompt.md": owner}))
+        project.run("add", f"git+{repository.url}", "--yes")
+    assert "ann/app, bob/app" in project.run("run", "app", expect=1).err
+
+
 def test_a_rewritten_history_loses_no_edit(project, repository):
     repository.commit(folder())
     project.run("add", f"git+{repository.url}", "--yes")

@@ -28,6 +28,7 @@ _MARKERS = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?(<{7}|>{7}) \S")
 class Local:
     workflow: Workflow
     file_checks: list[Check]
+    handle: str | None = None  # of one that is installed
 
 
 def project_of(start: Path) -> Path:
@@ -72,8 +73,8 @@ def _installed(project: Project, handle: str) -> Local:
         entrypoint = sandcastle_settings(project.root, files, {}).entrypoint
     name = short_name(handle, folder)
     if entrypoint not in files:
-        return Local(Workflow(name, folder, manifest, {}, files), checks)
-    return Local(_analysed(project.root, name, folder, manifest, files, entrypoint), checks)
+        return Local(Workflow(name, folder, manifest, {}, files), checks, handle)
+    return Local(_analysed(project.root, name, folder, manifest, files, entrypoint), checks, handle)
 
 
 def _own_files(project: Project) -> FileSet:
