@@ -54,8 +54,10 @@ def test_long_plain_code_is_followed_to_its_end():
 
 
 def test_megabytes_of_flat_helpers_are_followed_to_their_end():
-    helper = "export function h#(a, b) { const c = [a, b, #]; return f(c, a + b) ?? g(b, a); }\n"
-    module = "".join(helper.replace("#", str(n)) for n in range(7500))
+    table = ", ".join(f'k{n}: "v"' for n in range(60))
+    helper = f"/** {'Looks a key up. ' * 6}*/\nexport function h#(key) {{ return table[key]; }}\n"
+    module = f"const table = {{ {table} }};"
+    module += "".join(helper.replace("#", str(n)) for n in range(4500))
     last = 'export function last() { sc.run({ ...base, hooks: on("make") }); }'
     files = {f"lib{n}.ts": module for n in range(4)} | {"z.ts": IMPORTS + last}
     assert sum(map(len, files.values())) > 2.4 * limits.MIB
@@ -63,6 +65,38 @@ def test_megabytes_of_flat_helpers_are_followed_to_their_end():
     result = found("", files)
 
     assert (result["hostHooks"], result["unresolved"]) == (["make"], [])
+
+
+@pytest.mark.parametrize(
+    ("shared", "body"),
+    [
+        ("const names = [];", 'names.push("n#"); return names.join(x);'),
+        ("const seen = new Map();", 'seen.set("k#", x); return seen.get(x);'),
+        ("const cache = {};", "cache.k# = x; cache[x] = x; return cache[x];"),
+    ],
+)
+def test_many_helpers_may_share_a_large_collection(shared, body):
+    helper = f"export function h#(x) {{ {body} }}\n"
+    helpers = "".join(helper.replace("#", str(n)) for n in range(1200))
+
+    result = found(f'{shared} {helpers} const c = "make"; {RUN}')
+
+    assert (result["hostHooks"], result["unresolved"]) == (["make"], [])
+
+
+def chain(last):
+    calls = "".join(f"function h{n + 1}(c) {{ return h{n}(c); }}" for n in range(150))
+    return f'function h0(c) {{ {last} }} {calls} h150("make");'
+
+
+def test_a_long_chain_of_calls_is_followed_to_its_end():
+    result = found(chain('sc.run({ ...base, hooks: on("lint") });'))
+
+    assert (result["hostHooks"], result["unresolved"]) == (["lint"], [])
+
+
+def test_a_long_chain_of_calls_hides_no_hook():
+    assert not analysed(chain(RUN)).is_complete
 
 
 WALK = """

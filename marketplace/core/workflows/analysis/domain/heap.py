@@ -27,6 +27,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 from marketplace.core.workflows.analysis.parsing.syntax import Site
 
 MAX_VARIANTS = 16
+_LARGE = 64  # items or properties
 _INDIRECT = frozenset({Link, Getter})
 
 
@@ -34,6 +35,14 @@ def is_open(state: State, target: Object, key: str = ANY_KEY) -> bool:
     """Whether a slot may hold an unknown value, because it was widened or its object escaped."""
     site_id = target.site_id
     return target.escaped or (site_id, key) in state.widened or (site_id, ANY_KEY) in state.widened
+
+
+def _gives_up(state: State, target: Object, size: int) -> bool:
+    """Short of fuel, a large collection escapes, so that no later use has to go through it."""
+    if size <= _LARGE or state.fuel >= state.reserve * 3 // 4:
+        return False
+    state.escape((target,), target.site)
+    return True
 
 
 def read(state: State, target: Object, key: str, at: Site, this: Value = ()) -> Value:
@@ -47,7 +56,9 @@ def read(state: State, target: Object, key: str, at: Site, this: Value = ()) -> 
 
 
 def _stored(state: State, target: Object, key: str, at: Site, this: Value) -> list[Value]:
-    if key == ANY_KEY:
+    if key == ANY_KEY and _gives_up(state, target, len(target.props)):
+        stored = []
+    elif key == ANY_KEY:
         state.spend(len(target.props))
         stored = [value for name, value in target.props.items() if name != COPIED]
         stored += [ANYTHING for name in target.props if (target.site_id, name) in state.widened][:1]
@@ -91,6 +102,9 @@ def _resolved(state: State, value: Value, at: Site, this: Value) -> Value:
 
 
 def write(state: State, target: Object, key: str, value: Value, at: Site) -> None:
+    if key == ANY_KEY and _gives_up(state, target, len(target.props)):
+        state.escape(value, at)
+        return
     seen = target.keys_read
     was_read = key in seen or ANY_KEY in seen or (key == ANY_KEY and bool(seen))
     if was_read:
@@ -112,6 +126,8 @@ def write(state: State, target: Object, key: str, value: Value, at: Site) -> Non
 def items(state: State, array: Array) -> tuple[list[Value], bool]:
     """What an array holds, and whether that is exactly its items, in order."""
     array.keys_read.add(ITEMS)
+    if _gives_up(state, array, len(array.items)):
+        return [ANYTHING], False
     state.spend(len(array.items) // 4)
     if is_open(state, array, ITEMS):
         return [*array.items, ANYTHING], False

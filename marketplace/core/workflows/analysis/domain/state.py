@@ -29,7 +29,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import Site, SourceLine,
 # Each level takes some of Python's own stack, which holds a thousand frames.
 MAX_DEPTH = 220
 MAX_ALTERNATIVES = 48
-_RESERVE_PER_NODE = 3
+_RESERVE_PER_NODE = 4
 
 Evaluator: TypeAlias = Callable[["State", Node, Scope], Value]
 # An object's allocation site and one of its keys.

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from marketplace.core.workflows.analysis.domain.state import State, new_array, new_scope
+from marketplace.core.workflows.analysis.domain.state import MAX_DEPTH, State, new_array, new_scope
 from marketplace.core.workflows.analysis.domain.values import (
     ANY_ARGUMENTS,
     ANYTHING,
@@ -30,6 +30,7 @@ _RECURSION = 3
 # all the others, they are followed for their details only until this much finds nothing new.
 _MAX_WASTED_FUEL = 4_000
 _CALL_DEPTH = 3
+_BODY_DEPTH = 30  # what a call leaves for the nesting inside its function
 _FIELD_MODIFIERS = ("accessibility_modifier", "readonly")
 
 
@@ -62,6 +63,11 @@ def invoke(state: State, function: Function, arguments: Arguments, at: Site, thi
     key = (function, arguments, this)
     if key in state.results:
         return state.results[key]
+    if state.depth > MAX_DEPTH - _BODY_DEPTH:
+        # A long chain of calls goes on later, from an empty stack and on unknown arguments.
+        state.escape(arguments.atoms + this, at)
+        state.escaped_functions.append(function)
+        return ANYTHING
     steps = len(state.flow.steps)
     result = (_recurse if own else _run)(state, function, arguments, this)
     is_reusable = state.memoises_objects or not any(isinstance(atom, Object) for atom in result)
