@@ -22,6 +22,7 @@ x-sandmarket: &sandmarket
     EMAIL_URL:
     GITHUB_CLIENT_ID:
     GITHUB_CLIENT_SECRET:
+    GITHUB_TOKEN:
     GITHUB_URL:
     GIT_HOSTS:
     LOG_FORMAT:

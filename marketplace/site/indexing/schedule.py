@@ -44,6 +44,12 @@ def redo_outdated() -> None:
         outdated.update(due_at=timezone.now())
 
 
+def release_claims() -> None:
+    """Resume at once after a crash. At worst a live worker's step is done twice."""
+    for model in (Crawl, Repository):
+        model.objects.exclude(claimed_until=None).update(claimed_until=None, due_at=timezone.now())
+
+
 def _claim(rows: QuerySet[Any]) -> Any:
     """It stays due at the claim's end, so that another worker resumes after a crash."""
     now = timezone.now()

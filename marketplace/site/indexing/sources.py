@@ -19,7 +19,7 @@ _QUERY_CHARACTERS = 230  # GitHub takes 256, and a range of sizes may be added
 
 
 def add_source(text: str) -> Crawl | Repository:
-    """Make it due now, even if a run that was cut short has claimed it. Raises `BadInput`."""
+    """Make it due now. Raises `BadInput`."""
     kind, _, rest = text.partition(":")
     if kind == "search":
         if not settings.GITHUB_TOKEN:
@@ -50,7 +50,7 @@ def _origin(clone: Path) -> Address:
 
 def _repository(address: Address, clone_path: str) -> Repository:
     repository = enqueue(address)
-    Repository.objects.filter(pk=repository.pk).update(clone_path=clone_path, claimed_until=None)
+    Repository.objects.filter(pk=repository.pk).update(clone_path=clone_path)
     return repository
 
 
@@ -63,5 +63,5 @@ def _owner(name: str) -> Crawl:
 def _crawl(kind: str, query: str) -> Crawl:
     if len(query) > _QUERY_CHARACTERS:
         raise BadInput(f"The search is over the limit of {_QUERY_CHARACTERS} characters.")
-    due = {"due_at": timezone.now(), "claimed_until": None}
+    due = {"due_at": timezone.now()}
     return Crawl.objects.update_or_create(kind=kind, query=query, defaults=due)[0]

@@ -213,6 +213,13 @@ def test_a_claim_holds_until_it_lapses(forge):
     assert states() == {"tools": "indexed"}
 
 
+def test_the_command_resumes_what_a_crashed_run_had_claimed(forge):
+    actions.submit(create(forge)[0].url)
+    later = timezone.now() + timedelta(minutes=1)
+    Repository.objects.update(claimed_until=later, due_at=later)
+    assert index("org:acme").endswith("\n1 indexed\n")
+
+
 @pytest.mark.parametrize(("count", "partial_replies"), [(1050, 0), (3, 2)])
 def test_a_search_finds_all_despite_the_cap_and_partial_replies(forge, count, partial_replies):
     forge.partial_replies = partial_replies

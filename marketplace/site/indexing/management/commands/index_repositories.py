@@ -49,6 +49,7 @@ class Command(BaseCommand):
     def work(self) -> int:
         """Returns how many failed."""
         states, failures, limited = {}, {}, {}
+        schedule.release_claims()
         with checking.new_child() as child:
             while True:
                 for item in schedule.work(child):
