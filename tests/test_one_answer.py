@@ -76,13 +76,18 @@ def from_page(page):
 
 def from_markdown(text):
     rows = []
-    for item in BeautifulSoup(MarkdownIt().render(text), "html.parser").select("li:has(code)"):
+    for item in BeautifulSoup(MarkdownIt().render(text), "html.parser").select("li"):
         if line := re.search(r"\((\.sandcastle/\S+:\d+)\)", item.text):
             if item.find_previous("h2").text == "What it runs":
                 section = PLACES[item.find_previous("p").text.removesuffix(":")]
+            elif not item.code:  # a trait
+                continue
             else:
                 section = "agent" if item.text.startswith("Agent ") else "variable"
-            rows.append((section, flat(item.code.text), line[1]))
+            in_words = item.text.partition(": ")[2].rpartition(" (")[0]
+            rows.append(
+                (section, flat(in_words if section == "remote" else item.code.text), line[1])
+            )
     return sorted(rows)
 
 
