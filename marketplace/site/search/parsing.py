@@ -16,6 +16,8 @@ from marketplace.site.search.snapshot import Snapshot, Terms
 
 # A word in a name counts in the first three, since each holds the one before.
 _WEIGHTS = {NAME: 0.4, SUMMARY: 0.7, DESCRIBED: 0.3, DETAILS: 0.2, COMPOUNDS: 0.7}
+# Several words describe a task, whose particulars a short listing has no room for.
+_TASK_WORDS, _TASK_WEIGHTS = 3, _WEIGHTS | {DESCRIBED: 0.55, DETAILS: 0.5}
 _PAIR_WEIGHT = 0.15  # for two words that stand side by side, as in the query
 _COMPLETION_WEIGHT = 0.4
 
@@ -79,17 +81,18 @@ def parse(snapshot: Snapshot, text: str, model: Encoder | None, may_correct: boo
 
 def scoring(snapshot: Snapshot, parsed: Parsed, summary_only: bool = False) -> list[Query]:
     """The clauses whose scores add up to a package's BM25."""
+    weights = _TASK_WEIGHTS if len(parsed.words) >= _TASK_WORDS else _WEIGHTS
     clauses = []
     for word in parsed.found:
         rarity = idf(snapshot, word.size)
         for (name, stem), size in word.found.items():
             if not summary_only or name in (NAME, SUMMARY, COMPOUNDS):
                 # Tantivy reckons rarity field by field, which would favour the emptiest field.
-                boost = _WEIGHTS[name] * rarity / idf(snapshot, size)
+                boost = weights[name] * rarity / idf(snapshot, size)
                 clauses.append(Query.boost_query(schema.term(name, stem), boost))
         for name, stems in word.completions.items():
             if not summary_only or name in (NAME, SUMMARY):
-                score = _WEIGHTS[name] * rarity * _COMPLETION_WEIGHT
+                score = weights[name] * rarity * _COMPLETION_WEIGHT
                 clauses.append(Query.const_score_query(schema.one_of(name, stems), score))
     return clauses + [
         Query.boost_query(schema.term(COMPOUNDS, it), _PAIR_WEIGHT) for it in parsed.pairs
@@ -193,11 +196,18 @@ def _nearest_spelling(snapshot: Snapshot, text: str, least_size: int) -> str:
 
 
 def _two_words(snapshot: Snapshot, text: str) -> str:
-    """`pre commit` for `precommit`."""
+    """`pre commit` for `precommit`, where one package's listing or README has both.
+
+    Prompts do not count: a long one holds `key` and `chain` with no keychain in it.
+    """
     for cut in range(_SHORTEST_HALF, len(text) - _SHORTEST_HALF + 1):
         halves = text[:cut], text[cut:]
-        if not any(map(words.is_stop_word, halves)) and all(
-            snapshot.count(WORDS, half) for half in halves
+        if (
+            not any(map(words.is_stop_word, halves))
+            and all(snapshot.count(WORDS, half) for half in halves)
+            and snapshot.best(
+                schema.all_of(schema.term(DESCRIBED, words.stem(it)) for it in halves), 1
+            )
         ):
             return " ".join(halves)
     return ""

@@ -15,6 +15,7 @@ from marketplace.site.search.table import (
     INSTALLS,
     NEWEST,
     UPDATED,
+    Ids,
     Table,
     as_array,
     as_set,
@@ -29,6 +30,9 @@ _RERANKED = 36  # at least so many of a tier's best by BM25 are ordered by meani
 _EVERY_WORD_BONUS = 1
 # What the best BM25 adds to a cosine. The model says little of jargon, such as `gitea`.
 _WORDS_WEIGHT, _JARGON_WEIGHT = 0.15, 0.45
+# Among listings that read alike, a cosine tells only of their phrasing. So words gain up to this
+# weight, as the cosine between the best by words and its nearest few rises through this range.
+_ALIKE_WEIGHT, _ALIKE_COSINES, _NEIGHBOURS = 1, (0.55, 0.75), 3
 
 
 def by_key(table: Table, packages: BitMap, sort: str, start: int, stop: int) -> list[int]:
@@ -129,7 +133,19 @@ def _reranked(snapshot: Snapshot, match: Match, bm25: dict[int, float]) -> list[
         # One that awaits its embedding is taken to be as near as its words suggest.
         cosines = np.where(np.isnan(cosines), scores * np.nan_to_num(cosines).max(), cosines)
         weight = _JARGON_WEIGHT if match.has_jargon else _WORDS_WEIGHT
+        weight += _ALIKE_WEIGHT * _likeness(snapshot, int(ids[scores.argmax()]), ids)
         scores = cosines.clip(0) * columns[BOOST] / BOOST_UNIT + weight * scores
     # Rounded, since the same sum comes out a little differently in each segment.
     ascending = np.lexsort((ids, columns[UPDATED], columns[INSTALLS], scores.round(5)))
     return ids[ascending[::-1]].tolist()  # type: ignore[no-any-return]
+
+
+def _likeness(snapshot: Snapshot, package: int, among: Ids) -> float:
+    """From 0 for a listing that stands apart to 1 for one like others. Copies do not count."""
+    vector, families = snapshot.vectors.of(package, snapshot.table), snapshot.table.families
+    others = among[families[among] != families[package] if families[package] else among != package]
+    if vector is None or not len(others):
+        return 0
+    cosines = snapshot.vectors.similarity(vector, others, snapshot.table)
+    nearest = np.sort(np.nan_to_num(cosines))[-_NEIGHBOURS:]
+    return float(np.interp(nearest.mean(), _ALIKE_COSINES, (0, 1)))

@@ -195,3 +195,20 @@ def test_a_typo_in_one_readme_does_not_hide_the_real_word(add):
     results = search(Query("revew"))
 
     assert (results.total, results.corrected) == (50, "review")
+
+
+def test_a_word_is_not_split_into_halves_that_no_listing_has_together(add, find):
+    add("first", description="Rotates a key")
+    add("second", description="A chain of agents")
+    add("third", prompt="The key step is to chain the commands.")
+
+    assert find("keychain") == []
+
+
+def test_a_tasks_particulars_in_a_prompt_outrank_one_word_in_a_listing(add, find):
+    add("listed", description="Tidies a schema")
+    add("prompted", prompt="Roll back a failed migration.")
+    for number in range(4):
+        add(f"pkg{number}", prompt="Keep the tests passing.")
+
+    assert find("roll back a failed schema migration")[0] == "prompted"

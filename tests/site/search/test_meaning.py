@@ -48,6 +48,16 @@ def test_nonsense_finds_nothing(catalogue, find, text):
     assert find(text) == []
 
 
+def test_words_decide_among_listings_that_read_alike(model, add, find):
+    listing = "Turns GitHub issues into merged code in a {} project. Plans, implements and reviews."
+    for slug in ("first", "second", "third"):
+        add(slug, description=listing.format("MySQL"), prompt="Keep the tables tidy.")
+    add("wanted", description=listing.format("mobile"), prompt="Back up the tables.")
+    embed()
+
+    assert find("back up relational database tables")[0] == "wanted"
+
+
 def test_a_new_version_is_found_by_its_words_at_once_and_by_its_meaning_later(catalogue, add, find):
     add("translator", name="Baker", version="2.0.0", description="Bakes bread and pastry.")
     assert find("pastry") == ["translator"]
