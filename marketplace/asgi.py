@@ -19,10 +19,10 @@ def _gateway() -> Any:
     django.setup()
     logging.captureWarnings(True)
     # These import models, which Django must be set up for.
-    from marketplace.site.catalog.changes import changes_since
     from marketplace.site.common.gateway import Gateway
     from marketplace.site.ops.observing import observe
     from marketplace.site.ops.tokens import lacks_valid_token
+    from marketplace.site.pages.indexed.changes import changes_since
 
     return Gateway(observe, lacks_valid_token, changes_since)
 

@@ -28,7 +28,10 @@ def api(path, **body):
 
 
 def form(path, **fields):
-    return lambda client, scene: client.post(path.format(**vars(scene)), fields)
+    return lambda client, scene: client.post(
+        path.format(**vars(scene)),
+        {name: str(it).format(**vars(scene)) for name, it in fields.items()},
+    )
 
 
 def upload(archive):
@@ -76,6 +79,9 @@ IN_A_BROWSER = {
     "revoke the owner's token": (form("/dashboard/tokens/{token}/revoke"), {"owner"}),
     "star": (form("/w/acme/demo/star", starred="yes"), SIGNED_IN),
     "report": (form("/w/acme/demo/1.0.0/report", reason="spam", details="Spam"), ANYONE),
+    "submit a repository": (form("/submit", repository="{host}/acme/other"), SIGNED_IN),
+    "remove a listing": (form("{listing}/owner", action="remove"), {"owner"}),
+    "claim a listing": (form("{listing}/owner", action="claim"), {"owner"}),
     "block": (
         lambda client, scene: client.post(
             "/admin/catalog/package/", {"action": "block", "_selected_action": scene.package}
@@ -91,7 +97,7 @@ def people(owner, co_owner, stranger):
 
 
 @pytest.fixture
-def scene(people, publish, publish_deck, token_for, repository):
+def scene(people, publish, publish_deck, token_for, repository, owned_listing):
     for old in (publish(version="0.9.0"), publish_deck(version="0.9.0")):
         old.yanked = True
         old.save()
@@ -104,6 +110,8 @@ def scene(people, publish, publish_deck, token_for, repository):
         co_owner=people["co-owner"].pk,
         token=Token.objects.get().pk,
         repository=repository.url,
+        listing=owned_listing.get_absolute_url(),
+        host=owned_listing.host,
     )
 
 

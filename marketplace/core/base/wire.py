@@ -124,6 +124,8 @@ class Passage(Shape):
 @dataclass(kw_only=True)
 class SearchResult(Shape):
     handle: str
+    origin: str = "published"
+    """Or `indexed`: found in a repository, and `version` is then the start of its commit."""
     kind: str = ""
     name: str = ""
     version: str

@@ -27,6 +27,7 @@ PARAMETERS = {
     "stack": "What the workflow assumes of a project, such as `node` or `rust`.",
     "tasks": "Where its tasks come from, such as `github-issues` or `linear`.",
     "without": f"What it must never do: {', '.join(BEHAVIOURS)}. Repeat it for several.",
+    "origin": "`published`, or `indexed` for workflows found in repositories.",
     "author": "A namespace.",
     "like": "A handle: that workflow and those near-identical to it, unfolded.",
     "fold": "`no` lists near-identical workflows one by one.",
@@ -75,6 +76,7 @@ def _result(site: str, row: Row, found: engine.Results, passage: Passage | None)
     traits = found.traits[row.id]
     return SearchResult(
         handle=row.handle,
+        origin="indexed" if row.indexed_path else "published",
         kind=row.kind,
         name=row.name,
         version=row.number,
@@ -84,7 +86,8 @@ def _result(site: str, row: Row, found: engine.Results, passage: Passage | None)
         deprecated=bool(row.deprecation),
         deprecation=row.deprecation or None,
         installs=row.installs,
-        url=site + _path_format(row.kind).format(row.handle.removeprefix("@")),
+        url=site
+        + (row.indexed_path or _path_format(row.kind).format(row.handle.removeprefix("@"))),
         passage=passage,
         folded=found.folded.get(row.id, 0),
         stack=traits.stack,

@@ -110,9 +110,13 @@ def source_url(version: "Version") -> str | None:
 
 
 def _source_prefix(version: "Version") -> str:
-    repository = version.source_repository.removesuffix(".git")
+    return blob_prefix(version.source_repository.removesuffix(".git"), version.source_commit)
+
+
+def blob_prefix(repository: str, commit: str) -> str:
+    """What precedes a file's path in its address at the forge."""
     blob = _BLOB_PATHS.get(urlsplit(repository).hostname or "", "blob")
-    return repository and f"{repository}/{blob}/{version.source_commit}/"
+    return repository and f"{repository}/{blob}/{commit}/"
 
 
 def _in_repository(prefix: str, path: str) -> str | None:

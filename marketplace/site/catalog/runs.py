@@ -14,7 +14,7 @@ from marketplace.core.workflows.traits.describe import Trait
 from marketplace.site.catalog.deck_facts import deck_facts
 from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.models.package import path_of
-from marketplace.site.catalog.source_links import SourceLinks
+from marketplace.site.catalog.source_links import SourceLinks, Workflow
 
 SHOWN = 6
 _ROUTINE = ("build-step", "image-setting")  # always folded
@@ -28,7 +28,7 @@ class Group:
     folded: list[tuple[Action, str]]
 
 
-def summary_of(version: Version) -> Summary:
+def summary_of(version: Workflow) -> Summary:
     return summarise(version.manifest, version.analysis)
 
 
@@ -39,6 +39,12 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
         links_to_decks = {handle: path_of("deck", handle) for handle in decks}
         mark = host_mark((), version.runs_on_host)
         return {"deck": deck_facts(version), "step_links": links_to_decks, "host_mark": mark}
+    return workflow_context(version, graph, paths)
+
+
+def workflow_context(
+    version: Workflow, graph: Graph, paths: Collection[str] | None
+) -> dict[str, Any]:
     summary = summary_of(version)
     links = SourceLinks(version, summary, paths or ())
 
@@ -61,7 +67,7 @@ def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) 
     }
 
 
-def trait_url(version: Version, trait: Trait) -> str:
+def trait_url(version: Workflow, trait: Trait) -> str:
     return f"{version.file_url(trait.file)}#L{trait.line}" if trait.file else ""
 
 
@@ -79,7 +85,7 @@ def _split(actions: list[Action]) -> tuple[list[Action], list[Action]]:
     return [it for it in grouped if it in shown], [it for it in grouped if it not in shown]
 
 
-def marked_lines(version: Version, path: str) -> dict[int, str]:
+def marked_lines(version: Workflow, path: str) -> dict[int, str]:
     """The lines of a file that run something, each with what it does."""
     return {
         line: f"{action.heading}: {action.label.lower()}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import cached_property
+from typing import Any, Protocol
 
 from marketplace.core.base.graph import Graph, Node
 from marketplace.core.base.json_document import Document, read_json
@@ -14,10 +15,20 @@ from marketplace.site.catalog.models import Version
 _COMMON_WORDS = frozenset({"a", "an", "and", "each", "git", "in", "of", "or", "run", "the", "to"})
 
 
+class Workflow(Protocol):
+    """A version, or a workflow that was found in a repository."""
+
+    manifest: Any
+    analysis: Any
+    runs_on_host: Any
+
+    def file_url(self, path: str) -> str: ...
+
+
 class SourceLinks:
     """Links each fact to its line of code, or failing that to its line in the manifest."""
 
-    def __init__(self, version: Version, summary: Summary, paths: Collection[str]) -> None:
+    def __init__(self, version: Workflow, summary: Summary, paths: Collection[str]) -> None:
         self.version, self.summary, self.paths = version, summary, paths
 
     def action(self, action: Action) -> str:
@@ -69,14 +80,20 @@ class SourceLinks:
         return self._line(entry.file, entry.line) if entry.file in self.paths else ""
 
     def _declaration(self, key: str, value: str, *array: str) -> str:
+        if not self._manifest:
+            return self._declared()
         entries = self._manifest.strings(*array, key=key)
         return next((self._declared(*location) for location, it in entries if it == value), "")
 
     def _declared(self, *location: str | int) -> str:
+        if not self._manifest:
+            return self._line(self.version.manifest["sandcastle"]["entrypoint"], 1)
         return self._line(MANIFEST, self._manifest.line(location))
 
     @cached_property
-    def _manifest(self) -> Document:
+    def _manifest(self) -> Document | None:
+        if not isinstance(self.version, Version):
+            return None  # it was drafted, and is in no file
         stored = self.version.files.select_related("blob").get(path=MANIFEST)
         return read_json(MANIFEST, stored.load().content)
 

@@ -7,6 +7,7 @@ from marketplace.core.base import versions
 
 PACKAGE = "<kind:kind>/<name:author>/<name:slug>"
 VERSION = f"{PACKAGE}/<version:number>"
+REPOSITORY = "g/<part:host>/<part:owner>/<part:name>"
 
 
 class KindConverter(StringConverter):
@@ -30,6 +31,12 @@ class VersionConverter(StringConverter):
     regex = rf"[0-9][0-9A-Za-z.+-]{{0,{versions.MAX_CHARACTERS}}}"
 
 
+class PartConverter(StringConverter):
+    """Of a repository's address."""
+
+    regex = r"[^/\x00]{1,255}"
+
+
 class TextConverter(StringConverter):
     """The rest of the path, unless it has a NUL, which PostgreSQL cannot store."""
 
@@ -39,4 +46,5 @@ class TextConverter(StringConverter):
 register_converter(KindConverter, "kind")
 register_converter(NameConverter, "name")
 register_converter(VersionConverter, "version")
+register_converter(PartConverter, "part")
 register_converter(TextConverter, "text")

@@ -19,4 +19,8 @@ def absolute(request: HttpRequest, path: str) -> str:
 
 
 def install_command(request: HttpRequest, path: str) -> str:
-    return shlex.join(["sandmarket", "add", absolute(request, path)])
+    return add_command(absolute(request, path))
+
+
+def add_command(spec: str) -> str:
+    return shlex.join(["sandmarket", "add", spec])

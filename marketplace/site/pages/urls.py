@@ -2,11 +2,13 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
-from marketplace.site.common.converters import PACKAGE, VERSION
+from marketplace.site.common.converters import PACKAGE, REPOSITORY, VERSION
 from marketplace.site.pages import crawlers, images, manual
 from marketplace.site.pages.accounts import dashboard
 from marketplace.site.pages.browse import views as browse
 from marketplace.site.pages.exports import markdown, shadcn, wheel
+from marketplace.site.pages.indexed import owners
+from marketplace.site.pages.indexed import page as indexed
 from marketplace.site.pages.package import files, maintenance, overview, versions
 from marketplace.site.pages.publishing import views as publishing
 
@@ -36,6 +38,13 @@ urlpatterns = [
     path(f"{VERSION}/files/<text:path>", files.file_page, name="file"),
     path(f"{VERSION}/raw/<text:path>", files.raw_file, name="raw_file"),
     path(f"{VERSION}/report", maintenance.report, name="report"),
+    # One indexed repository
+    path(REPOSITORY, indexed.listing_page, name="indexed"),
+    path(f"{REPOSITORY}/files/<text:path>", indexed.file_page, name="indexed_file"),
+    path(f"{REPOSITORY}/card.png", indexed.card, name="indexed_card"),
+    path(f"{REPOSITORY}/diagram.svg", indexed.diagram, name="indexed_diagram"),
+    path(f"{REPOSITORY}/owner", owners.owner_page, name="indexed_owner"),
+    path("submit", owners.submit_page, name="submit"),
     # Images
     path(f"{PACKAGE}/badge.svg", images.package_badge, name="badge"),
     path(f"{VERSION}/card.png", images.card, name="card"),

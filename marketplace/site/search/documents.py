@@ -5,16 +5,19 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 
 from django.db.models import QuerySet
+from django.db.models.functions import Length
 
 from marketplace.core.base.limits import KIB
 from marketplace.core.workflows.behaviours import behaviours
+from marketplace.core.workflows.layout import FOLDER
 from marketplace.core.workflows.summary import Json, summarise
 from marketplace.core.workflows.traits.names import STACKS, TASK_SOURCES
-from marketplace.site.catalog.kinds import WORKFLOW
+from marketplace.site.catalog.kinds import KINDS, WORKFLOW
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
+from marketplace.site.indexing.models import Repository, RepositoryFile
 from marketplace.site.search import duplicates, schema, table, words
 
 _BATCH = 50  # of packages, each of which may hold much text
@@ -24,6 +27,9 @@ _PROMPT_SUFFIXES = (".md", ".txt")
 _PUNCTUATION = re.compile(r"[^\w\n]+")
 # What each doubling of installs adds to a score: a million add a fifth.
 _POPULARITY = 0.01
+# An indexed workflow ranks after an equally good published one.
+_INDEXED_BOOST = 0.9
+_BARELY_CHANGED_LINES = 20  # added and removed, against its template
 
 
 @dataclass
@@ -33,8 +39,27 @@ class Contents:
     prompts: dict[str, str] = field(default_factory=dict)  # by path
     code: list[str] = field(default_factory=list)  # with the checksum of each file that is not read
 
+    def add(self, path: str, content: bytes | memoryview) -> None:
+        text = str(content, "utf-8-sig", "replace")
+        if _is_prompt(path):
+            self.prompts[path] = text
+        else:
+            self.code.append(text)
 
-def documents(packages: QuerySet[Package]) -> Iterator[schema.Document]:
+
+def documents(
+    packages: QuerySet[Package], repositories: QuerySet[Repository], offset: int
+) -> Iterator[schema.Document]:
+    yield from _package_documents(packages.filter(pk__lt=offset))
+    rows = repositories.defer("graph", "layout", "card", "thumbnail").iterator(_BATCH)
+    while batch := list(islice(rows, _BATCH)):
+        contents = repository_contents(it.pk for it in batch)
+        for it in batch:
+            fields = _repository_document(it, contents[it.pk]) if it.is_listed else {}
+            yield {"id": offset + it.pk, schema.FILTER: schema.ANY} | fields
+
+
+def _package_documents(packages: QuerySet[Package]) -> Iterator[schema.Document]:
     unused = ("latest__graph", "latest__readme_html")
     rows = packages.select_related("latest").defer(*unused).order_by("pk").iterator(_BATCH)
     while batch := list(islice(rows, _BATCH)):
@@ -66,11 +91,20 @@ def contents_of(version_ids: Iterable[int], prompts_only: bool = False) -> dict[
         stored = Blob.objects.filter(pk__in=checksums[start : start + _BLOBS_AT_ONCE])
         blobs.update((blob.pk, blob.content) for blob in stored)
     for content, path, sha256 in wanted:
-        text = str(blobs[sha256], "utf-8-sig", "replace")
-        if _is_prompt(path):
-            content.prompts[path] = text
-        else:
-            content.code.append(text)
+        content.add(path, blobs[sha256])
+    return contents
+
+
+def repository_contents(ids: Iterable[int]) -> dict[int, Contents]:
+    """Empty where the licence allows no copy."""
+    files = RepositoryFile.objects.filter(repository__in=list(ids), path__startswith=FOLDER)
+    contents: dict[int, Contents] = defaultdict(Contents)
+    left: dict[int, int] = defaultdict(lambda: _READ_BYTES)
+    small = files.annotate(size=Length("content")).filter(size__lte=_READ_BYTES).order_by("path")
+    for pk, path, content in small.values_list("repository_id", "path", "content").iterator(_BATCH):
+        if len(content) <= left[pk]:
+            left[pk] -= len(content)
+            contents[pk].add(path, content)
     return contents
 
 
@@ -100,7 +134,7 @@ def _document(package: Package, contents: Contents) -> schema.Document:
     if package.kind_info.has_run_summary:
         for lines in commands_and_traits(version.manifest, version.analysis).values():
             details += lines
-    filters = _filters(version)
+    filters = _filters(version, package.kind, "published")
     boost = 1 + _POPULARITY * math.log2(1 + package.installs)
     return {
         "id": package.pk,
@@ -113,50 +147,90 @@ def _document(package: Package, contents: Contents) -> schema.Document:
         schema.AUTHOR: package.author,
         schema.TAG: list(set(version.tags)),
         schema.FILTER: [schema.ANY, schema.LISTED, *filters],
-        **_text(package, "\n".join(details)),
-        **(_fingerprint(version, contents, filters) if contents.code else {}),
+        **_text(version, version.name, package.slug, package.author, version.readme_text, details),
+        **(
+            _fingerprint(version, contents, filters, version.name + version.readme_text)
+            if contents.code
+            else {}
+        ),
     }
 
 
-def _text(package: Package, details: str) -> dict[str, str]:
-    version = package.current
-    names = [version.name, words.without_camel_case(version.name), package.slug, package.author]
+def _repository_document(repository: Repository, contents: Contents) -> schema.Document:
+    """It has no author: its owner's name at the forge may be someone else's here."""
+    lines = commands_and_traits(repository.manifest, repository.analysis).values()
+    details = [*contents.prompts.values(), *chain.from_iterable(lines)]
+    filters = _filters(repository, WORKFLOW.name, "indexed")
+    handle, title = repository.handle.lower(), repository.title
+    if not contents.code:
+        contents = Contents(
+            code=[sha for at, sha in repository.digests.items() if at.startswith(FOLDER)]
+        )
+    return {
+        "weight": 2**_INDEXED_BOOST - 2,
+        **table.repository_columns(repository, _INDEXED_BOOST),
+        schema.HANDLE: handle,
+        schema.TITLE: words.literal(title),
+        schema.PHRASE: [
+            words.phrase(it) for it in (handle, f"{repository.owner}/{repository.name}", title)
+        ],
+        schema.TAG: list(set(repository.tags)),
+        schema.FILTER: [schema.ANY, schema.LISTED, *filters],
+        **_text(repository, title, repository.name, repository.owner, "", details),
+        **_fingerprint(repository, contents, filters, ""),
+    }
+
+
+def _text(
+    version: Version | Repository, title: str, slug: str, author: str, readme: str, lines: list[str]
+) -> dict[str, str]:
+    names = [title, words.without_camel_case(title), slug, author]
     about = [*version.tags, version.description, *version.roles]
     # A slug mostly repeats the name, which should not count twice.
     name_words = words.ANALYZERS["words"].analyze(words.indexable(" ".join(names)))
     name = " ".join(dict.fromkeys(name_words))
     summary = " ".join([name, *map(words.indexable, about)])
-    described = f"{summary} {words.indexable(version.readme_text)}"
-    details = words.indexable(details)
+    described = f"{summary} {words.indexable(readme)}"
+    details = words.indexable("\n".join(lines))
     return {
         schema.NAME: name,
         schema.SUMMARY: summary,
         schema.DESCRIBED: described,
         schema.DETAILS: details,
-        schema.COMPOUNDS: " ".join(map(words.compounds, [version.name, package.slug, *about])),
+        schema.COMPOUNDS: " ".join(map(words.compounds, [title, slug, *about])),
         schema.WORDS: f"{described} {details}",
     }
 
 
-def _filters(version: Version) -> list[str]:
+def _filters(version: Version | Repository, kind: str, origin: str) -> list[str]:
     analysis = version.analysis
     values: dict[str, Iterable[str]] = {
-        "kind": [version.package.kind],
+        "kind": [kind],
+        "origin": [origin],
         "provider": version.providers,
         "sandbox": version.sandboxes,
         "host": ["yes" if version.runs_on_host else "no"],
         "stack": analysis.get("stack", ()),
         "tasks": analysis.get("taskSources", ()),
     }
-    if version.package.kind_info.has_run_summary:
+    if KINDS[kind].has_run_summary:
         values["does"] = behaviours(summarise(version.manifest, analysis))
     return sorted({f"{name}:{value}" for name, found in values.items() for value in found})
 
 
-def _fingerprint(version: Version, contents: Contents, filters: list[str]) -> schema.Document:
+def _fingerprint(
+    version: Version | Repository, contents: Contents, filters: list[str], page: str
+) -> schema.Document:
     texts = [*contents.prompts.values(), *contents.code]
     # Without punctuation, which is most of what a formatter changes.
     lines = {line.strip() for line in _PUNCTUATION.sub(" ", "\n".join(texts)).split("\n")} - {""}
     traits = [it for it in filters if it.startswith(("does:", "stack:", "tasks:"))]
     listing = set(words.split(" ".join([version.description, *version.tags])))
-    return duplicates.fingerprint(lines, listing, traits, version.name + version.readme_text)
+    fingerprint = duplicates.fingerprint(lines, listing, traits, page)
+    template, changes = version.analysis.get("basedOn"), version.analysis.get("templateChanges", ())
+    changed = sum(it["linesAdded"] + it["linesRemoved"] for it in changes)
+    family = {"family": duplicates.template_family(template, traits)} if template else {}
+    # No author has said what sets an indexed one apart, and its lines may not be kept to compare.
+    if family and isinstance(version, Repository) and changed <= _BARELY_CHANGED_LINES:
+        return family
+    return fingerprint if changed else fingerprint | family

@@ -86,3 +86,8 @@ def _min_hash(items: Collection[str], count: int) -> NDArray[np.uint16]:
 
 def _digest(content: bytes) -> int:
     return int.from_bytes(hashlib.blake2b(content, digest_size=7).digest())
+
+
+def template_family(template: str, traits: list[str]) -> int:
+    """For a stock template and whatever barely differs from it."""
+    return _digest(ascii([template, traits]).encode())

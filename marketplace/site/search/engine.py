@@ -32,7 +32,7 @@ class Traits(NamedTuple):
 @dataclass(frozen=True)
 class Results:
     total: int  # of packages, folded ones included, as in `facets`
-    ids: list[int]  # the page's packages, in order
+    ids: list[int]  # the page's packages, in order; an indexed repository's is negated
     pages: int  # at least one
     facets: dict[str, dict[str, int]]
     folded: dict[int, int]  # how many near copies a package of the page stands for
@@ -89,24 +89,27 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
         ids = list(islice(one_per_family(table, ranked, foldable), start, stop))
     else:
         ids = ranking.by_key(table, matches - hidden, query.sort, start, stop)
+    key = table.key_of
+    keys = list(map(key, ids))
+    folded = _folded(table, [it for it in ids if it in foldable], hidden)
     return Results(
         total=len(matches),
-        ids=ids,
+        ids=keys,
         pages=_pages(shown, per_page),
         facets={
             "tags": facets.top_tags(snapshot, matches),
             **facets.choice_counts(snapshot, unchosen, chosen),
             "without": facets.without_counts(snapshot, matches),
         },
-        folded=_folded(table, [it for it in ids if it in foldable], hidden),
-        traits=_traits(ids, snapshot),
+        folded={key(it): count for it, count in folded.items()},
+        traits=_traits(keys, snapshot),
         corrected=found.parsed.corrected if found else "",
         stems=[it.stems for it in sorted(found.parsed.found, key=lambda it: it.size)]
         if found
         else [],
-        with_every_word={it for it in ids if found and found.has_every_word(it)},
+        with_every_word={key(it) for it in ids if found and found.has_every_word(it)},
         described={
-            it for it in ids if found and found.complete and it in found.complete[0].packages
+            key(it) for it in ids if found and found.complete and it in found.complete[0].packages
         },
         incomplete=snapshot.is_behind,
     )
@@ -164,12 +167,13 @@ def _folded(table: Table, ids: list[int], hidden: BitMap) -> dict[int, int]:
     return {it: count for it in ids if (count := int(counts[table.families[it]]))}
 
 
-def _traits(ids: list[int], snapshot: Snapshot) -> dict[int, Traits]:
-    found, page = {it: Traits([], [], []) for it in ids}, BitMap(ids)
+def _traits(keys: list[int], snapshot: Snapshot) -> dict[int, Traits]:
+    table = snapshot.table
+    found, page = {it: Traits([], [], []) for it in keys}, BitMap(map(table.id_of, keys))
     for place, name in enumerate(Traits._fields):
         for value, packages in sorted(snapshot.filters.get(name, {}).items()):
             for package in page & packages:
-                found[package][place].append(value)
+                found[table.key_of(package)][place].append(value)
     return found
 
 

@@ -16,6 +16,7 @@ from marketplace.site.catalog.models import Package
 from marketplace.site.common.caching import depends_on_catalogue, keep_no_copy
 from marketplace.site.common.outages import Outage, outage_of
 from marketplace.site.common.revision import Revision, RevisionId
+from marketplace.site.indexing.models import Repository
 from marketplace.site.search import schema, storage, writer
 from marketplace.site.search.documents import documents
 from marketplace.site.search.snapshot import Snapshot
@@ -85,12 +86,12 @@ def _brought_up(folder: Path, revision: RevisionId, previous: Snapshot | None) -
 
 def _without_writing(folder: Path, revision: RevisionId, previous: Snapshot | None) -> Snapshot:
     """A small catalogue is indexed in memory. A large one is searched as it was, and says so."""
-    listed = Package.objects.listed()
-    if listed.count() < storage.BULK_PACKAGES:
-        index = Index(schema.SCHEMA)
-        writer.write(index, documents(listed), revision.number)
+    packages, repositories = Package.objects.listed(), Repository.objects.listed()
+    if packages.count() + repositories.count() < storage.BULK_PACKAGES:
+        index, record = Index(schema.SCHEMA), storage.Record.of_new_index(revision)
+        writer.write(index, documents(packages, repositories, record.offset), revision.number)
         index.reload()
-        return Snapshot(folder, storage.Record.of_new_index(revision), index.searcher())
+        return Snapshot(folder, record, index.searcher())
     keep_no_copy()
     if previous and previous.is_behind and previous.is_intact():
         return previous

@@ -18,3 +18,18 @@ class Embedding(models.Model):
 
     def __str__(self) -> str:
         return str(self.package)
+
+
+class RepositoryEmbedding(models.Model):
+    """As `Embedding`, for an indexed repository."""
+
+    repository = models.OneToOneField(
+        "indexing.Repository", models.CASCADE, primary_key=True, related_name="+"
+    )
+    version = models.BigIntegerField()  # the repository's revision when it was embedded
+    model = models.TextField()
+    revision = models.BigIntegerField(db_index=True)
+    vector = models.BinaryField()
+
+    def __str__(self) -> str:
+        return str(self.repository)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from marketplace.core.base.wire import Passage
 from marketplace.site.catalog.kinds import WORKFLOW
 from marketplace.site.catalog.models import Version
+from marketplace.site.indexing.models import Repository
 from marketplace.site.search import documents, words
 from marketplace.site.search.engine import Results
 from marketplace.site.search.rows import Row, readmes
@@ -55,7 +56,12 @@ def _readmes(ids: list[int]) -> Iterator[tuple[int, dict[str, str]]]:
 def _details(ids: list[int]) -> Iterator[tuple[int, dict[str, str]]]:
     contents = documents.contents_of(ids, prompts_only=True)
     workflows = Version.objects.filter(pk__in=ids, package__kind=WORKFLOW.name)
-    for pk, manifest, analysis in workflows.values_list("pk", "manifest", "analysis"):
+    found = list(workflows.values_list("pk", "manifest", "analysis"))
+    if indexed := [-it for it in ids if it < 0]:
+        contents.update((-pk, it) for pk, it in documents.repository_contents(indexed).items())
+        rows = Repository.objects.filter(pk__in=indexed).values_list("pk", "manifest", "analysis")
+        found += [(-pk, manifest, analysis) for pk, manifest, analysis in rows]
+    for pk, manifest, analysis in found:
         lines = documents.commands_and_traits(manifest, analysis)
         yield pk, {source: "\n".join(it) for source, it in lines.items()} | contents[pk].prompts
 

@@ -22,6 +22,7 @@ CHOICES = {
     "host": "host",
     "stack": "stack",
     "tasks": "tasks",
+    "origin": "origins",
 }
 # What `without` takes: kinds of effect and of host access.
 BEHAVIOURS = (*EFFECTS, *get_args(AccessKind), "host-hook", "unresolved")
@@ -44,6 +45,7 @@ class Query:
     host: str = ""  # "yes" or "no": whether it acts outside the sandbox
     stack: str = ""
     tasks: str = ""  # where its tasks come from
+    origin: str = ""  # "published" or "indexed"
     without: tuple[str, ...] = ()  # of `BEHAVIOURS`; none may match
     author: str = ""
     like: str = ""  # a handle: only that package and those near-identical to it
@@ -75,6 +77,7 @@ class Query:
             host=choice("host") if choice("host") in ("yes", "no") else "",
             stack=choice("stack"),
             tasks=choice("tasks"),
+            origin=choice("origin"),
             without=tuple(sorted(without)),
             author=choice("author"),
             like=choice("like"),

@@ -6,6 +6,10 @@ from typing import Any, NamedTuple
 from django.db import connection
 from pydantic_core import from_json
 
+from marketplace.site.catalog.kinds import WORKFLOW
+from marketplace.site.catalog.models.package import path_of
+from marketplace.site.indexing.models import Repository
+
 # Plain SQL: the ORM would take longer to build these queries than the search takes.
 _ROWS = """
     SELECT package.id, version.id, handle, kind, installs, name, number, description, runs_on_host,
@@ -23,17 +27,42 @@ class Row(NamedTuple):
     kind: str
     installs: int
     name: str
-    number: str  # of the latest version
+    number: str  # of the latest version, or the start of a repository's commit
     description: str
     runs_on_host: bool
     deprecation: str
     tags: list[str]
+    indexed_path: str = ""  # the page of an indexed repository, whose ids are negated
+
+    @property
+    def path(self) -> str:
+        return self.indexed_path or path_of(self.kind, self.handle)
 
 
 def rows(ids: Sequence[int]) -> list[Row]:
     """The listed ones among these packages, in order."""
-    found = {it[0]: Row._make([*it[:-1], from_json(it[-1])]) for it in _select(_ROWS, ids)}
+    found = {it[0]: Row._make([*it[:-1], from_json(it[-1]), ""]) for it in _select(_ROWS, ids)}
+    if indexed := [-it for it in ids if it < 0]:
+        repositories = Repository.objects.listed().brief().defer("thumbnail").filter(pk__in=indexed)
+        found |= {-it.pk: _repository_row(it) for it in repositories}
     return [found[pk] for pk in ids if pk in found]
+
+
+def _repository_row(it: Repository) -> Row:
+    return Row(
+        id=-it.pk,
+        version_id=-it.pk,
+        handle=it.handle,
+        kind=WORKFLOW.name,
+        installs=0,
+        name=it.title,
+        number=it.commit[:7],
+        description=it.description,
+        runs_on_host=it.runs_on_host,
+        deprecation="",
+        tags=it.tags,
+        indexed_path=it.get_absolute_url(),
+    )
 
 
 def readmes(version_ids: Sequence[int]) -> dict[int, str]:

@@ -6,7 +6,7 @@ from typing import Any
 from tantivy import FieldType, Occur, Query, Schema, SchemaBuilder
 
 # Raise this with any change to what the index holds, or how: every host then rebuilds its own.
-VERSION = 6
+VERSION = 7
 
 # Stemmed text. Each of the first three holds the one before.
 NAME = "name"  # with the slug and the author

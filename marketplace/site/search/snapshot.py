@@ -2,6 +2,7 @@
 
 import threading
 from array import array
+from dataclasses import replace
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
@@ -33,7 +34,10 @@ class Snapshot:
         self.is_behind = False  # the database has changes that could not be written
         self._files = {str(folder / name): it[:-1] for name, it in record.files.items()}
         since = previous.record.revision if previous else -1
-        self.table: Table = (previous.table if previous else Table()).updated(searcher, since)
+        table = previous.table if previous else Table()
+        if table.offset != record.offset:
+            table = replace(table, offset=record.offset)
+        self.table: Table = table.updated(searcher, since)
         self.vectors: Vectors = previous.vectors if previous else Vectors()
         # Handing over 100,000 matches takes tantivy 25 ms, so the sets in use are kept.
         self._cache: LRUCache[Terms, tuple[int, BitMap]] = (

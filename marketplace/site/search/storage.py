@@ -15,12 +15,13 @@ from pathlib import Path
 from typing import Self
 from zlib import crc32
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from tantivy import Index
 
 from marketplace.core.base.limits import MIB
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common.revision import RevisionId
+from marketplace.site.indexing.models import Repository
 from marketplace.site.search import schema, writer
 from marketplace.site.search.documents import documents
 
@@ -29,6 +30,7 @@ _SEGMENT_SUFFIXES = (".term", ".idx", ".pos", ".store", ".fast", ".fieldnorm", "
 # Every commit adds a segment, and every eighth segment sets off a slow merge. Writing the last
 # few packages again each time empties their segment, so that merges come so much less often.
 _REWRITTEN_PACKAGES = 8
+_SPARE_IDS = 1_000
 BULK_PACKAGES = 2_000  # from so many on, writing is worth a process of its own
 
 
@@ -42,6 +44,7 @@ class Record:
     epoch: str
     revision: int
     settled: int  # the revision after which packages are written again with each change
+    offset: int  # as `Table.offset`
     build: str = field(default_factory=secrets.token_hex)
     # The newest version then published. A restored backup lacks it, whatever its revision.
     newest_version: tuple[int, str] | None = None
@@ -49,7 +52,7 @@ class Record:
 
     @classmethod
     def of_new_index(cls, revision: RevisionId) -> Self:
-        return cls(schema.VERSION, revision.epoch, revision.number, revision.number)
+        return cls(schema.VERSION, revision.epoch, revision.number, revision.number, _new_offset())
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -76,10 +79,16 @@ def catch_up(folder: Path, revision: RevisionId, checked_build: str) -> Record:
     _check_files(record, folder, revision, read_all=record.build != checked_build)
     if record.revision == revision.number:
         return record
-    changed = Package.objects.filter(revision__gt=record.settled)
-    if changed.filter(revision__gt=record.revision).exists():
-        _write(folder, changed, revision)
-    settled = revision.number if changed.count() >= _REWRITTEN_PACKAGES else record.settled
+    if Package.objects.filter(pk__gte=record.offset).exists():
+        if Repository.objects.filter(revision__gt=0).exists():
+            raise Unusable("packages have used up the ids below the repositories'")
+        record = replace(record, offset=_new_offset())
+    packages = Package.objects.filter(revision__gt=record.settled)
+    repositories = Repository.objects.filter(revision__gt=record.settled)
+    if any(it.filter(revision__gt=record.revision).exists() for it in (packages, repositories)):
+        _write(folder, packages, repositories, record.offset, revision)
+    changed = packages.count() + repositories.count()
+    settled = revision.number if changed >= _REWRITTEN_PACKAGES else record.settled
     return _close(folder, replace(record, revision=revision.number, settled=settled))
 
 
@@ -91,8 +100,10 @@ def build(folder: Path, revision: RevisionId) -> Record:
     try:
         with _naming_a_full_disk(draft):
             Index(schema.SCHEMA, str(draft)).config_reader(reload_policy="manual")
-        _write(draft, Package.objects.listed(), revision)
-        record = _close(draft, Record.of_new_index(revision))
+        record = Record.of_new_index(revision)
+        listed = Package.objects.listed(), Repository.objects.listed()
+        _write(draft, *listed, record.offset, revision)
+        record = _close(draft, record)
         _remove(folder)
         draft.rename(folder)
     finally:
@@ -104,6 +115,12 @@ def opened(folder: Path) -> Index:
     index = Index.open(str(folder))
     index.config_reader(reload_policy="manual")
     return index
+
+
+def _new_offset() -> int:
+    """Ids must be dense, since arrays are indexed by them. This leaves room for half as many."""
+    last: int = Package.objects.aggregate(last=Max("pk"))["last"] or 0
+    return last + last // 2 + _SPARE_IDS
 
 
 def _check_source(record: Record, revision: RevisionId) -> None:
@@ -146,12 +163,19 @@ def _checksum(path: Path) -> int:
     return checksum
 
 
-def _write(folder: Path, packages: QuerySet[Package], revision: RevisionId) -> None:
+def _write(
+    folder: Path,
+    packages: QuerySet[Package],
+    repositories: QuerySet[Repository],
+    offset: int,
+    revision: RevisionId,
+) -> None:
+    written = documents(packages, repositories, offset)
     with _naming_a_full_disk(folder):
-        if packages.count() >= BULK_PACKAGES:
-            writer.write_in_child(folder, documents(packages), revision.number)
+        if packages.count() + repositories.count() >= BULK_PACKAGES:
+            writer.write_in_child(folder, written, revision.number)
         else:
-            writer.write(opened(folder), documents(packages), revision.number)
+            writer.write(opened(folder), written, revision.number)
 
 
 @contextmanager

@@ -9,7 +9,9 @@ from rapidfuzz import fuzz
 from tantivy import Query
 
 from marketplace.core.base import limits
+from marketplace.site.catalog.kinds import WORKFLOW
 from marketplace.site.catalog.models import Package
+from marketplace.site.indexing.models import Repository
 from marketplace.site.search import index, matching, ranking, schema, words
 from marketplace.site.search.engine import one_per_family
 from marketplace.site.search.snapshot import Snapshot
@@ -32,7 +34,7 @@ def near_misses(wanted: str, limit: int = 5) -> list[Package]:
     return Package.objects.in_order(index.ask(partial(_near, handle))[:limit] if handle else [])
 
 
-def similar(package: Package, limit: int = 6) -> list[int]:
+def similar(package: Package | Repository, limit: int = 6) -> list[int]:
     """Listed packages of the same kind that do much the same, and no two of them near copies."""
     return index.ask(partial(_similar, package, limit))
 
@@ -61,24 +63,31 @@ def _near(handle: str, snapshot: Snapshot) -> list[int]:
     return sorted(popular_first, key=lambda pk: -likeness[pk])
 
 
-def _similar(package: Package, limit: int, snapshot: Snapshot) -> list[int]:
-    if package.pk not in snapshot.listed:
+def _similar(package: Package | Repository, limit: int, snapshot: Snapshot) -> list[int]:
+    table = snapshot.table
+    if isinstance(package, Repository):
+        own, kind = table.id_of(-package.pk), f"kind:{WORKFLOW.name}"
+    else:
+        own, kind = package.pk, f"kind:{package.kind}"
+    if own not in snapshot.listed:
         return []
-    table, kind = snapshot.table, f"kind:{package.kind}"
-    vector = snapshot.vectors.of(package.pk, table) if matching.current_model(snapshot) else None
+    vector = snapshot.vectors.of(own, table) if matching.current_model(snapshot) else None
     if vector is None:
         scores = _by_shared_words(snapshot, package, kind)
-        least = _SIMILAR_SHARE * scores.get(package.pk, 0)
+        least = _SIMILAR_SHARE * scores.get(own, 0)
     else:
         among = snapshot.holding(schema.FILTER, kind)
         scores, least = snapshot.vectors.nearest(vector, among, table, _CANDIDATES), _SIMILAR_COSINE
-    ranked = (it for it, score in scores.items() if score >= least and it != package.pk)
-    return list(islice(one_per_family(table, ranked, table.in_families), limit))
+    ranked = (it for it, score in scores.items() if score >= least and it != own)
+    return list(map(table.key_of, islice(one_per_family(table, ranked, table.in_families), limit)))
 
 
-def _by_shared_words(snapshot: Snapshot, package: Package, kind: str) -> dict[int, float]:
-    version = package.current
-    texts = words.split(" ".join([version.name, version.description, *version.tags]))
+def _by_shared_words(
+    snapshot: Snapshot, package: Package | Repository, kind: str
+) -> dict[int, float]:
+    version = package if isinstance(package, Repository) else package.current
+    name = version.title if isinstance(version, Repository) else version.name
+    texts = words.split(" ".join([name, version.description, *version.tags]))
     stems = {words.stem(text) for text in texts if not words.is_stop_word(text)}
     sizes = sorted((snapshot.searcher.doc_freq(schema.SUMMARY, stem), stem) for stem in stems)
     shared = [stem for size, stem in sizes if size > 1][:_SIMILAR_WORDS]
@@ -96,6 +105,9 @@ def _featured(limit: int, snapshot: Snapshot) -> list[int]:
     for pk, author, count in rows.values_list("pk", "namespace_id", "installs"):
         installs[pk] = count
         features[pk] = [f"by {author}", *filter(None, table.tags[pk].tolist())]
+    for it in ids:
+        if table.key_of(it) < 0:  # indexed ones share an author, so that published ones lead
+            installs[it], features[it] = 0, ["indexed", *filter(None, table.tags[it].tolist())]
     left = [it for it in ids if it in features]
     chosen: list[int] = []
     shown: Counter[str | int] = Counter()
@@ -108,4 +120,4 @@ def _featured(limit: int, snapshot: Snapshot) -> list[int]:
         chosen.append(best := max(left, key=merit))
         left.remove(best)
         shown.update(features[best])
-    return chosen
+    return list(map(table.key_of, chosen))

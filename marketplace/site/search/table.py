@@ -1,5 +1,6 @@
 """Columns of the index, held in memory: tantivy takes 7 ms to count 100,000 packages' tags."""
 
+import sys
 from array import array
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,6 +13,7 @@ from pyroaring import BitMap
 from tantivy import Order, Searcher
 
 from marketplace.site.catalog.models import Package
+from marketplace.site.indexing.models import Repository
 from marketplace.site.search import schema
 
 # The rows of `Table.columns`. The first three are sort keys.
@@ -38,6 +40,17 @@ def columns_of(package: Package, boost: float) -> schema.Document:
     }
 
 
+def repository_columns(repository: Repository, boost: float) -> schema.Document:
+    return {
+        # By stars and then time, and less than any package's.
+        "installs": min(repository.stars, 2**20) << 32 | int(repository.updated_at.timestamp()),
+        "newest": _microseconds(repository.created_at),
+        "updated": _microseconds(repository.updated_at),
+        "version": repository.revision,
+        "boost": round(boost * BOOST_UNIT),
+    }
+
+
 @dataclass(frozen=True)
 class Table:
     """Never changed once made, so that threads can share it. Arrays are indexed by package id."""
@@ -48,7 +61,16 @@ class Table:
     # Each package's places in `tag_names`, padded with 0, which names no tag.
     tags: NDArray[np.int32] = field(default_factory=lambda: np.zeros((1, 0), np.int32))
     tag_names: list[str] = field(default_factory=lambda: [""])
+    # An indexed repository's id here is its own plus this, which exceeds every package's.
+    offset: int = sys.maxsize
     _changes: dict[int, BitMap] = field(default_factory=dict)
+
+    def key_of(self, id_: int) -> int:
+        """What callers know a result by: a package's primary key, or minus a repository's."""
+        return id_ if id_ < self.offset else self.offset - id_
+
+    def id_of(self, key: int) -> int:
+        return key if key > 0 else self.offset - key
 
     def updated(self, searcher: Searcher, since: int) -> Self:
         """With the documents that were written after that revision."""
@@ -73,7 +95,7 @@ class Table:
         rows = np.zeros((count, tags.shape[1]), np.int32)
         rows[np.arange(tags.shape[1]) < np.array(lengths)[:, None]] = held
         tags[ids] = rows
-        return type(self)(columns, tags, list(places))
+        return type(self)(columns, tags, list(places), self.offset)
 
     def written_after(self, revision: int) -> BitMap:
         if revision not in self._changes:

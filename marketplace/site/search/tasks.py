@@ -2,6 +2,7 @@
 
 import random
 import time
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -10,8 +11,9 @@ from django.db.models import Exists, OuterRef
 from marketplace.site.catalog.models import Package
 from marketplace.site.common.revision import Revision
 from marketplace.site.common.tasks import app
+from marketplace.site.indexing.models import Repository
 from marketplace.site.search import encoder, vectors
-from marketplace.site.search.models import Embedding
+from marketplace.site.search.models import Embedding, RepositoryEmbedding
 
 CANDIDATES = 1_000
 # A sweep ends after this long, so that other tasks get their turn.
@@ -52,19 +54,40 @@ def embed(package_id: int | None = None) -> None:
             Embedding(package_id=pk, version_id=version_id, model=model.name, vector=vector)
         )
     _store(embeddings)
-    if rows or len(ids) == CANDIDATES:
+    are_repositories_left = not package_id and _embed_repositories(model, deadline)
+    if rows or len(ids) == CANDIDATES or are_repositories_left:
         embed.apply_async(queue="sweeps", expires=SWEEP_SECONDS)
 
 
-def _store(embeddings: list[Embedding]) -> None:
+def _embed_repositories(model: encoder.Encoder, deadline: float) -> bool:
+    """Returns whether any may be left."""
+    done = RepositoryEmbedding.objects.filter(
+        repository=OuterRef("pk"), version=OuterRef("revision"), model=model.name
+    )
+    wanted = Repository.objects.listed().filter(~Exists(done))
+    rows = list(wanted.values_list("pk", "revision", "title", "description", "tags")[:CANDIDATES])
+    random.shuffle(rows)
+    embeddings = []
+    while rows and time.monotonic() < deadline:
+        pk, version, title, description, tags = rows.pop()
+        vector = vectors.packed(model.embed_listing(title, description, tags))
+        embeddings.append(
+            RepositoryEmbedding(repository_id=pk, version=version, model=model.name, vector=vector)
+        )
+    _store(embeddings)
+    return bool(rows) or len(embeddings) == CANDIDATES
+
+
+def _store(embeddings: list[Any]) -> None:
+    """All of one model: packages', or repositories'."""
     if not embeddings:
         return
     with Revision.advancing() as revision:
         for embedding in embeddings:
             embedding.revision = revision
-        Embedding.objects.bulk_create(
+        type(embeddings[0]).objects.bulk_create(
             embeddings,
             update_conflicts=True,
-            unique_fields=["package"],
+            unique_fields=["pk"],
             update_fields=["version", "model", "revision", "vector"],
         )

@@ -1,15 +1,15 @@
 """The packages' embeddings in a process's memory, and those nearest to a vector."""
 
 import threading
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
-from django.db.models import QuerySet
 from numpy.typing import NDArray
 from pyroaring import BitMap
 
 from marketplace.site.search.encoder import Encoder, Vector, unit
-from marketplace.site.search.models import Embedding
+from marketplace.site.search.models import Embedding, RepositoryEmbedding
 from marketplace.site.search.table import VERSION, Ids, Table, as_array
 
 _BATCH = 2_000
@@ -40,9 +40,10 @@ class Vectors:
                 self._signs = _signs(self._numbers)
             self._make_room(len(table.tags))
             if self._revision < revision:
-                self._load(
-                    Embedding.objects.filter(model=encoder.name, revision__gt=self._revision)
-                )
+                new = {"model": encoder.name, "revision__gt": self._revision}
+                for model, offset in ((Embedding, 0), (RepositoryEmbedding, table.offset)):
+                    rows = model.objects.filter(**new).values_list("pk", "version", "vector")
+                    self._load(rows.iterator(_BATCH), offset)
                 self._revision = revision
 
     def of(self, package_id: int, table: Table) -> Vector | None:
@@ -69,10 +70,10 @@ class Vectors:
         order = np.argsort(-cosines, kind="stable")[:count]
         return dict(zip(ids[order].tolist(), cosines[order].tolist(), strict=True))
 
-    def _load(self, embeddings: QuerySet[Embedding]) -> None:
-        rows = embeddings.values_list("package_id", "version_id", "vector").iterator(_BATCH)
+    def _load(self, rows: Iterator[tuple[int, int, bytes | memoryview]], offset: int) -> None:
         while batch := list(islice(rows, _BATCH)):
             ids, versions, vectors = map(list, zip(*batch, strict=True))
+            ids = [it + offset for it in ids]
             self._make_room(max(ids) + 1)
             numbers = np.frombuffer(b"".join(vectors), np.int8).reshape(len(ids), -1)
             self._numbers[ids], self._signs[:, ids] = numbers, _signs(numbers)

@@ -11,9 +11,10 @@ from marketplace.core.base.text import escape_controls
 from marketplace.core.base.wire import Passage
 from marketplace.core.workflows.behaviours import host_mark, trait_labels
 from marketplace.site.artwork.store import thumbnails_for
-from marketplace.site.catalog.kinds import DECK
-from marketplace.site.catalog.models import Package
-from marketplace.site.common.links import path_to
+from marketplace.site.catalog.kinds import DECK, WORKFLOW
+from marketplace.site.catalog.models import Package, Version
+from marketplace.site.common.links import add_command, path_to
+from marketplace.site.indexing.models import Repository
 from marketplace.site.search.engine import Traits
 
 TAGS_SHOWN = 3
@@ -42,6 +43,7 @@ class Card(TypedDict):
     deprecated: bool
     host_mark: str
     install_path: str  # empty where `sandmarket add` would fail
+    install_command: NotRequired[str]  # of an indexed workflow, which needs no site
     passage_source: NotRequired[str]
     passage: NotRequired[Parts]
     folded: NotRequired[str]  # how many near copies it stands for
@@ -52,11 +54,15 @@ def cards(traits: dict[int, Traits]) -> dict[int, Card]:
     """One for each of these packages that is still listed, in the same order."""
     packages = Package.objects.annotate(uninstallable=_UNINSTALLABLE).in_order(list(traits))
     versions = [package.current for package in packages]
-    uses = Counter(tag for version in versions for tag in version.tags)
-    return {
+    indexed = list(
+        Repository.objects.listed().brief().filter(pk__in=[-it for it in traits if it < 0])
+    )
+    uses = Counter(chain(*(it.tags for it in versions), *(it.tags for it in indexed)))
+    found = {-it.pk: _indexed_card(it, traits[-it.pk], uses) for it in indexed} | {
         package.pk: _card(package, traits[package.pk], thumbnail, uses)
         for package, thumbnail in zip(packages, thumbnails_for(versions), strict=True)
     }
+    return {key: found[key] for key in traits if key in found}
 
 
 def show_passage(card: Card, passage: Passage) -> None:
@@ -70,9 +76,6 @@ def show_passage(card: Card, passage: Passage) -> None:
 
 def _card(package: Package, traits: Traits, thumbnail: str, uses: Counter[str]) -> Card:
     version, kind = package.current, package.kind_info
-    # The tags that set it apart: not said elsewhere on the card, and the rarest on the page.
-    said = {*chain(*traits), *version.providers}
-    tags = sorted((tag for tag in version.tags if tag not in said), key=uses.__getitem__)
     return Card(
         kind=kind.name,
         kind_label="" if kind.has_run_summary else kind.label,
@@ -82,10 +85,39 @@ def _card(package: Package, traits: Traits, thumbnail: str, uses: Counter[str]) 
         thumbnail=mark_safe(thumbnail),
         description=[(escape_controls(version.description), False)],
         traits=" · ".join(trait_labels(*traits)),
-        tags=[(tag, path_to("tag", tag)) for tag in tags[:TAGS_SHOWN]],
+        tags=_tags(version, traits, uses),
         providers=version.providers,
         installs=f"{package.installs:,}" if package.installs else "",
         deprecated=bool(package.deprecation),
         host_mark=host_mark(traits.does, version.runs_on_host),
         install_path="" if vars(package)["uninstallable"] else version.install_url,
     )
+
+
+def _indexed_card(repository: Repository, traits: Traits, uses: Counter[str]) -> Card:
+    return Card(
+        kind=WORKFLOW.name,
+        kind_label="",
+        path=repository.get_absolute_url(),
+        name=escape_controls(repository.title),
+        handle=repository.handle,
+        thumbnail=mark_safe(repository.thumbnail),
+        description=[(escape_controls(repository.description), False)],
+        traits=" · ".join(trait_labels(*traits)),
+        tags=_tags(repository, traits, uses),
+        providers=repository.providers,
+        installs="",
+        deprecated=False,
+        host_mark=host_mark(traits.does, repository.runs_on_host),
+        install_path="",
+        install_command=add_command(repository.handle),
+    )
+
+
+def _tags(
+    version: Version | Repository, traits: Traits, uses: Counter[str]
+) -> list[tuple[str, str]]:
+    """Those that set it apart: not said elsewhere on the card, and the rarest on the page."""
+    said = {*chain(*traits), *version.providers}
+    tags = sorted((tag for tag in version.tags if tag not in said), key=uses.__getitem__)
+    return [(tag, path_to("tag", tag)) for tag in tags[:TAGS_SHOWN]]

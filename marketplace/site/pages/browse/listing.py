@@ -27,6 +27,8 @@ SORTS = {
 LABELS = {
     ("kind", "workflow"): "Workflows",
     ("kind", "deck"): "Decks",
+    ("origin", "published"): "Published",
+    ("origin", "indexed"): "Indexed from git",
     ("host", "yes"): "Runs on the host",
     ("host", "no"): "No host access found",
     **{("stack", value): label for value, label in STACKS.items()},
@@ -93,6 +95,7 @@ class Listing:
     def filters(self) -> list[Filter]:
         filters = [
             Filter("Kind", self._choices("kind")),
+            Filter("Origin", self._choices("origin") if self._has_indexed else []),
             Filter("Stack", self._choices("stack")),
             Filter("Tasks from", self._choices("tasks"), "Tasks from {}"),
             Filter("Never", self._without_choices(), "Never: {}", "As far as analysis can tell"),
@@ -102,6 +105,10 @@ class Listing:
             Filter("Sandbox", self._choices("sandbox")),
         ]
         return [it for it in filters if it.choices]
+
+    @property
+    def _has_indexed(self) -> bool:
+        return bool(self.query.origin) or "indexed" in self.results.facets["origins"]
 
     @property
     def chips(self) -> list[Choice]:

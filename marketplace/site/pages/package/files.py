@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 from pathlib import PurePosixPath
+from typing import Any
 from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -15,11 +16,13 @@ from django.utils.html import escape
 from django.utils.safestring import mark_safe
 
 from marketplace.core.base.diff import is_binary
+from marketplace.core.base.files import File
 from marketplace.core.base.limits import MIB
 from marketplace.core.base.text import escape_controls
 from marketplace.site.catalog.lookup import find_file, find_version
 from marketplace.site.catalog.models import Version
 from marketplace.site.catalog.runs import marked_lines
+from marketplace.site.catalog.source_links import Workflow
 from marketplace.site.common.caching import public
 from marketplace.site.common.csp import sandboxed
 from marketplace.site.common.downloads import download
@@ -107,13 +110,20 @@ def file_page(
         "limits": f"{SHOWN_BYTES // MIB} MiB or {SHOWN_LINES:,} lines",
         "is_binary": file and is_binary(file),
     }
-    if file and stored.size and not is_binary(file) and file.content.count(b"\n") <= SHOWN_LINES:
-        lines = highlighted_lines(escape_controls(file.text), language_of(path))
-        marks = marked_lines(version, path)
-        context["first_mark"] = min(marks, default=None)
-        numbered = (_numbered(n, line, marks.get(n)) for n, line in enumerate(lines, 1))
-        context["code"] = mark_safe("".join(numbered))
+    if file:
+        context |= code_context(version, path, file)
     return render(request, "pages/package/file.html", context)
+
+
+def code_context(workflow: Workflow, path: str, file: File) -> dict[str, Any]:
+    """The highlighted lines. Empty for a file that is empty, too large or not text."""
+    fits = 0 < len(file.content) <= SHOWN_BYTES and file.content.count(b"\n") <= SHOWN_LINES
+    if not fits or is_binary(file):
+        return {}
+    lines = highlighted_lines(escape_controls(file.text), language_of(path))
+    marks = marked_lines(workflow, path)
+    numbered = (_numbered(n, line, marks.get(n)) for n, line in enumerate(lines, 1))
+    return {"first_mark": min(marks, default=None), "code": mark_safe("".join(numbered))}
 
 
 @public

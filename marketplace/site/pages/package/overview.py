@@ -101,10 +101,17 @@ def _context(
         "install_path": version.install_url,
         "network_heading": NETWORK_HEADING,
         "source_url": source_url(version),
+        "tree": file_tree(version, files),
+        "diagram_url": "" if draft else version.url("diagram"),
+        **diagram_context(graph, layout, runs["step_links"]),
+    }
+
+
+def diagram_context(graph: Graph, layout: Layout, links: dict[str, str]) -> dict[str, Any]:
+    return {
         "graph": graph,
         "graph_in_words": describe(graph),
-        "diagram": mark_safe(inline_diagram(layout, runs["step_links"])),
-        "tree": file_tree(version, files),
+        "diagram": mark_safe(inline_diagram(layout, links)),
     }
 
 

@@ -24,6 +24,7 @@ from marketplace.site.common.csp import sandboxed
 from marketplace.site.common.http import body_size
 from marketplace.site.common.refusals import Conflict, http_headers, http_status
 from marketplace.site.common.turns import Busy
+from marketplace.site.pages.indexed.owners import finish_claim
 from marketplace.site.pages.package.files import image_type, url_prefix
 from marketplace.site.pages.package.overview import draft_context
 from marketplace.site.pages.publishing.forms import ArchiveForm, RepositoryForm, SourceForm
@@ -139,6 +140,7 @@ def _preview(request: HttpRequest, draft: Draft) -> HttpResponse:
 def _confirm(request: HttpRequest, draft: Draft) -> HttpResponse:
     actor = Actor(draft.user)
     version = releases.release(actor, draft.with_contents(), draft.namespace, draft.pk)
+    finish_claim(request, draft, version.package)
     draft.delete()
     messages.success(request, f"Published {version}.")
     return redirect(version)

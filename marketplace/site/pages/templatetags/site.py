@@ -17,11 +17,11 @@ from marketplace.core.decks.manifest import is_vendored
 from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import path_of
+from marketplace.site.catalog.source_links import Workflow
 from marketplace.site.common import links
 from marketplace.site.pages.package import diffs
 
 register = template.Library()
-register.filter("file_url", Version.file_url)
 register.filter("vendored", is_vendored)
 
 TAGLINE = (
@@ -90,6 +90,11 @@ def escape_controls(value: object) -> str:
 def url(subject: Package | Version, name: str) -> str:
     """The named URL of a package or a version, as in `version|url:"report"`."""
     return subject.url(name)
+
+
+@register.filter
+def file_url(workflow: Workflow, path: str) -> str:
+    return workflow.file_url(path)
 
 
 @register.filter

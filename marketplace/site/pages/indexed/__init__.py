@@ -1,0 +1,1 @@
+"""The pages of workflows that were found in repositories."""
