@@ -16,6 +16,7 @@ def test_search(publish, client):
     assert found["results"] == [
         {
             "handle": "acme/demo",
+            "origin": "published",
             "kind": "workflow",
             "name": "Demo",
             "version": "1.0.0",
