@@ -269,8 +269,9 @@ def test_the_manual_explains_every_code_and_no_other():
     )
     used = {"secret", "unreadable"}
     for path in PROJECT.glob("marketplace/**/*.py"):
-        is_doctor = path.parent.name == "running"  # docs/running.md explains its checks
-        if not is_doctor and makes_findings.search(source := path.read_text("utf-8")):
+        if path.parent.name in ("running", "indexing"):  # their own pages explain their codes
+            continue
+        if makes_findings.search(source := path.read_text("utf-8")):
             used.update(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', source))
     manual = (PROJECT / "docs/findings.md").read_text("utf-8")
 

@@ -61,6 +61,7 @@ def test_it_is_not_offered_where_it_would_lose_bytes(publish, visit, client, con
 
 def test_the_page_reads_no_file_to_offer_it(publish, visit):
     publish()
+    visit("/browse")  # the search index reads the files once
     with CaptureQueriesContext(connection) as queries:
         assert shadcn_commands(visit("/w/acme/demo"))
     assert not [query for query in queries if "catalog_blob" in query["sql"]]
