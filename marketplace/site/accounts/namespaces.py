@@ -17,9 +17,9 @@ CLAIMS_PER_DAY = 20
 # The site's own paths, and names that would pass for its operator.
 _RESERVED = """
     about account accounts admin administrator api browse cards cli d dashboard decks device docs
-    examples feed health healthz help jennifer login logout metrics moderation moderator new
+    examples feed g health healthz help jennifer login logout metrics moderation moderator new
     official publish r readyz report reports root sandcastle sandmarket schema search security
-    settings signup sitemap stars static support system tags u w workflows www
+    settings signup sitemap stars static submit support system tags u w workflows www
 """
 RESERVED = frozenset(_RESERVED.split())
 

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import pytest
 
@@ -71,7 +72,11 @@ def test_ctrl_c_ends_a_command_that_is_waiting(tmp_path, verb):
     with dripping(HEAD, b"a" * 100) as (url, connections):  # enough to keep its deadline away
         command = [SANDMARKET, *verb, "--registry", url]
         environment = new_user_environment(tmp_path)
-        with subprocess.Popen(command, cwd=tmp_path, env=environment) as process:
+        # A suite that runs in the background ignores SIGINT, and so would its children.
+        as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+        with subprocess.Popen(
+            command, cwd=tmp_path, env=environment, preexec_fn=as_in_a_terminal
+        ) as process:
             while not connections and process.poll() is None:
                 threading.Event().wait(0.02)
             process.send_signal(signal.SIGINT)
