@@ -14,6 +14,7 @@ from django.urls import URLPattern, path, re_path
 from django.views.decorators.cache import never_cache
 from django.views.generic import RedirectView
 
+from marketplace.core.base.text import escape_controls
 from marketplace.site.accounts import github, sign_ups
 from marketplace.site.common import rates
 from marketplace.site.common.http import View
@@ -27,7 +28,8 @@ CHANGES_PER_HOUR = 100
 class SignUpView(account.SignupView):  # type: ignore[misc]
     def post(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
         """The same name and password replace an unfinished sign-up, to correct its address."""
-        name, password = request.POST.get("username", "").strip(), request.POST.get("password1")
+        name = escape_controls(request.POST.get("username", "").strip())  # PostgreSQL refuses NUL
+        password = request.POST.get("password1")
         if earlier := sign_ups.unfinished().filter(username__iexact=name).first():
             proven = get_adapter().authenticate(request, username=name, password=password)
             if proven == earlier:
