@@ -22,7 +22,7 @@ from tests.services.sandmarket import run as run_command
 SHADCN_VERSION = "4.24.1"
 MOVED = f"{FOLDER}/moved"
 RUNS = 9
-TARGET = 3
+TARGET = 4
 RELOCATING_TARGET = 2
 
 
