@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
 from marketplace.core.base import documents
 from marketplace.core.base.checked import CheckedPackage, refusal, warnings_or_raise
@@ -77,14 +78,21 @@ def _derive(source: Source) -> tuple[CheckedPackage, list[Finding]]:
         readme_path=selection.readme,
         homepage=manifest.homepage or "",
         repository_directory=plain_directory(manifest.repository_directory or ""),
-        tags=_unique(map(fold_tag, manifest.tags)),
-        roles=_unique(agent.role for agent in manifest.agents),
-        providers=_unique(agent.provider for agent in manifest.agents),
-        sandboxes=_unique(manifest.sandbox_providers),
         runs_on_host=analysis.runs_on_host or bool(manifest.disclosures.host_hooks),
         analysis=found,
+        **facets_of(manifest),
     )
     return package, findings
+
+
+def facets_of(manifest: Manifest) -> dict[str, Any]:
+    """What search filters a workflow by, published or indexed. Each is a tuple with no repeats."""
+    return {
+        "tags": _unique(map(fold_tag, manifest.tags)),
+        "roles": _unique(agent.role for agent in manifest.agents),
+        "providers": _unique(agent.provider for agent in manifest.agents),
+        "sandboxes": _unique(manifest.sandbox_providers),
+    }
 
 
 def _check_licence(source: Source, document: Document, files: FileSet) -> Iterator[Finding]:

@@ -26,10 +26,10 @@ from marketplace.core.base.licences import ALL_RIGHTS_RESERVED, COMMON, identifi
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.secrets import is_credentials_file, redact, scan
 from marketplace.core.base.source import check_size
-from marketplace.core.base.tags import fold_tag
 from marketplace.core.base.text import shortened
 from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.analysis.parsing.program import Program
+from marketplace.core.workflows.check import facets_of
 from marketplace.core.workflows.checks.code import crosscheck
 from marketplace.core.workflows.checks.portability import check_portability
 from marketplace.core.workflows.drafting.defaults import suggested_identity
@@ -167,10 +167,7 @@ def _examine(fetched: FileSet, job: Job, scratch: Path, place: dict[str, str]) -
         "description": manifest.description,
         "license": manifest.license,
         "redistributable": redistributable,
-        "tags": [*dict.fromkeys(map(fold_tag, manifest.tags))],
-        "roles": [*dict.fromkeys(agent.role for agent in manifest.agents)],
-        "providers": [*dict.fromkeys(agent.provider for agent in manifest.agents)],
-        "sandboxes": [*dict.fromkeys(manifest.sandbox_providers)],
+        **{name: list(values) for name, values in facets_of(manifest).items()},
         "runs_on_host": analysis.runs_on_host,
         "findings": [asdict(finding) for finding in refusal(findings).findings],
         "digests": {path: hashlib.sha256(it.content).hexdigest() for path, it in files.items()},
