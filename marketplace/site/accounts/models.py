@@ -95,6 +95,7 @@ class Token(models.Model):
     )
     # Not a foreign key, so that a token can be made before a package's first release.
     handle = models.CharField(max_length=130, blank=True)
+    read_only = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)

@@ -27,6 +27,7 @@ def create_token(
     *,
     namespace: Namespace | None = None,
     handle: str = "",
+    read_only: bool = False,
     expires_at: datetime | None = None,
 ) -> str:
     """Returns the secret. Only its digest is stored."""
@@ -36,6 +37,7 @@ def create_token(
         digest=digest_of(secret),
         namespace=namespace,
         handle=handle.lower(),
+        read_only=read_only,
         expires_at=expires_at,
     )
     return secret

@@ -21,6 +21,7 @@ from marketplace.site.api.base import (
     AuthorisedRequest,
     BadBody,
     Body,
+    any_bearer,
     bearer,
     json_reply,
     read_body,
@@ -119,9 +120,9 @@ def whoami(request: AuthorisedRequest) -> Identity:
     )
 
 
-@router.post("/auth/logout", auth=bearer, response={204: None, 401: LoginRefused})
+@router.post("/auth/logout", auth=any_bearer, response={204: None, 401: LoginRefused})
 def logout(request: AuthorisedRequest) -> HttpResponse:
-    """Revoke the token that this request carries."""
+    """Revoke the token that this request carries, even a read-only one."""
     Token.objects.filter(pk=_token(request).pk).revoke()
     return HttpResponse(status=204)
 

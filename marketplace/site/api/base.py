@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import msgspec
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from ninja.security import HttpBearer
 from pydantic import BaseModel, ValidationError
@@ -20,10 +21,21 @@ Body = TypeVar("Body", bound=BaseModel)
 
 
 class Bearer(HttpBearer):
-    """`auth=bearer` on an operation makes `request.auth` an `Actor`."""
+    """`auth=bearer` on an operation makes `request.auth` an `Actor`.
+
+    It refuses a read-only token for every method but GET and HEAD, so no write can forget to.
+    """
+
+    def __init__(self, *, allow_read_only: bool = False) -> None:
+        super().__init__()
+        self.allow_read_only = allow_read_only
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
-        return actor_for(token.strip())
+        actor = actor_for(token.strip())
+        is_allowed = self.allow_read_only or request.method in ("GET", "HEAD")
+        if actor and actor.token and actor.token.read_only and not is_allowed:
+            raise PermissionDenied("This token is read-only. Use one that can publish.")
+        return actor
 
 
 class AuthorisedRequest(HttpRequest):
@@ -33,6 +45,7 @@ class AuthorisedRequest(HttpRequest):
 
 
 bearer = Bearer()
+any_bearer = Bearer(allow_read_only=True)
 
 
 class BadBody(BadInput):

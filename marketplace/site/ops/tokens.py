@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
 from marketplace.site.api.base import bearer
@@ -11,7 +12,10 @@ from marketplace.site.api.router import api
 def lacks_valid_token(request: HttpRequest) -> bool:
     path = request.path_info
     needs_token = path.startswith("/jennifer/") or (request.method, path) in _secured_operations()
-    return needs_token and not bearer(request)
+    try:
+        return needs_token and not bearer(request)
+    except PermissionDenied:  # a read-only token
+        return True
 
 
 @cache

@@ -24,6 +24,11 @@ class TokenForm(forms.Form):
     name = forms.CharField(
         max_length=TOKEN_NAME_CHARACTERS, help_text="To remind you where it is used."
     )
+    read_only = forms.BooleanField(
+        label="Read-only",
+        required=False,
+        help_text="For a job that installs or checks. It reads what you can, and changes nothing.",
+    )
     limit = forms.CharField(
         label="Limit it to",
         required=False,
@@ -59,6 +64,8 @@ class TokenForm(forms.Form):
         limit = self.cleaned_data["limit"].lower()
         if not limit:
             return {}
+        if self.cleaned_data.get("read_only"):
+            raise forms.ValidationError("Leave this empty: a read-only token changes nothing.")
         name, slash, slug = limit.removeprefix("@").partition("/")
         namespace = self.user.namespaces.filter(name=name).first()
         if not namespace:
@@ -72,7 +79,9 @@ class TokenForm(forms.Form):
     def save(self) -> str:
         data = self.cleaned_data
         expiry = timezone.now() + timedelta(days=data["days"]) if data["days"] else None
-        return create_token(self.user, data["name"], expires_at=expiry, **data["limit"])
+        return create_token(
+            self.user, data["name"], read_only=data["read_only"], expires_at=expiry, **data["limit"]
+        )
 
 
 class TeamForm(forms.Form):

@@ -13,11 +13,12 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--read-only", action="store_true", help="a token that only reads")
 
-    def handle(self, *args: Any, name: str, **options: Any) -> None:
+    def handle(self, *args: Any, name: str, read_only: bool, **options: Any) -> None:
         name = checked_name(name)
         migrate()
         user = ensure_account(name)
         if not user.is_active:
             raise CommandError(f"The account {name} is deactivated, so no token would work.")
-        self.stdout.write(create_token(user, "Made by the operator"))
+        self.stdout.write(create_token(user, "Made by the operator", read_only=read_only))
