@@ -1,7 +1,9 @@
-"""Whether a package is blocked, yanked or deprecated, in the words that every surface uses."""
+"""Whether a package is blocked, yanked, deprecated or approved, in every surface's words."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from marketplace.core.base import versions
 from marketplace.core.base.text import escape_controls, shortened
 
 UNCHECKED = "Blocks, yanks and deprecations may be missing."
@@ -32,6 +34,8 @@ class Status:
     yank_reason: str | None = None
     deprecation: str | None = None
     successor: str | None = None
+    approved: bool = False
+    last_approved: str = ""  # of the package's versions; see `last_approved`
 
     @property
     def notices(self) -> list[Notice]:
@@ -67,9 +71,31 @@ class Status:
     def states(self) -> list[str]:
         return [notice.state for notice in self.notices]
 
+    @property
+    def approval(self) -> str:
+        """A sentence, or nothing where the package has no approved version to speak of."""
+        if self.blocked or not self.version:
+            return ""
+        if self.approved:
+            return f"{self.handle} {self.version} is approved."
+        if not self.last_approved:
+            return ""
+        last = shortened(escape_controls(self.last_approved), versions.MAX_CHARACTERS)
+        return f"{self.handle} {self.version} is not approved. The last approved version is {last}."
+
+    @property
+    def labels(self) -> list[str]:
+        """Its states, which are all warnings, and then its approval."""
+        return [*self.states, "approved"] if self.approved and not self.blocked else self.states
+
     def marked(self, title: str) -> str:
         """For places with no room for a sentence: `Demo (yanked, deprecated)`."""
-        return f"{title} ({', '.join(self.states)})" if self.states else title
+        return f"{title} ({', '.join(self.labels)})" if self.labels else title
+
+
+def last_approved(approved: Iterable[str], yanked: Iterable[str] = ()) -> str:
+    """The approved version to recommend, if any. A yanked one keeps its mark, but is not it."""
+    return versions.latest(set(approved).difference(yanked)) or ""
 
 
 def _because(statement: str, reason: str | None) -> str:

@@ -95,6 +95,10 @@ class VersionInfo(Shape):
     """Highest first. Blocked versions are left out."""
     yanked: list[str] = field(default_factory=list)
     """Those of `versions` that only an exact pin installs."""
+    approved: bool = False
+    """Whether a reviewer of this site has approved this version."""
+    approvedVersions: list[str] = field(default_factory=list)
+    """Those of `versions` that are approved."""
     publishedAt: str = field(default="", metadata={"json_schema_extra": {"format": "date-time"}})
     yankReason: str | None = None
     """Why this version was yanked, if the author said."""
@@ -136,6 +140,10 @@ class SearchResult(Shape):
     taskSources: list[str] = field(default_factory=list)
     does: list[str] = field(default_factory=list)
     """The kinds of host access and of effect that were found, as `without` names them."""
+    approved: bool = False
+    """Whether a reviewer of this site has approved `version`."""
+    approvedVersion: str | None = None
+    """The package's last approved version, which may be an older one."""
     deprecated: bool = False
     deprecation: str | None = None
     """Why not to use it, if it is deprecated."""

@@ -25,7 +25,7 @@ router = Router(tags=["packages"])
 RESPONSES = {200: VersionInfo, 404: NotFound, 410: Problem}
 
 _NUMBERS = (
-    "SELECT id, number, yanked FROM catalog_version "
+    "SELECT id, number, yanked, approved FROM catalog_version "
     f"WHERE package_id = %s AND {visible_sql(PUBLIC)} ORDER BY precedence DESC"
 )
 _FILES = (
@@ -91,9 +91,11 @@ def _reply(request: HttpRequest, version: Version) -> HttpResponse:
         handle=package.handle,
         version=version.number,
         # The latest may have been blocked since the package was read.
-        latest=next((n for pk, n, _ in numbers if pk == package.latest_id), version.number),
-        versions=[number for _, number, _ in numbers],
-        yanked=[number for _, number, yanked in numbers if yanked],
+        latest=next((n for pk, n, *_ in numbers if pk == package.latest_id), version.number),
+        versions=[number for _, number, *_ in numbers],
+        yanked=[number for _, number, yanked, _ in numbers if yanked],
+        approved=status.approved,
+        approvedVersions=[number for _, number, _, approved in numbers if approved],
         publishedAt=DjangoJSONEncoder().default(version.created_at),
         yankReason=status.yank_reason or None,
         deprecation=status.deprecation or None,

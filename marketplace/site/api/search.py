@@ -83,6 +83,8 @@ def _result(site: str, row: Row, found: engine.Results, passage: Passage | None)
         description=row.description,
         tags=row.tags,
         runsOnHost=bool(row.runs_on_host),
+        approved=bool(row.approved),
+        approvedVersion=row.last_approved or None,
         deprecated=bool(row.deprecation),
         deprecation=row.deprecation or None,
         installs=row.installs,

@@ -20,6 +20,8 @@ def status_of(subject: Package | Version) -> Status:
         yank_reason=version.yank_reason if version else None,
         deprecation=package.deprecation,
         successor=successor.handle if successor and may_see(PUBLIC, successor) else None,
+        approved=bool(version and version.approved),
+        last_approved=package.last_approved,
     )
 
 

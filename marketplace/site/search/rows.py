@@ -13,7 +13,7 @@ from marketplace.site.indexing.models import Repository
 # Plain SQL: the ORM would take longer to build these queries than the search takes.
 _ROWS = """
     SELECT package.id, version.id, handle, kind, installs, name, number, description, runs_on_host,
-        deprecation, tags
+        deprecation, approved, last_approved, tags
     FROM catalog_package AS package JOIN catalog_version AS version ON version.id = latest_id
     WHERE is_listed AND package.id IN ({})
 """
@@ -31,6 +31,8 @@ class Row(NamedTuple):
     description: str
     runs_on_host: bool
     deprecation: str
+    approved: bool
+    last_approved: str
     tags: list[str]
     indexed_path: str = ""  # the page of an indexed repository, whose ids are negated
 
@@ -60,6 +62,8 @@ def _repository_row(it: Repository) -> Row:
         description=it.description,
         runs_on_host=it.runs_on_host,
         deprecation="",
+        approved=False,
+        last_approved="",
         tags=it.tags,
         indexed_path=it.get_absolute_url(),
     )

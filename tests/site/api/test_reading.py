@@ -23,6 +23,8 @@ def test_search(publish, client):
             "description": "A small workflow to test with.",
             "tags": ["review"],
             "runsOnHost": False,
+            "approved": False,
+            "approvedVersion": None,
             "deprecated": False,
             "deprecation": None,
             "installs": 0,

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from marketplace.core.base import versions
+from marketplace.core.base.status import last_approved
 from marketplace.site.accounts.models import Namespace
 from marketplace.site.catalog.kinds import DECK, KINDS, Kind
 from marketplace.site.catalog.models.dependency import Dependency
@@ -61,6 +62,7 @@ class Package(models.Model):
 
     # Derived, by `refresh_latest`.
     latest = models.OneToOneField("Version", models.PROTECT, null=True, related_name="+")
+    last_approved = models.CharField(max_length=versions.MAX_CHARACTERS, blank=True, default="")
     is_listed = models.BooleanField(default=False)
     revision = models.BigIntegerField(default=0, db_index=True)
     # Of a deck's public versions, when `outdate_dependants` last ran.
@@ -105,13 +107,15 @@ class Package(models.Model):
         return self.latest
 
     def refresh_latest(self, revision: int) -> None:
-        """Choose the latest version again, and save. Call inside `Revision.advancing()`."""
+        """Choose the latest and last approved versions, and save. Needs `Revision.advancing()`."""
         rows = self._public_versions()
         live = {number: pk for number, pk, yanked in rows if not yanked}
         # A package whose every version is yanked keeps its page, but leaves the listings.
         candidates = live or {number: pk for number, pk, _ in rows}
         number = versions.latest(candidates)
         self.latest_id = candidates[number] if number else None
+        approved = self.versions.filter(visible(PUBLIC), approved=True, yanked=False)
+        self.last_approved = last_approved(approved.values_list("number", flat=True))
         self.is_listed = bool(live) and not self.unlisted and may_see(PUBLIC, self)
         self.revision = revision
         self.save()

@@ -40,6 +40,12 @@ class Version(models.Model):
     yank_reason = models.TextField(blank=True)
     blocked = models.BooleanField(default=False)
 
+    approved = models.BooleanField(default=False)
+    # Of the last decision, which is a withdrawal if the version is not approved.
+    reviewed_at = models.DateTimeField(null=True, blank=True)
+    reviewed_by = models.TextField(blank=True, default="")  # a name, so that it needs no join
+    review_note = models.TextField(blank=True, default="")
+
     name = models.TextField()
     description = models.TextField()
     license = models.TextField()
@@ -85,7 +91,8 @@ class Version(models.Model):
         # For a package's list of numbers, without a visit to each large row.
         indexes = [
             models.Index(
-                fields=["package", "precedence", "blocked", "yanked", "number"], name="numbers"
+                fields=["package", "precedence", "blocked", "yanked", "approved", "number"],
+                name="numbers",
             )
         ]
 
