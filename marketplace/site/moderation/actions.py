@@ -6,13 +6,12 @@ from django.db import transaction
 from marketplace.core.base.text import escape_controls
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor, require_owner
+from marketplace.site.accounts.roles import is_moderator
 from marketplace.site.artwork.tasks import queue_dependants
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common import audit
 from marketplace.site.common.revision import Revision
 from marketplace.site.moderation.models import Report
-
-MODERATE = "moderation.change_report"
 
 
 def yank(actor: Actor, version: Version, reason: str = "") -> None:
@@ -73,7 +72,7 @@ def require_maintainer(actor: Actor, package: Package) -> None:
 
 
 def _require_moderator(user: User) -> None:
-    if not user.has_perm(MODERATE):
+    if not is_moderator(user):
         raise PermissionDenied("Only a moderator can do that.")
 
 

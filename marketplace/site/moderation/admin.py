@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from marketplace.site.accounts.rights import Actor
+from marketplace.site.accounts.roles import is_moderator
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS
 from marketplace.site.common.audit import AuditRecord
@@ -27,7 +28,7 @@ class ReadOnlyAdmin(ModelAdmin):
     show_full_result_count = False
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm(actions.MODERATE)
+        return is_moderator(request.user)
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_module_permission(request)

@@ -27,5 +27,8 @@ class Report(models.Model):
     details = models.TextField(max_length=DETAILS_CHARACTERS)
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN, db_index=True)
 
+    class Meta:
+        permissions = [("approve_version", "Can approve a version")]  # see accounts/roles.py
+
     def __str__(self) -> str:
         return f"Report of {self.version}"
