@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from marketplace.core.workflows.summary import Summary
+from marketplace.core.workflows.summary import Action, Summary
 from marketplace.core.workflows.traits.names import EFFECTS, STACKS, TASK_SOURCES
 
 # The gravest first: what an agent or unseen code may do ranks above what can be read beforehand.
@@ -23,11 +23,14 @@ _EFFECTS_BY_REACH = ("merges-pull-requests", "opens-pull-requests", "pushes", "c
 
 def behaviours(summary: Summary) -> set[str]:
     """The kinds of host access and of effect that were found."""
-    return {
-        "host-hook" if action.kind == "hook" else action.kind
-        for action in summary.actions
-        if action.place in ("host", "unknown", "remote")
-    }
+    return {kind for action in summary.actions if (kind := behaviour_of(action))}
+
+
+def behaviour_of(action: Action) -> str | None:
+    """None for what stays inside the sandbox."""
+    if action.place not in ("host", "unknown", "remote"):
+        return None
+    return "host-hook" if action.kind == "hook" else action.kind
 
 
 def host_mark(kinds: Collection[str], runs_on_host: bool) -> str:

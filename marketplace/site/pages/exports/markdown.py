@@ -1,14 +1,13 @@
 """Markdown for coding agents and terminals: each package's page, and llms.txt."""
 
 import json
-import re
-from collections.abc import Iterable
 
 from django.http import HttpRequest, HttpResponse
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_notice
-from marketplace.core.base.text import escape_controls, one_line
+from marketplace.core.base.markdown import bullets, code, fenced, text
+from marketplace.core.base.text import escape_controls
 from marketplace.core.drawing.svg import describe
 from marketplace.core.workflows.checks.diagram import compare_diagram
 from marketplace.core.workflows.summary import HEADINGS, NETWORK_HEADING, Action, Agent, Variable
@@ -87,7 +86,7 @@ def _package_markdown(request: HttpRequest, version: Version) -> str:
     ]
     for readme in version.files.filter(path=version.readme_path).select_related("blob"):
         blocks += ["## README", "Written by the package's author, not by this site."]
-        blocks.append(_fenced(escape_controls(readme.load().text)))
+        blocks.append(fenced(escape_controls(readme.load().text)))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -136,8 +135,8 @@ def _what_a_deck_can_do(version: Version, deck: DeckFacts) -> list[str]:
     if deck.unknown:
         blocks.append(f"Not known here, so not counted: {', '.join(map(code, deck.unknown))}.")
     if deck.closure.problem:
-        blocks += ["Its dependencies cannot be installed now:", _fenced(deck.closure.problem)]
-    return [*blocks, "## Manifest", _fenced(json.dumps(version.manifest, indent=2))]
+        blocks += ["Its dependencies cannot be installed now:", fenced(deck.closure.problem)]
+    return [*blocks, "## Manifest", fenced(json.dumps(version.manifest, indent=2))]
 
 
 def _action(action: Action) -> str:
@@ -159,27 +158,3 @@ def _variable(variable: Variable) -> str:
 
 def _source(entry: Action | Agent | Variable) -> str:
     return f" ({text(entry.file)}:{entry.line})" if entry.file else ""
-
-
-def bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {item}".rstrip() for item in items)
-
-
-def text(words: str) -> str:
-    """Someone's words on one line, with nothing in them read as markup."""
-    return re.sub(r"([\\`*\[\]<>#])", r"\\\1", one_line(" ".join(words.split())))
-
-
-def code(words: str) -> str:
-    ticks = _more_backticks_than(words, at_least=1)
-    padding = " " if "`" in words else ""
-    return f"{ticks}{padding}{one_line(words)}{padding}{ticks}"
-
-
-def _fenced(content: str) -> str:
-    fence = _more_backticks_than(content, at_least=3)
-    return f"{fence}\n{content.rstrip()}\n{fence}"
-
-
-def _more_backticks_than(content: str, at_least: int) -> str:
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", content))])
