@@ -86,6 +86,23 @@ class FileInfo(Shape):
     executable: bool
 
 
+@dataclass
+class Provenance(Shape):
+    """The CI job that published a version, as its CI service attested."""
+
+    service: str
+    """`GitHub Actions` or `GitLab CI`."""
+    repository: str
+    repositoryUrl: str
+    workflow: str
+    """The path of the workflow's file."""
+    ref: str
+    commit: str
+    commitUrl: str
+    run: str
+    runUrl: str
+
+
 @dataclass(kw_only=True)
 class VersionInfo(Shape):
     handle: str
@@ -100,6 +117,8 @@ class VersionInfo(Shape):
     approvedVersions: list[str] = field(default_factory=list)
     """Those of `versions` that are approved."""
     publishedAt: str = field(default="", metadata={"json_schema_extra": {"format": "date-time"}})
+    provenance: Provenance | None = None
+    """Set where a trusted CI job published it."""
     yankReason: str | None = None
     """Why this version was yanked, if the author said."""
     deprecation: str | None = None
@@ -181,6 +200,13 @@ class Published(Shape):
     """What to give `sandmarket add`."""
     findings: list[Finding] = field(default_factory=list)
     """Warnings."""
+
+
+@dataclass
+class JobGranted(Shape):
+    token: str
+    """Publishes the one package, and does nothing else."""
+    expiresIn: int
 
 
 @dataclass

@@ -61,6 +61,7 @@ class VersionRecord(Pin, kw_only=True):
     published_at: str = ""  # Unix seconds
     # Sandmarket's additions, which other clients ignore.
     yank_reason: str = ""
+    approved: bool = False
     conflicts: dict[str, str] = field(default_factory=dict)
     snapshot: Snapshot | UnsetType = UNSET
 
@@ -82,6 +83,7 @@ class Notices(Struct, kw_only=True, rename="camel"):
 class Yank(Struct, rename="camel"):
     yanked: bool = False
     yank_reason: str = ""
+    approved: bool = False
 
 
 class DeckStatus(Notices, kw_only=True):

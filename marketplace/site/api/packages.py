@@ -7,7 +7,7 @@ from ninja import Field, Router, Schema
 from ninja.decorators import decorate_view
 
 from marketplace.core.base import changelog
-from marketplace.core.base.wire import FileInfo, NotFound, Problem, VersionInfo
+from marketplace.core.base.wire import FileInfo, NotFound, Problem, Provenance, VersionInfo, convert
 from marketplace.core.workflows.summary import with_summary
 from marketplace.site.api.base import json_reply
 from marketplace.site.catalog.derived import bring_up_to_date
@@ -97,6 +97,7 @@ def _reply(request: HttpRequest, version: Version) -> HttpResponse:
         approved=status.approved,
         approvedVersions=[number for _, number, _, approved in numbers if approved],
         publishedAt=DjangoJSONEncoder().default(version.created_at),
+        provenance=convert(version.provenance, Provenance) if version.provenance else None,
         yankReason=status.yank_reason or None,
         deprecation=status.deprecation or None,
         successor=status.successor,

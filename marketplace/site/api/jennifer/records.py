@@ -55,6 +55,7 @@ def record(request: HttpRequest, version: Version) -> VersionRecord:
         yanked=version.yanked,
         published_at=str(int(version.created_at.timestamp())),
         yank_reason=version.yank_reason,
+        approved=version.approved,
         conflicts=manifest["conflicts"],
         snapshot=_archive(request, version),
     )
@@ -71,8 +72,9 @@ def status_header(version: Version) -> str:
     status = DeckStatus(successor=notices.successor)
     if notices.deprecation:
         status.deprecation = _brief(notices.deprecation)
-    if version.yanked:
-        status.versions = {version.number: Yank(True, _brief(version.yank_reason))}
+    if version.yanked or version.approved:
+        marks = Yank(version.yanked, _brief(version.yank_reason), version.approved)
+        status.versions = {version.number: marks}
     return json.dumps(to_builtins(status))  # which, unlike msgspec, writes only ASCII
 
 

@@ -61,6 +61,8 @@ class Version(models.Model):
     source_commit = models.CharField(max_length=64, blank=True)
     source_directory = models.TextField(blank=True)
     source_verified = models.BooleanField(default=False)
+    # A `wire.Provenance`, where a trusted CI job published it.
+    provenance = models.JSONField(null=True, blank=True)
 
     # A deck's .tar.gz. Kept, since packing it again one day might give another checksum.
     snapshot = models.ForeignKey(
