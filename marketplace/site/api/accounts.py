@@ -27,6 +27,7 @@ from marketplace.site.api.base import (
     read_body,
 )
 from marketplace.site.common import links, rates
+from marketplace.site.common.access import open_to_strangers
 from marketplace.site.common.refusals import json_error
 
 DEVICE_CODES_PER_HOUR = 300  # for one address, which may be a whole office
@@ -61,6 +62,7 @@ def _takes(shape: type[BaseModel]) -> dict[str, Any]:
 @router.post(
     "/auth/device", response={200: DeviceCodes, 429: LoginRefused}, openapi_extra=_takes(DeviceBody)
 )
+@open_to_strangers
 def start_login(request: HttpRequest) -> DeviceCodes:
     """Get a code for the user to approve in a browser. `name` labels the login."""
     rates.spend("device-code", rates.client_address(request), DEVICE_CODES_PER_HOUR, rates.HOUR)
@@ -82,6 +84,7 @@ def start_login(request: HttpRequest) -> DeviceCodes:
     response={200: LoginGranted, 202: LoginPending, frozenset({400, 403, 410, 429}): LoginRefused},
     openapi_extra=_takes(PollBody),
 )
+@open_to_strangers
 def poll_login(request: HttpRequest) -> HttpResponse:
     """202 while the code waits; 403 if it was denied; 410 once expired; 429 if asked too often."""
     outcome = devices.poll(_read(request, PollBody).deviceCode)
@@ -101,6 +104,7 @@ def poll_login(request: HttpRequest) -> HttpResponse:
     response={200: LoginGranted, 401: LoginRefused},
     openapi_extra=_takes(RefreshBody),
 )
+@open_to_strangers
 def refresh_login(request: HttpRequest) -> HttpResponse:
     """Exchange a refresh token, once, for a new token and a new refresh token."""
     login = logins.renew_login(_read(request, RefreshBody).refreshToken)

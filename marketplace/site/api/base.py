@@ -12,6 +12,7 @@ from marketplace.core.base import limits
 from marketplace.core.base.text import one_line, shortened
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.accounts.tokens import actor_for
+from marketplace.site.common import audit
 from marketplace.site.common.http import body_size
 from marketplace.site.common.refusals import BadInput, TooLarge
 
@@ -32,9 +33,11 @@ class Bearer(HttpBearer):
 
     def authenticate(self, request: HttpRequest, token: str) -> Actor | None:
         actor = actor_for(token.strip())
-        is_allowed = self.allow_read_only or request.method in ("GET", "HEAD")
-        if actor and actor.token and actor.token.read_only and not is_allowed:
-            raise PermissionDenied("This token is read-only. Use one that can publish.")
+        if actor and (held := actor.token):
+            if held.read_only and not (self.allow_read_only or request.method in ("GET", "HEAD")):
+                raise PermissionDenied("This token is read-only. Use one that can publish.")
+            how = audit.How.LOGIN if held.is_login else audit.How.TOKEN
+            audit.note_credential(how, f"{held.name} (#{held.pk})")
         return actor
 
 

@@ -17,6 +17,7 @@ from django.views.generic import RedirectView
 from marketplace.core.base.text import escape_controls
 from marketplace.site.accounts import github, sign_ups
 from marketplace.site.common import rates
+from marketplace.site.common.access import open_to_strangers
 from marketplace.site.common.http import View
 
 # For each client IP address, which a whole office may share.
@@ -83,19 +84,11 @@ def _sign_up(view: View) -> View:
 sign_in = _limited(account.login, "sign-in", SIGN_INS_PER_HOUR)
 _github_callback = _limited(github.callback, "sign-in", SIGN_INS_PER_HOUR, "GET")
 
-urlpatterns: list[URLPattern] = [
-    path("", RedirectView.as_view(pattern_name="dashboard"), name="accounts"),
+_for_anyone = [
     path("login/", sign_in, name="account_login"),
     path("logout/", account.logout, name="account_logout"),
     path("signup/", _sign_up(SignUpView.as_view()), name="account_signup"),
     path("inactive/", account.account_inactive, name="account_inactive"),
-    path("reauthenticate/", _change(account.reauthenticate), name="account_reauthenticate"),
-    path(
-        "reauthenticate/github/", _github(reauthenticate_with_github), name="reauthenticate_github"
-    ),
-    path("password/change/", _change(account.password_change), name="account_change_password"),
-    path("password/set/", _change(account.password_set), name="account_set_password"),
-    path("email/", _mail(account.email), name="account_email"),
     path(
         "confirm-email/",
         _mail(account.email_verification_sent),
@@ -122,7 +115,6 @@ urlpatterns: list[URLPattern] = [
         _mail(account.password_reset_from_key),
         name="account_reset_password_from_key",
     ),
-    path("github/", _github(social.connections), name="socialaccount_connections"),
     path("github/login/", _github(github.login), name="github_login"),
     path("github/login/callback/", _github(_github_callback), name="github_callback"),
     path("github/signup/", _github(_sign_up(social.signup)), name="socialaccount_signup"),
@@ -130,4 +122,19 @@ urlpatterns: list[URLPattern] = [
         "github/cancelled/", _github(social.login_cancelled), name="socialaccount_login_cancelled"
     ),
     path("github/error/", _github(social.login_error), name="socialaccount_login_error"),
+]
+for _route in _for_anyone:
+    _route.callback = open_to_strangers(_route.callback)
+
+urlpatterns: list[URLPattern] = [
+    *_for_anyone,
+    path("", RedirectView.as_view(pattern_name="dashboard"), name="accounts"),
+    path("reauthenticate/", _change(account.reauthenticate), name="account_reauthenticate"),
+    path(
+        "reauthenticate/github/", _github(reauthenticate_with_github), name="reauthenticate_github"
+    ),
+    path("password/change/", _change(account.password_change), name="account_change_password"),
+    path("password/set/", _change(account.password_set), name="account_set_password"),
+    path("email/", _mail(account.email), name="account_email"),
+    path("github/", _github(social.connections), name="socialaccount_connections"),
 ]
