@@ -32,8 +32,7 @@ def find_by_handle(handle: str, viewer: Viewer = PUBLIC) -> Package:
     package = next(iter(Package.objects.raw(_PACKAGE, [handle])), None)
     if package is None:
         raise Http404(f"There is no package {handle}.")
-    # A package has no latest version only when each of its versions is blocked.
-    if not may_see(viewer, package) or package.latest_id is None:
+    if not may_see(viewer, package) or _latest_id(package, viewer) is None:
         raise Gone(status_of(package).warnings[0])
     return package
 
@@ -49,7 +48,7 @@ def version_of(
 ) -> Version:
     """That version, or the latest. Large columns load when first used, unless `also` names them."""
     if number is None:
-        version = _version_where(package, "id", package.latest_id, also)
+        version = _version_where(package, "id", _latest_id(package, viewer), also)
     elif versions.is_version(number):
         version = _version_where(package, "precedence", versions.precedence(number), also)
     else:
@@ -60,6 +59,13 @@ def version_of(
     if not may_see(viewer, package, version):
         raise Gone(status_of(version).warnings[0])
     return version
+
+
+def _latest_id(package: Package, viewer: Viewer) -> int | None:
+    """A package has no latest version when each is blocked. A moderator then gets the highest."""
+    if package.latest_id:
+        return package.latest_id
+    return package.versions.visible_to(viewer).newest_first().values_list("pk", flat=True).first()
 
 
 def _version_where(

@@ -63,6 +63,12 @@ class AuditRecord(models.Model):
     def __str__(self) -> str:
         return f"{self.action} {self.subject}"
 
+    @property
+    def who(self) -> str:
+        """No name can be mistaken for these words, since a name has no space."""
+        nobody = {How.COMMAND.value: "the operator", How.CI.value: "a CI job"}
+        return self.username or nobody.get(self.how, "no account")
+
 
 @dataclass
 class _Origin:

@@ -51,10 +51,14 @@ def claim(repository: Repository, package: Package, user: User | None) -> None:
         audit.record(user, "claim-listing", current, package=package)
 
 
-def set_blocked(repository: Repository, blocked: bool, user: User | None, reason: str = "") -> None:
+def set_blocked(repository: Repository, blocked: bool, user: User | None, reason: str = "") -> bool:
+    """False if it was so already."""
     with changing(repository) as current:
+        if current.blocked == blocked:
+            return False
         current.blocked = blocked
         audit.record(user, "block" if blocked else "unblock", current, reason)
+    return True
 
 
 @contextmanager

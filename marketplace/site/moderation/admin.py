@@ -2,17 +2,20 @@
 
 from typing import TYPE_CHECKING, Any
 
-from django.contrib import admin
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.db.models import Model, Prefetch, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.accounts.roles import is_moderator
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS
+from marketplace.site.catalog.status import status_of
 from marketplace.site.common.audit import AuditRecord
 from marketplace.site.moderation import actions
+from marketplace.site.moderation.actions import Blockable
 from marketplace.site.moderation.models import Report
 
 if TYPE_CHECKING:
@@ -45,7 +48,7 @@ class ReadOnlyAdmin(ModelAdmin):
 
 @admin.register(Report)
 class ReportAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "status", "page", "reason", "details", "reporter"]
+    list_display = ["created_at", "status", "page", "blocked", "reason", "details", "reporter"]
     list_filter = ["status", "reason"]
     list_select_related = ["version__package", "reporter"]
     ordering = ["-pk"]
@@ -55,49 +58,104 @@ class ReportAdmin(ReadOnlyAdmin):
         return Report.objects.defer(*(f"version__{field}" for field in LARGE_VERSION_FIELDS))
 
     def page(self, report: Report) -> str:
-        return format_html('<a href="{}">{}</a>', report.version.get_absolute_url(), report.version)
+        return _link_to(report.version)
+
+    @admin.display(boolean=True)
+    def blocked(self, report: Report) -> bool:
+        return status_of(report.version).blocked
 
     @admin.action(description="Block the reported version")
     def block_version(self, request: HttpRequest, reports: QuerySet[Report]) -> None:
         for report in reports:
-            actions.close_report(Actor.of(request).user, report, report.version)
+            changed = actions.uphold_report(Actor.of(request).user, report, report.version)
+            confirm_block(request, report.version, changed)
 
     @admin.action(description="Block the whole package")
     def block_package(self, request: HttpRequest, reports: QuerySet[Report]) -> None:
         for report in reports:
-            actions.close_report(Actor.of(request).user, report, report.version.package)
+            changed = actions.uphold_report(Actor.of(request).user, report, report.version.package)
+            confirm_block(request, report.version.package, changed)
 
-    @admin.action(description="Dismiss")
+    @admin.action(description="Dismiss, and lift its block")
     def dismiss(self, request: HttpRequest, reports: QuerySet[Report]) -> None:
         for report in reports:
-            actions.close_report(Actor.of(request).user, report, None)
+            lifted = actions.dismiss_report(Actor.of(request).user, report)
+            messages.success(request, f"The report of {report.version} is dismissed.")
+            for subject in lifted:
+                confirm_unblock(request, subject, True)
+        for version in Version.objects.brief().filter(pk__in={it.version_id for it in reports}):
+            if status_of(version).blocked:
+                messages.warning(
+                    request,
+                    f"{version} stays blocked, for another report or by a moderator's own "
+                    "decision. Unblock it under Packages.",
+                )
 
 
 class BlockableAdmin(ReadOnlyAdmin):
     actions = ["block", "unblock"]
 
+    def page(self, subject: Blockable) -> str:
+        return _link_to(subject)
+
     @admin.action(description="Block")
     def block(self, request: HttpRequest, subjects: QuerySet[Any]) -> None:
         for subject in subjects:
-            actions.set_blocked(Actor.of(request).user, subject, True)
+            changed = actions.set_blocked(Actor.of(request).user, subject, True)
+            confirm_block(request, subject, changed)
 
     @admin.action(description="Unblock")
     def unblock(self, request: HttpRequest, subjects: QuerySet[Any]) -> None:
         for subject in subjects:
-            actions.set_blocked(Actor.of(request).user, subject, False)
+            lifted = actions.unblock(Actor.of(request).user, subject)
+            for each in lifted:
+                confirm_unblock(request, each, True)
+            if remaining := _remaining_block(subject):
+                messages.warning(request, remaining)
+            elif not lifted:
+                confirm_unblock(request, subject, False)
+
+
+class BlockFilter(admin.SimpleListFilter):
+    title = parameter_name = "blocked"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "Whole or in part"), ("no", "No")]
+
+    def queryset(self, request: HttpRequest, packages: QuerySet[Package]) -> QuerySet[Package]:
+        blocked = Q(blocked=True) | Q(pk__in=Version.objects.filter(blocked=True).values("package"))
+        return packages.filter({"yes": blocked, "no": ~blocked}.get(self.value() or "", Q()))
 
 
 @admin.register(Package)
 class PackageAdmin(BlockableAdmin):
-    list_display = ("handle", "kind", "updated_at", "installs", "unlisted", "blocked")
+    list_display = (
+        "page",
+        "kind",
+        "updated_at",
+        "installs",
+        "unlisted",
+        "blocked",
+        "in_part",
+    )
+    list_display_links = None
     fields = list_display
-    list_filter = ["blocked", "unlisted", "kind"]
+    list_filter = [BlockFilter, "unlisted", "kind"]
     search_fields = ["handle"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Package]:
+        blocked = Version.objects.filter(blocked=True).brief().newest_first()
+        return Package.objects.prefetch_related(Prefetch("versions", blocked, "blocked_versions"))
+
+    @admin.display(description="Blocked versions")
+    def in_part(self, package: Any) -> str:
+        return _numbers(package.blocked_versions)
 
 
 @admin.register(Version)
 class VersionAdmin(BlockableAdmin):
-    list_display = ("package", "number", "created_at", "publisher", "yanked", "blocked")
+    list_display = ("page", "created_at", "publisher", "yanked", "blocked")
+    list_display_links = None
     fields = list_display
     list_filter = ["blocked", "yanked"]
     list_select_related = ["package", "publisher"]
@@ -109,6 +167,42 @@ class VersionAdmin(BlockableAdmin):
 
 @admin.register(AuditRecord)
 class AuditRecordAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "user", "action", "subject", "detail"]
-    list_select_related = ["user"]
-    search_fields = ["subject"]
+    """Only a link: the log has one page, which shows each reader their own part."""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[AuditRecord]:
+        return AuditRecord.objects.none()
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("audit_log")
+
+
+def confirm_block(request: HttpRequest, subject: Model, changed: bool) -> None:
+    if changed:
+        messages.success(request, f"{subject} is blocked. Only moderators can read it now.")
+    else:
+        messages.success(request, f"{subject} was blocked already.")
+
+
+def confirm_unblock(request: HttpRequest, subject: Model, changed: bool) -> None:
+    messages.success(request, f"{subject} {'is unblocked' if changed else 'was not blocked'}.")
+
+
+def _remaining_block(subject: Blockable) -> str:
+    """What still keeps it from visitors after an unblock, if anything."""
+    if isinstance(subject, Version):
+        if subject.package.blocked:
+            return f"{subject} stays hidden until {subject.package} is unblocked, under Packages."
+    elif versions := actions.blocked_versions(subject):
+        return (
+            f"These versions of {subject} were blocked by themselves, and stay so: "
+            f"{_numbers(versions)}. Choose Unblock again to restore them too."
+        )
+    return ""
+
+
+def _numbers(versions: list[Version]) -> str:
+    return ", ".join(version.number for version in versions)
+
+
+def _link_to(subject: Blockable) -> str:
+    return format_html('<a href="{}">{}</a>', subject.get_absolute_url(), subject)

@@ -26,6 +26,9 @@ class Report(models.Model):
     reason = models.CharField(max_length=16, choices=Reason)
     details = models.TextField(max_length=DETAILS_CHARACTERS)
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN, db_index=True)
+    # The blocks that rest on this report. Dismissing the last report under a block lifts it.
+    blocks_version = models.BooleanField(default=False, editable=False)
+    blocks_package = models.BooleanField(default=False, editable=False)
 
     class Meta:
         permissions = [("approve_version", "Can approve a version")]  # see accounts/roles.py

@@ -1,16 +1,14 @@
 """Admin pages that show how indexing goes."""
 
-from typing import cast
-
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from marketplace.site.accounts.models import User
+from marketplace.site.accounts.rights import Actor
 from marketplace.site.indexing.actions import set_blocked
 from marketplace.site.indexing.models import Crawl, Repository, Scheduled
-from marketplace.site.moderation.admin import ReadOnlyAdmin
+from marketplace.site.moderation.admin import ReadOnlyAdmin, confirm_block, confirm_unblock
 
 _PROGRESS = ("checked_at", "due_at", "failure_code", "failure")
 
@@ -18,7 +16,8 @@ _PROGRESS = ("checked_at", "due_at", "failure_code", "failure")
 class ScheduledAdmin(ReadOnlyAdmin):
     @admin.action(description="Look again now", permissions=["view"])
     def look_again(self, request: HttpRequest, chosen: QuerySet[Scheduled]) -> None:
-        chosen.update(due_at=timezone.now())
+        count = chosen.update(due_at=timezone.now())
+        self.message_user(request, f"The workers will look again soon, at {count:,} in all.")
 
 
 @admin.register(Repository)
@@ -36,12 +35,14 @@ class RepositoryAdmin(ScheduledAdmin):
     @admin.action(description="Block", permissions=["view"])
     def block(self, request: HttpRequest, chosen: QuerySet[Repository]) -> None:
         for repository in chosen:
-            set_blocked(repository, True, cast(User, request.user))
+            changed = set_blocked(repository, True, Actor.of(request).user)
+            confirm_block(request, repository, changed)
 
     @admin.action(description="Unblock", permissions=["view"])
     def unblock(self, request: HttpRequest, chosen: QuerySet[Repository]) -> None:
         for repository in chosen:
-            set_blocked(repository, False, cast(User, request.user))
+            changed = set_blocked(repository, False, Actor.of(request).user)
+            confirm_unblock(request, repository, changed)
 
 
 @admin.register(Crawl)
@@ -51,4 +52,5 @@ class CrawlAdmin(ScheduledAdmin):
 
     @admin.action(description="Stop looking", permissions=["view"])
     def stop(self, request: HttpRequest, chosen: QuerySet[Crawl]) -> None:
-        chosen.update(due_at=None)
+        count = chosen.update(due_at=None)
+        self.message_user(request, f"Stopped {count:,}.")

@@ -1,5 +1,5 @@
 import pytest
-from django.contrib.auth.models import Permission
+from django.core.management import call_command
 from django.test import Client
 
 from marketplace.core.base import limits
@@ -8,6 +8,8 @@ from marketplace.site.moderation.models import Report
 
 PAGE = "/w/acme/demo"
 QUEUE = "/admin/moderation/report/"
+PACKAGES = "/admin/catalog/package/"
+VERSIONS = "/admin/catalog/version/"
 REPORT = {"reason": "harmful", "details": "It uploads ~/.ssh"}
 OF_THE_VERSION = [
     f"{PAGE}/2.0.0",
@@ -29,9 +31,7 @@ LISTS = ["/", "/browse", "/u/acme", "/api/v1/search", "/feed.atom", "/sitemap.xm
 @pytest.fixture
 def desk(new_user):
     moderator = new_user("moderator")
-    moderator.is_staff = True
-    moderator.save()
-    moderator.user_permissions.add(Permission.objects.get(codename="change_report"))
+    call_command("appoint", "moderator", "moderator")
     desk = Client()
     desk.force_login(moderator)
     return desk
@@ -52,7 +52,10 @@ def statuses(client, paths):
 
 
 def act(desk, path, action, row):
-    assert desk.post(path, {"action": action, "_selected_action": row.pk}).status_code == 302
+    """Returns what the moderator is told."""
+    page = desk.post(path, {"action": action, "_selected_action": row.pk}, follow=True)
+    assert page.redirect_chain
+    return " ".join(map(str, page.context["messages"]))
 
 
 def test_a_blocked_package_is_gone_from_every_surface(report, desk, client):
@@ -62,7 +65,11 @@ def test_a_blocked_package_is_gone_from_every_surface(report, desk, client):
     assert statuses(client, OF_THE_VERSION + OF_THE_PACKAGE) == {410}
     assert not any("acme/demo" in client.get(path).text for path in LISTS)
     assert Report.objects.get().status == "upheld"
-    assert [record.action for record in AuditRecord.objects.all()] == ["block", "report"]
+    assert [it.action for it in AuditRecord.objects.all()[:3]] == [
+        "block",
+        "uphold report",
+        "report",
+    ]
 
     act(desk, "/admin/catalog/package/", "unblock", report.version.package)
     assert statuses(client, OF_THE_VERSION + OF_THE_PACKAGE) == {200}
@@ -82,15 +89,70 @@ def test_a_dismissed_report_blocks_nothing(report, desk, client):
     assert statuses(client, OF_THE_VERSION) == {200}
 
 
+# Each step is a page, an action, its row, some of what the moderator is told, and whether visitors
+# then get 1.0.0 and 2.0.0. Both reports are of 2.0.0.
+STORIES = {
+    "unblocking a package restores its blocked version": [
+        (QUEUE, "block_version", "first", "acme/demo@2.0.0 is blocked.", (200, 410)),
+        (PACKAGES, "unblock", "package", "acme/demo@2.0.0 is unblocked.", (200, 200)),
+        (PACKAGES, "unblock", "package", "acme/demo was not blocked.", (200, 200)),
+    ],
+    "a blocked version does not return with its package": [
+        (VERSIONS, "block", "version", "is blocked.", (200, 410)),
+        (PACKAGES, "block", "package", "acme/demo is blocked.", (410, 410)),
+        (PACKAGES, "unblock", "package", "stay so: 2.0.0.", (200, 410)),
+        (PACKAGES, "unblock", "package", "acme/demo@2.0.0 is unblocked.", (200, 200)),
+    ],
+    "a version of a blocked package stays hidden": [
+        (PACKAGES, "block", "package", "is blocked.", (410, 410)),
+        (PACKAGES, "block", "package", "was blocked already.", (410, 410)),
+        (VERSIONS, "unblock", "version", "until acme/demo is unblocked", (410, 410)),
+    ],
+    "dismissing lifts all that the report blocked": [
+        (QUEUE, "block_version", "first", "is blocked.", (200, 410)),
+        (QUEUE, "block_package", "first", "is blocked.", (410, 410)),
+        (QUEUE, "dismiss", "first", "is dismissed. acme/demo is unblocked.", (200, 200)),
+    ],
+    "a block lasts until its last report is dismissed": [
+        (QUEUE, "block_package", "first", "is blocked.", (410, 410)),
+        (QUEUE, "block_package", "second", "was blocked already.", (410, 410)),
+        (QUEUE, "dismiss", "first", "stays blocked", (410, 410)),
+        (QUEUE, "dismiss", "second", "is unblocked.", (200, 200)),
+    ],
+    "dismissing leaves a block made without the report": [
+        (QUEUE, "block_version", "first", "is blocked.", (200, 410)),
+        (VERSIONS, "unblock", "version", "is unblocked.", (200, 200)),
+        (VERSIONS, "block", "version", "is blocked.", (200, 410)),
+        (QUEUE, "block_version", "second", "was blocked already.", (200, 410)),
+        (QUEUE, "dismiss", "first", "stays blocked", (200, 410)),
+        (QUEUE, "dismiss", "second", "stays blocked", (200, 410)),
+    ],
+}
+
+
+@pytest.mark.parametrize("story", STORIES)
+def test_each_action_does_what_it_says(story, publish, desk, client):
+    publish()
+    version = publish(version="2.0.0")
+    for _ in range(2):
+        client.post(f"{PAGE}/2.0.0/report", REPORT)
+    first, second = Report.objects.order_by("pk")
+    rows = {"first": first, "second": second, "version": version, "package": version.package}
+    for page, action, row, told, expected in STORIES[story]:
+        assert told in act(desk, page, action, rows[row])
+        paths = [f"{PAGE}/{number}/raw/workflow.json" for number in ("1.0.0", "2.0.0")]
+        assert tuple(client.get(path).status_code for path in paths) == expected
+
+
 def test_every_page_of_the_desk_opens(report, desk):
     rows = {
         "moderation/report": report,
-        "moderation/auditrecord": AuditRecord.objects.get(),
         "catalog/package": report.version.package,
         "catalog/version": report.version,
     }
     for model, row in rows.items():
         assert statuses(desk, [f"/admin/{model}/", f"/admin/{model}/{row.pk}/change/"]) == {200}
+    assert desk.get("/admin/moderation/auditrecord/").url == "/dashboard/audit"
 
 
 def test_staff_who_do_not_moderate_cannot_block(report, stranger, client):

@@ -131,7 +131,7 @@ def code_context(workflow: Workflow, path: str, file: File) -> dict[str, Any]:
 def raw_file(
     request: HttpRequest, kind: str, author: str, slug: str, number: str, path: str
 ) -> HttpResponseBase:
-    stored = find_file(find_version(kind, author, slug, number), path)
+    stored = find_file(find_version(kind, author, slug, number, request.user), path)
 
     def respond() -> HttpResponse:
         file = stored.load()

@@ -12,6 +12,8 @@ SHOWN = 4
 
 def similar_packages(package: Package | Repository) -> list[tuple[Row, str]]:
     """Each with its link. Call it inside `caching.suggesting()`."""
+    if isinstance(package, Package) and not package.latest_id:
+        return []  # each of its versions is blocked, and a moderator is looking
     # With the package itself, so that a page makes the same queries whatever the catalogue holds.
     own = -package.pk if isinstance(package, Repository) else package.pk
     read = rows([own, *similar(package, 2 * SHOWN)])
