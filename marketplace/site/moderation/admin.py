@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin, messages
-from django.db.models import Model, Prefetch, Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
@@ -143,13 +143,9 @@ class PackageAdmin(BlockableAdmin):
     list_filter = [BlockFilter, "unlisted", "kind"]
     search_fields = ["handle"]
 
-    def get_queryset(self, request: HttpRequest) -> QuerySet[Package]:
-        blocked = Version.objects.filter(blocked=True).brief().newest_first()
-        return Package.objects.prefetch_related(Prefetch("versions", blocked, "blocked_versions"))
-
     @admin.display(description="Blocked versions")
-    def in_part(self, package: Any) -> str:
-        return _numbers(package.blocked_versions)
+    def in_part(self, package: Package) -> str:
+        return _numbers(actions.blocked_versions(package))
 
 
 @admin.register(Version)
