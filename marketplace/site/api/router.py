@@ -24,8 +24,9 @@ api = Api(
     description="Search the catalogue, read its packages, and publish.",
     docs_url=None,  # that page would load its script from a third party
 )
-for part in (search, packages, releases, accounts):
-    api.add_router("", part.router)
+ROUTERS = [part.router for part in (search, packages, releases, accounts)]
+for router in ROUTERS:
+    api.add_router("", router)
 
 
 @api.exception_handler(Http404)
