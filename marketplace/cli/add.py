@@ -9,7 +9,7 @@ import typer
 from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, RegistryOption, YesOption, plural
 from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
-from marketplace.cli.summary import show_new_runs, show_summary
+from marketplace.cli.summary import show_approval, show_new_runs, show_summary
 from marketplace.cli.terminal import heading, line, note, paragraph, progress
 from marketplace.core.workflows.layout import FOLDER, is_folder_name
 from marketplace.install.workflows import advice, lockfile
@@ -102,6 +102,7 @@ def _show(addition: Addition, diff: bool) -> None:
     release = addition.release
     line((str(release), "bold"), (f"  from {release.registry}", "dim"))
     paragraph(release.manifest.get("description") or "")
+    show_approval(release.status)
     show_summary(release.summary)
     if addition.npm_packages:
         heading("npm packages to install")

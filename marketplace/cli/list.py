@@ -29,7 +29,7 @@ def list_workflows(
     as_json: JsonOption = False,
     registry: specs.LockedRegistryOption = None,
 ) -> None:
-    """Show which workflows are edited, outdated, deprecated, yanked or blocked."""
+    """Show which workflows are edited, outdated, approved, deprecated, yanked or blocked."""
     with open_project(Path.cwd(), note) as project:
         specs.note_locked_registries(registry, project.lock)
         statuses = {handle: _check(project, handle, offline) for handle in sorted(project.lock)}
@@ -46,9 +46,10 @@ def list_workflows(
 
 def _check(project: Project, handle: str, offline: bool) -> UpdateStatus:
     if not offline:
+        policy = project.policy  # a mistake in it stops the command
         try:
             with progress(f"Checking {handle}"):
-                return update_status(handle, project.lock[handle])
+                return update_status(handle, project.lock[handle], policy)
         except Failure as problem:
             note(str(problem))
     return UpdateStatus("unknown", Status(handle, project.lock[handle].version))
@@ -83,10 +84,11 @@ def _show(report: dict[str, Any], found: UpdateStatus) -> None:
     if latest not in (version, wanted, None):
         remarks.append((f"outdated: {latest} is outside {report['range']}", "yellow"))
     title = (f"{handle} {version}", "bold")
+    mark = [(label, "green") for label in status.labels if label not in status.states]
     where = f"in {report['folder']}/, " * (report["folder"] != FOLDER)
     followed = report["range"] or ("the default branch" if report["commit"] else "latest")
     source = (f"{where}follows {followed} on {report['registry']}", "dim")
-    columns([[title, *(remarks or [("up to date", "green")]), source]], indent=0)
+    columns([[title, *(remarks or [("up to date", "green")]), *mark, source]], indent=0)
     for warning in status.warnings:
         paragraph(warning, "yellow", indent=2)
     columns([((s, colour), path) for s, colour in _FILE_STATES.items() for path in report[s]])

@@ -59,7 +59,7 @@ def get_consent(question: str, risks: list[Risk], *, yes: bool, as_json: bool) -
     if risks and not can_ask:
         raise Failure(" ".join(["Nothing was changed.", *(risk.refusal for risk in risks)]))
     if as_json and not yes:
-        raise Failure("Nothing was changed. With --json, pass --yes or --dry-run.")
+        raise Failure("Nothing was changed. This output is for programs, so pass --yes or --dry-run.")
     for asked in [risk.question for risk in risks] or [question]:
         require_consent(asked, yes)
 
@@ -75,8 +75,9 @@ def json_report(as_json: bool, plan: Plan, **facts: Any) -> Iterator[dict[str, A
             print_json(report | {"files": [_step_json(step) for step in plan.steps]})
 
 
-def status_json(status: Status) -> dict[str, str | None]:
+def status_json(status: Status) -> dict[str, str | bool | None]:
     return {
+        "approved": status.approved,
         "yankReason": status.yank_reason,
         "deprecation": status.deprecation,
         "successor": status.successor,

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from marketplace.cli.terminal import Cell, columns, heading, line, paragraph
+from marketplace.core.base.status import Status
 from marketplace.core.workflows.comparison.changes import Change, widening_notice
 from marketplace.core.workflows.summary import (
     HEADINGS,
@@ -53,9 +54,15 @@ def show_summary(summary: Summary) -> None:
         columns(list(_trait_rows(summary.traits)))
 
 
+def show_approval(status: Status) -> None:
+    if status.approval:
+        paragraph(status.approval, "green" if status.approved else "yellow")
+
+
 def show_upgrade(upgrade: "Upgrade") -> None:
     release, old, changes = upgrade.release, upgrade.installed, upgrade.changes
     line((f"{release.handle} {old.version} → {release.version}", "bold"))
+    show_approval(release.status)
     show_new_runs(upgrade)
     if upgrade.base is None:
         line()

@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from marketplace.cli import plans, specs
-from marketplace.cli.output import JsonOption, YesOption
+from marketplace.cli.changes import update_markdown
+from marketplace.cli.output import JsonOption, YesOption, say
 from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
 from marketplace.cli.summary import show_upgrade
 from marketplace.cli.terminal import line, note, progress
@@ -27,6 +28,9 @@ WorkflowsArgument = Annotated[
         autocompletion=specs.complete_installed,
     ),
 ]
+MarkdownOption = Annotated[
+    bool, typer.Option("--markdown", help="Print what changed as the body of a pull request.")
+]
 
 
 @app.command()
@@ -37,9 +41,13 @@ def update(
     dry_run: DryRunOption = False,
     diff: DiffOption = False,
     as_json: JsonOption = False,
+    markdown: MarkdownOption = False,
     registry: specs.LockedRegistryOption = None,
 ) -> None:
     """Merge newer versions with your edits."""
+    if as_json and markdown:
+        raise typer.BadParameter("Choose one of --json and --markdown.")
+    is_for_program = as_json or markdown
     named = [specs.parse_workflow(text, "update") for text in workflows or ()]
     with open_project(Path.cwd(), note) as project:
         specs.note_locked_registries(registry, project.lock)
@@ -49,19 +57,21 @@ def update(
         risks = plans.new_commands(upgrades, accept_new)
         names = ", ".join(f"{up.release.handle} to {up.release.version}" for up in upgrades)
         with plans.json_report(as_json, plan, **_json(found, risks)) as report:
-            if upgrades and not as_json:
+            if upgrades and not is_for_program:
                 _show(upgrades, plan, diff)
                 plans.show_warnings(warnings)
                 line()
             if upgrades and not dry_run:
-                plans.get_consent(f"Update {names}?", risks, yes=yes, as_json=as_json)
+                plans.get_consent(f"Update {names}?", risks, yes=yes, as_json=is_for_program)
                 project.apply(plan)
                 report["applied"] = True
             elif not dry_run and project.is_changed_by(plan):
                 project.apply(plan)
                 report["applied"] = True
                 note("Added rules that keep private files out of git.")
-    if not as_json:
+    if markdown:
+        _show_markdown(found)
+    elif not as_json:
         if not upgrades:
             _show_nothing_new(project)
             plans.show_warnings(warnings)
@@ -81,6 +91,14 @@ def _show(upgrades: list[Upgrade], plan: Plan, diff: bool) -> None:
         for entry in upgrade.notes:
             plans.show_quoted(f"Release notes for {entry.version}", entry.text)
     plans.show_files(plan, diff)
+
+
+def _show_markdown(found: Update) -> None:
+    if found.upgrades:
+        say(update_markdown(found))
+        return
+    for text in ("Already up to date.", *(f"warning: {it}" for it in found.warnings)):
+        note(text)
 
 
 def _show_nothing_new(project: Project) -> None:

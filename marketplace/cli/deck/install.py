@@ -9,16 +9,20 @@ import typer
 from marketplace.cli.deck import reporting
 from marketplace.cli.deck.options import DevOption, EngineOption, OfflineOption, choose_engine
 from marketplace.cli.output import JsonOption, RegistryOption, print_json
+from marketplace.cli.summary import show_approval
 from marketplace.cli.terminal import columns, heading, line, note, progress
 from marketplace.core.base.findings import Failure
+from marketplace.core.base.status import Status
 from marketplace.core.base.text import quoted
 from marketplace.core.decks import names
 from marketplace.core.decks.resolver import Unresolvable
 from marketplace.install.decks import lockfile
 from marketplace.install.decks.apply import apply_install
+from marketplace.install.decks.listed import allowed_part
 from marketplace.install.decks.lockfile import Lock, reachable
 from marketplace.install.decks.project import Project, add_deck, open_project
 from marketplace.install.decks.resolve import Options, Planner
+from marketplace.install.policy import read_policy
 
 FrozenOption = Annotated[
     bool, typer.Option("--frozen", help="Fail rather than change the lockfile.")
@@ -38,7 +42,7 @@ def install(
     as_json: JsonOption = False,
 ) -> None:
     """Vendor the locked versions, choosing any that are not locked yet."""
-    options = Options(registry, choose_engine(engine), dev, frozen, offline, note)
+    options = _options(registry, engine, dev=dev, frozen=frozen, offline=offline)
 
     def choose(project: Project) -> Lock:
         manifest = project.manifest()
@@ -58,7 +62,7 @@ def update(
     as_json: JsonOption = False,
 ) -> None:
     """Move decks to the highest versions that the manifest allows."""
-    options = Options(registry, choose_engine(engine), dev, offline=offline, notify=note)
+    options = _options(registry, engine, dev=dev, offline=offline)
 
     def choose(project: Project) -> Lock:
         planner = Planner(project.manifest(), project.lock or {}, options)
@@ -79,7 +83,7 @@ def add_and_install(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    options = Options(registry_option, choose_engine(None), notify=note)
+    options = _options(registry_option, None)
     with open_project(Path.cwd(), note) as project, progress(f"Adding {name}"):
         mapped = {} if project.content is None else project.manifest().registries
         chosen = add_deck(project, name, constraint, page_registry, options)
@@ -94,11 +98,13 @@ def add_and_install(
     warnings = reporting.warn_about(pulled_in.values())
     warnings += reporting.warn_about_licences(outcome.before, outcome.after)
     if as_json:
-        added = {"handle": name, "version": chosen[name].version, "import": statement}
+        added: dict[str, object] = {"handle": name, "version": chosen[name].version, "import": statement}
+        added |= {"approved": chosen[name].approved}
         rest = {"constraint": manifest.decks[name], "capabilities": capabilities, "dryRun": dry_run}
         print_json(added | reporting.as_json(outcome, options.engine, warnings) | rest)
         return
     line((f"{'Would add' if dry_run else 'Added'} {chosen[name]}", "bold"))
+    show_approval(Status(name, chosen[name].version, approved=chosen[name].approved))
     reporting.show_changes(outcome)
     reporting.show_capabilities(capabilities)
     heading(f"In {project.file}")
@@ -110,6 +116,17 @@ def add_and_install(
         note("This was a dry run: nothing was changed.")
 
 
+def _options(
+    registry: str | None,
+    engine: str | None,
+    dev: bool = False,
+    frozen: bool = False,
+    offline: bool = False,
+) -> Options:
+    policy = read_policy(Path.cwd())
+    return Options(registry, choose_engine(engine), dev, frozen, offline, note, policy=policy)
+
+
 def _run(choose: Callable[[Project], Lock], options: Options, as_json: bool) -> None:
     with open_project(Path.cwd(), note) as project, progress("Installing decks"):
         try:
@@ -118,7 +135,7 @@ def _run(choose: Callable[[Project], Lock], options: Options, as_json: bool) -> 
             # A blocked version is not listed, so the resolver cannot name it as the cause.
             lock = project.lock or {}
             if not options.offline:
-                reporting.ask_registries(lock)
+                reporting.ask_registries(allowed_part(lock, options.policy))
             reporting.warn_about(lock.values())
             raise
         outcome = apply_install(project, chosen, options)

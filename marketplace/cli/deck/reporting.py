@@ -9,7 +9,7 @@ from marketplace.cli.output import plural
 from marketplace.cli.terminal import Cell, columns, heading, line, note
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.licences import licence_notice
-from marketplace.core.base.status import UNCHECKED
+from marketplace.core.base.status import UNCHECKED, Status
 from marketplace.core.decks import engines
 from marketplace.core.decks.engines import Engine
 from marketplace.core.decks.protocol import GIT
@@ -67,7 +67,7 @@ def as_json(outcome: Outcome, engine: Engine | None, warnings: list[str]) -> dic
 
 def show_changes(outcome: Outcome) -> None:
     rows: list[list[Cell]] = [
-        [(f"{_MARKS[change][0]} {name}", _MARKS[change][1]), _versions(old, new)]
+        [(f"{_MARKS[change][0]} {name}", _MARKS[change][1]), _versions(old, new), _approval(new)]
         for change, name, old, new in _changes(outcome)
     ]
     columns(rows)
@@ -109,6 +109,12 @@ def _changes(outcome: Outcome) -> Iterator[tuple[str, str, DeckVersion | None, D
             yield "updated", name, old, new
         elif name in outcome.written:
             yield "installed", name, None, new
+
+
+def _approval(record: DeckVersion | None) -> Cell:
+    """Known only of a version that was just chosen, since a lockfile does not record it."""
+    status = record and Status(record.name, record.version, approved=record.approved)
+    return ", ".join(status.labels if status else ()), "green"
 
 
 def _versions(old: DeckVersion | None, new: DeckVersion | None) -> str:

@@ -13,16 +13,20 @@ from marketplace.cli.deck.options import (
     choose_engine,
 )
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
+from marketplace.cli.summary import show_approval
 from marketplace.cli.terminal import Cell, columns, heading, line, note, paragraph, progress
 from marketplace.core.base.git.addresses import without_credentials
+from marketplace.core.base.status import Status
 from marketplace.core.decks import engines
 from marketplace.core.decks.editing import table_of
 from marketplace.core.decks.manifest import Manifest
 from marketplace.core.decks.protocol import GIT
 from marketplace.install.decks import lockfile
+from marketplace.install.decks.listed import allowed_part
 from marketplace.install.decks.lockfile import Lock, stale_reasons
 from marketplace.install.decks.project import open_project
 from marketplace.install.decks.resolve import Options, best_version, engine_problems
+from marketplace.install.policy import read_policy
 
 _SETTINGS = ("engines", "conflicts", "sources", "registries")
 
@@ -66,8 +70,9 @@ def check(
         note(f"{reporting.ENGINE_SKIPPED} Name one with --engine NAME@VERSION.")
     if stale:
         note(f"Run `sandmarket deck install`: {stale}.")
+    allowed = allowed_part(lock, read_policy(Path.cwd()))
     with progress("Asking the registries"):
-        warnings = [] if offline else reporting.ask_registries(lock)
+        warnings = [] if offline else reporting.ask_registries(allowed)
     warnings += reporting.warn_about(lock.values())
     blocked = sorted(str(record) for record in lock.values() if reporting.is_blocked(record))
     is_ok = not (problems or blocked)
@@ -94,13 +99,19 @@ def query(
     """Show the highest version of a deck that meets a constraint."""
     with open_project(Path.cwd(), note) as project:
         manifest = Manifest() if project.content is None else project.manifest()
-    record = best_version(deck, constraint or "*", manifest, Options(registry, offline=offline))
+    options = Options(registry, offline=offline, policy=read_policy(Path.cwd()))
+    record = best_version(deck, constraint or "*", manifest, options)
     warnings = reporting.warn_about([record])
     if as_json:
-        rest = {"conflicts": record.conflicts, "description": record.description}
+        rest = {
+            "approved": record.approved,
+            "conflicts": record.conflicts,
+            "description": record.description,
+        }
         print_json({"name": record.name, **lockfile.as_json(record), **rest, "warnings": warnings})
         return
     line((str(record), "bold"))
+    show_approval(Status(record.name, record.version, approved=record.approved))
     if record.description:
         paragraph(record.description)
     line()

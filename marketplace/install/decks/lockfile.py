@@ -48,6 +48,8 @@ class DeckVersion:
     # The lockfile has no place for these.
     conflicts: dict[str, str] = field(default_factory=dict, compare=False)
     yanked: bool = field(default=False, compare=False)
+    approved: bool = field(default=False, compare=False)
+    git_pin: str = field(default="", compare=False)  # URL#COMMIT, of a snapshot's original
     description: str = field(default="", compare=False)
     license: str = field(default="", compare=False)
 

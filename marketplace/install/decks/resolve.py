@@ -5,14 +5,14 @@ import shutil
 import subprocess
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import one_line, quoted
 from marketplace.core.base.tree import Notify
-from marketplace.core.base.versions import is_version
+from marketplace.core.base.versions import is_version, precedence
 from marketplace.core.decks import engines, names
 from marketplace.core.decks.constraints import satisfies
 from marketplace.core.decks.editing import require_valid
@@ -20,9 +20,12 @@ from marketplace.core.decks.engines import Engine
 from marketplace.core.decks.manifest import Manifest
 from marketplace.core.decks.resolver import Candidate, Unresolvable, resolve
 from marketplace.install.decks import lockfile
+from marketplace.install.decks.listed import lock_breaches
 from marketplace.install.decks.lockfile import DeckVersion, Lock
 from marketplace.install.decks.registry import Index
 from marketplace.install.decks.scopes import registry_for, same_registry
+from marketplace.install.policy import NAME as POLICY
+from marketplace.install.policy import Policy, passed_over, require
 
 _SECONDS = 10
 
@@ -36,6 +39,7 @@ class Options:
     offline: bool = False
     notify: Notify = lambda message: None
     subject: str = "your project"  # what messages call the root
+    policy: Policy = field(default_factory=Policy)
 
 
 class Planner:
@@ -51,6 +55,7 @@ class Planner:
         self.manifest, self.lock, self.options = manifest, lock, options
         # A deck is here twice if it is a dev deck too.
         self.needs = lockfile.needs_of(manifest, lock, options.dev)
+        self._unapproved: dict[str, list[str]] = {}  # the versions that the policy left out
         self.registry_of = registry_of or (
             lambda name: registry_for(name, manifest.registries, options.registry)
         )
@@ -68,16 +73,16 @@ class Planner:
             )
         if reason is None:
             self._require_engine(used)
-            return used
+            return self._allowed(used)
         if self.lock and explain:
             self.options.notify(f"Choosing versions again: {reason}.")
-        return self._choose(released=())
+        return self._allowed(self._choose(released=()))
 
     def update(self, released: Collection[str]) -> Lock:
         self._require_engine({})
         used = lockfile.reachable(self.lock, dict(self.needs))
         self._require_same_registries({n: r for n, r in used.items() if n not in released})
-        return self._choose(released)
+        return self._allowed(self._choose(released))
 
     def has_moved(self, record: DeckVersion) -> bool:
         """Whether its scope now resolves at another registry than the one it was locked from."""
@@ -93,6 +98,12 @@ class Planner:
             if lockfile.has_source(record, self.manifest.sources) and not self.has_moved(record)
         }
 
+    def _allowed(self, lock: Lock) -> Lock:
+        policy, offline = self.options.policy, self.options.offline
+        if policy.restricts_sources:
+            require(lock_breaches(lock, policy, self.registry_of, offline), "these decks")
+        return lock
+
     def _choose(self, released: Collection[str]) -> Lock:
         """Moves as few locked versions as possible, apart from those that are `released`."""
         kept = {name: record for name, record in self._locked.items() if name not in released}
@@ -106,12 +117,18 @@ class Planner:
             try:
                 return self._resolve(index, kept, set())
             except Unresolvable as failure:
+                if left_out := self._unapproved.get(failure.deck):
+                    newest = ", ".join(sorted(left_out, key=precedence, reverse=True)[:5])
+                    reason = f"{POLICY} has approved-only, and these are not approved: {newest}."
+                    raise Failure(f"{failure}\n{reason}") from None
                 if failure.kind == "missing" and not names.name_problem(failure.deck):
                     raise Failure(f"{failure}\n{index.where_searched(failure.deck)}") from None
                 raise
 
     def _resolve(self, index: Index, kept: Lock, held: set[str]) -> Lock:
         def provide(decks: Sequence[str]) -> dict[str, list[Candidate]]:
+            for name in decks:
+                _require_source(name, self.manifest, self.registry_of, self.options.policy)
             return {
                 name: self._candidates(name, records, kept.get(name), name in held)
                 for name, records in index.versions(decks).items()
@@ -125,12 +142,30 @@ class Planner:
             root_label=self.options.subject,
             preferred={name: record.version for name, record in kept.items()},
         )
-        return {name: self._trusted(candidate.record) for name, candidate in chosen.items()}
+        lock = {name: self._trusted(candidate.record) for name, candidate in chosen.items()}
+        for name in sorted(lock.keys() - held):
+            self._tell_of_newer(name, lock)
+        return lock
+
+    def _tell_of_newer(self, name: str, lock: Lock) -> None:
+        """Of the highest version that only the want of approval kept out."""
+        if unapproved := self._unapproved.get(name):
+            needs = [*self.needs, *(it for record in lock.values() for it in record.requires.items())]
+            constraints = [text or "*" for needed, text in needs if needed == name]
+            fitting = (it for it in unapproved if all(satisfies(it, text) for text in constraints))
+            best = max([lock[name].version, *fitting], key=precedence)
+            if best != lock[name].version:
+                self.options.notify(passed_over(name, best))
 
     def _candidates(
         self, name: str, published: list[DeckVersion], kept: DeckVersion | None, held: bool
     ) -> list[Candidate]:
         records = {record.version: record for record in published}
+        if self.options.policy.approved_only:
+            offered = (it for it in published if is_version(it.version) and not it.yanked)
+            self._unapproved[name] = [it.version for it in offered if not it.approved]
+            records = {number: record for number, record in records.items() if record.approved}
+            kept = kept if kept and kept.version in records else None
         if kept:
             # The lockfile's pin is kept, whatever is published under that version now.
             conflicts = records.get(kept.version, kept).conflicts
@@ -175,6 +210,13 @@ class Planner:
             raise Failure("\n".join([f"The engine is {engine}, but:", *listed, *advice]))
 
 
+def _require_source(
+    name: str, manifest: Manifest, registry_of: Callable[[str], str], policy: Policy
+) -> None:
+    source = f"git+{manifest.sources[name]}" if name in manifest.sources else registry_of(name)
+    require(policy.source_breaches(name, source), name)
+
+
 def require_installable(record: DeckVersion) -> None:
     if problem := record.problem():
         raise Failure(f"{record} cannot be installed: it {problem}.")
@@ -185,6 +227,7 @@ def best_version(name: str, constraint: str, manifest: Manifest, options: Option
     require_valid("decks", name, constraint)
     name = names.fold(name)
     registry_of = partial(registry_for, mapping=manifest.registries, option=options.registry)
+    _require_source(name, manifest, registry_of, options.policy)
     with Index(manifest.sources, registry_of, options.offline) as index:
         records = index.versions([name])[name]
         if not records:

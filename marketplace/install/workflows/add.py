@@ -8,8 +8,9 @@ from marketplace.core.base.findings import Failure
 from marketplace.core.base.licences import licence_notice
 from marketplace.core.base.paths import collision_key, parents
 from marketplace.core.workflows.layout import FOLDER, is_folder_name
+from marketplace.install.policy import Policy, require
 from marketplace.install.workflows import advice, repositories
-from marketplace.install.workflows.copies import CannotMove, Copy, copy_in
+from marketplace.install.workflows.copies import CannotMove, Copy, copy_in, require_allowed
 from marketplace.install.workflows.gitignore import with_ignore_rules
 from marketplace.install.workflows.lockfile import Installed, Pins, clashes, require_installed
 from marketplace.install.workflows.plan import Plan, Step
@@ -51,12 +52,14 @@ def prepare_add(
 ) -> Addition:
     """`name` chooses the folder. Without it, files in the way move the workflow to its own."""
     release: Release
+    policy = project.policy
     if spec.git:
+        require(policy.source_breaches(spec.handle, spec.git.registry), spec.handle)
         release = found = repositories.fetch_release(spec.git)
         npm_range = found.spec.ref
     else:
         npm_range = None if spec.range == "latest" else spec.range
-        release = resolve(registry, spec.handle, npm_range)
+        release = resolve(registry, spec.handle, npm_range, policy)
     files = release.download(progress)
     old = project.lock.get(release.handle)
     folder = f"{FOLDER}/{name}" if name else old.folder if old else FOLDER
@@ -73,6 +76,7 @@ def prepare_add(
             copy = _moved_aside(project, copy)
         except CannotMove as refusal:
             unmovable = str(refusal)
+    require_allowed(copy, policy)
     upgrade = None
     if old:
         upgrade = Upgrade(old, fetch_base(old, release), release, npm_range, files, copy)
@@ -82,6 +86,7 @@ def prepare_add(
         f"{other} wants some of the same paths, so adding this removes it."
         for other in plan.displaced
     ]
+    warnings += release.passed_over(npm_range, policy)
     if old and old.registry != registry:
         warnings.append(f"The installed {release.handle} came from {old.registry}.")
     if notice := licence_notice(release.manifest.get("license") or ""):
@@ -93,17 +98,26 @@ def prepare_add(
 
 def install_warnings(project: Project) -> list[str]:
     """What the registries now say of the locked versions, and any secret that git tracks."""
-    found = [text for pair in project.lock.items() for text in status_warnings(*pair)]
+    policy = project.policy
+    found = [text for pair in project.lock.items() for text in status_warnings(*pair, policy)]
     return found + advice.tracked_secrets(project.root)
 
 
 def plan_install(project: Project, progress: Progress) -> Plan:
     """Restore what is missing, by the lockfile's own hashes."""
-    plan = Plan(project.lock)
+    plan, policy = Plan(project.lock), project.policy
+    for handle, installed in project.lock.items():
+        require(policy.source_breaches(handle, installed.registry), handle)
     for handle, installed in project.lock.items():
         missing = [path for path in installed.files if not project.exists(path)]
         files = download_installed(installed, missing, partial(_fetch, handle, installed, progress))
         plan.add([Step("create", path, project.read(path), files[path]) for path in files])
+    if policy != Policy():
+        # Imported here so that a project with no policy does not load the analyser.
+        from marketplace.install.workflows.check import restoring_breaches
+
+        restored = {step.path: step.after for step in plan.steps if step.after}
+        require(restoring_breaches(project, restored), "these workflows")
     return with_ignore_rules(project, plan)
 
 

@@ -9,6 +9,7 @@ from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import Failure
 from marketplace.core.workflows.comparison.changes import access_of
 from marketplace.core.workflows.layout import FOLDER, moved_path
+from marketplace.install.policy import Policy, require
 from marketplace.install.workflows.lockfile import Installed, Pin, Pins, pins_problem
 from marketplace.install.workflows.releases import Release
 
@@ -83,6 +84,15 @@ def copy_in(folder: str, release: Release, files: FileSet) -> Copy:
         release, manifest=manifest, analysis=analysis, files=pins, folder=folder, image=moved.image
     )
     return Copy(release, placed, moved.files)
+
+
+def require_allowed(copy: Copy, policy: Policy) -> None:
+    if policy.deny:
+        # Imported here so that a project that denies nothing does not load the analyser.
+        from marketplace.install.workflows.conduct import judge_code, settings_of
+
+        settings = settings_of(copy.published.manifest, copy.release.folder)
+        require(judge_code(policy, copy.files, settings), str(copy.release))
 
 
 def _rewrites(path: str, pin: Pin, file: File) -> Iterator[Rewrite]:

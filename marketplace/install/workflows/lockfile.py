@@ -117,6 +117,11 @@ def dumps(lock: Lock) -> File:
     return File(_FORMAT.write({"workflows": workflows}, version))
 
 
+def hashes(pins: Pins) -> dict[str, str]:
+    """What must agree between a lockfile and a registry: each path, and its hash."""
+    return {path: pin.sha256 for path, pin in pins.items()}
+
+
 def _entry(installed: Installed) -> dict[str, Any]:
     entry = to_builtins(structs.replace(installed, files=dict(sorted(installed.files.items()))))
     defaults: dict[str, object] = {"folder": FOLDER, "image": None, "manifest": {}}

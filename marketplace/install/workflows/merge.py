@@ -1,6 +1,5 @@
 """Merging two edits of a text, line by line, as git does."""
 
-import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 
@@ -33,13 +32,6 @@ def merge(base: File | None, ours: File, theirs: File, label: str) -> tuple[byte
     if ours.content.count(b"\r\n") * 2 > ours.content.count(b"\n"):
         text = text.replace(b"\n", b"\r\n")
     return BOM_UTF8 * ours.content.startswith(BOM_UTF8) + text, conflicts
-
-
-def has_markers(file: File) -> bool:
-    """Only those that `merge` writes, since a prompt about merging may show git's."""
-    label = rb"[\w-]++/[\w-]++ (?:\d++\.\S++|[0-9a-f]{7})"  # with a version or a commit
-    markers = rb"(?m)^(?:\xef\xbb\xbf)?(?:<{7} yours|>{7} %s)\r?$" % label
-    return re.search(markers, file.content) is not None
 
 
 def _three_way(base: Lines, ours: Lines, theirs: Lines) -> Iterator[_Region]:

@@ -3,19 +3,22 @@
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import Literal
 
+from marketplace.core.base.conflicts import has_markers
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.gitignore import is_gitignore
 from marketplace.core.base.tree import Link, Notify, Tree
 from marketplace.core.base.writing import TreeWriter, writing
 from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER, is_installable
+from marketplace.install.policy import NAME as POLICY
+from marketplace.install.policy import Policy, read_policy
 from marketplace.install.workflows import added_rules, lockfile
 from marketplace.install.workflows.lockfile import Lock, Pin
-from marketplace.install.workflows.merge import has_markers
 from marketplace.install.workflows.plan import Plan, Step
 
 BACKUPS = f"{OWN_FOLDER}/backups"
@@ -29,12 +32,10 @@ def find_root(start: Path) -> Path:
     def has(folder: Path, *names: str) -> bool:
         return any((folder / name).exists() for name in names)
 
-    nearest = (
-        up for up in (start, *start.parents) if has(up, FOLDER, lockfile.NAME, *_PROJECT_MARKERS)
-    )
-    root = next(nearest, start)
+    markers = (FOLDER, lockfile.NAME, *_PROJECT_MARKERS)
+    root = next((up for up in (start, *start.parents) if has(up, *markers)), start)
     # A stray lockfile, say in a home folder, does not make a project of all that lies below it.
-    is_project = has(root, lockfile.NAME, OWN_FOLDER) and has(root, *_PROJECT_MARKERS)
+    is_project = has(root, lockfile.NAME, POLICY, OWN_FOLDER) and has(root, *_PROJECT_MARKERS)
     return root if is_project or start.is_relative_to(root / FOLDER) else start
 
 
@@ -52,6 +53,12 @@ def open_project(start: Path, notify: Notify) -> Iterator["Project"]:
     root = find_root(start)
     if root != start:
         notify(f"Using the project in {root}")
+    with open_root(root, notify) as project:
+        yield project
+
+
+@contextmanager
+def open_root(root: Path, notify: Notify) -> Iterator["Project"]:
     with writing(root, f"{OWN_FOLDER}/pending", _may_write, notify) as writer:
         yield Project(writer)
 
@@ -62,6 +69,10 @@ class Project:
         self._writer = writer
         found = self.read(lockfile.NAME)
         self.lock = lockfile.loads(found) if found else {}
+
+    @cached_property
+    def policy(self) -> Policy:
+        return read_policy(self.root)
 
     def read(self, path: str) -> File | None:
         """The file, less any rules that the installer added to it."""

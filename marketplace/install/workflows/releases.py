@@ -10,12 +10,13 @@ from urllib.parse import quote
 from marketplace.core.base import changelog, limits, versions, wire
 from marketplace.core.base.files import File, FileSet, with_insertions
 from marketplace.core.base.findings import Failure
-from marketplace.core.base.status import Status
+from marketplace.core.base.status import Status, last_approved
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.layout import FOLDER, published_path
 from marketplace.core.workflows.ranges import satisfying
 from marketplace.core.workflows.summary import Json, Summary, summarise
 from marketplace.install.client.registry import Refused, Registry, in_parallel
+from marketplace.install.policy import Policy, passed_over, require
 from marketplace.install.workflows import schema
 from marketplace.install.workflows.lockfile import Installed, Pin, Pins, pins_problem
 
@@ -36,6 +37,7 @@ class Release:
     files: Pins
     status: Status
     changelog_file: Pins  # its CHANGELOG.md, if it has one, installed or not
+    approved: list[str] = field(default_factory=list)  # those of `versions`
     # In a relocated copy, the manifest, the analysis and the files have the paths of this folder.
     folder: str = FOLDER
     image: str | None = None
@@ -63,21 +65,41 @@ class Release:
             it for text in texts for it in changelog.entries_between(text, version, self.version)
         ]
 
-    def best(self, npm_range: str | None) -> str | None:
+    def best(self, npm_range: str | None, approved_only: bool = False) -> str | None:
         """The version of this workflow that a range gets today. Only a pin gets a yanked one."""
         if npm_range and versions.is_version(npm_range):
             return next((number for number in self.versions if _same(number, npm_range)), None)
         offered = [number for number in self.versions if number not in self.yanked]
+        if approved_only:
+            offered = [number for number in offered if number in self.approved]
         if npm_range:
             return max(satisfying(offered, npm_range), key=versions.precedence, default=None)
         return versions.latest(offered)
 
+    def passed_over(self, npm_range: str | None, policy: Policy) -> list[str]:
+        """Why this version was chosen over a newer one in the range, where the policy is why."""
+        best = self.best(npm_range)
+        if not policy.approved_only or not best or best in self.approved:
+            return []
+        is_newer = versions.precedence(best) > versions.precedence(self.version)
+        return [passed_over(self.handle, best)] if is_newer else []
 
-def resolve(registry: str, handle: str, npm_range: str | None) -> Release:
+
+def resolve(registry: str, handle: str, npm_range: str | None, policy: Policy) -> Release:
+    """The best version in the range that the policy's `registries` and `approved-only` allow."""
+    require(policy.source_breaches(handle, registry), handle)
+    release = _best_release(registry, handle, npm_range, policy.approved_only)
+    require(policy.approval_breaches(release.status), str(release))
+    return release
+
+
+def _best_release(
+    registry: str, handle: str, npm_range: str | None, approved_first: bool
+) -> Release:
     if npm_range and versions.is_version(npm_range):
         return fetch_release(registry, handle, npm_range)
     latest = fetch_release(registry, handle)
-    best = latest.best(npm_range)
+    best = latest.best(npm_range, approved_first) or latest.best(npm_range)
     if best is None:
         newest = sorted(latest.versions, key=versions.precedence, reverse=True)[:5]
         listed = ", ".join(n + " (yanked)" * (n in latest.yanked) for n in newest)
@@ -99,12 +121,14 @@ def fetch_release(registry: str, handle: str, version: str | None = None) -> Rel
     files = {file.path: Pin(file.sha256, file.size, file.executable) for file in info.files}
     if problem := _problem(info, handle, version, files):
         raise Failure(f"{distrusted}: {problem}.")
+    approved = [number for number in info.versions if number in info.approvedVersions]
     return Release(
         registry=registry,
         handle=handle,
         version=info.version,
         versions=info.versions,
         yanked=info.yanked,
+        approved=approved,
         manifest=info.manifest,
         analysis=info.analysis,
         files=files,
@@ -116,6 +140,8 @@ def fetch_release(registry: str, handle: str, version: str | None = None) -> Rel
             yank_reason=info.yankReason,
             deprecation=info.deprecation,
             successor=info.successor,
+            approved=info.approved,
+            last_approved=last_approved(approved, info.yanked),
         ),
     )
 

@@ -17,10 +17,17 @@ from marketplace.core.base.versions import is_version
 from marketplace.core.workflows.comparison.changes import Changes, ComparedVersion, compare
 from marketplace.core.workflows.comparison.fingerprints import Fingerprint, fingerprints
 from marketplace.install.client.registry import Refused
+from marketplace.install.policy import Policy, require
 from marketplace.install.workflows import advice, repositories
-from marketplace.install.workflows.copies import Copy, copy_in
+from marketplace.install.workflows.copies import Copy, copy_in, require_allowed
 from marketplace.install.workflows.gitignore import with_ignore_rules
-from marketplace.install.workflows.lockfile import Installed, Pins, clashes, require_installed
+from marketplace.install.workflows.lockfile import (
+    Installed,
+    Pins,
+    clashes,
+    hashes,
+    require_installed,
+)
 from marketplace.install.workflows.merge import merge
 from marketplace.install.workflows.plan import Plan, Step, Verb
 from marketplace.install.workflows.project import Project
@@ -88,8 +95,8 @@ class Upgrade:
         }
         changed = {path: pin for path, pin in pins.items() if path not in same}
         if base is None:
-            hashes = {path: Fingerprint(pin.text_hash) for path, pin in changed.items()}
-            return ComparedVersion(same | hashes, old.runs)
+            locked = {path: Fingerprint(pin.text_hash) for path, pin in changed.items()}
+            return ComparedVersion(same | locked, old.runs)
         files = base.download(lambda _: None, changed)
         return ComparedVersion.of(base.manifest, base.analysis, same | fingerprints(files))
 
@@ -108,25 +115,28 @@ def prepare_update(project: Project, asked: dict[str, PackageSpec], progress: Pr
     require_installed(asked, project.lock)
     specs = list(asked.values()) or [PackageSpec(handle) for handle in project.lock]
     _refuse_markers(project, [spec.handle for spec in specs])
-    found = [_find_upgrade(spec, project.lock[spec.handle], progress) for spec in specs]
+    policy = project.policy
+    found = [_find_upgrade(spec, project.lock[spec.handle], policy, progress) for spec in specs]
     upgrades = [each for each in found if isinstance(each, Upgrade)]
+    for upgrade in upgrades:
+        require_allowed(upgrade.copy, policy)
     plan = _plan(project, upgrades, progress)
     return Update(upgrades, plan, list(dict.fromkeys(_warnings(project, found, plan))))
 
 
 def fetch_base(installed: Installed, release: Release) -> Release | None:
     """The installed version, if the release's registry gives it with the same files."""
-    locked = _hashes(installed.published_files)
+    locked = hashes(installed.published_files)
     base: Release | None
     if installed.commit and isinstance(release, GitRelease):
         base = repositories.fetch_installed(installed, release)
-        return base if base and _hashes(base.files) == locked else None
+        return base if base and hashes(base.files) == locked else None
     if installed.commit or release.commit:
         return None
     if installed.version != release.version:
         base = fetch_if_there(release.registry, release.handle, installed.version)
-        return base if base and _hashes(base.files) == locked else None
-    if _hashes(release.files) != locked:
+        return base if base and hashes(base.files) == locked else None
+    if hashes(release.files) != locked:
         if installed.registry != release.registry:
             return None
         raise Failure(
@@ -134,10 +144,6 @@ def fetch_base(installed: Installed, release: Release) -> Release | None:
             "though a version never changes. To trust them, remove the workflow and add it."
         )
     return release
-
-
-def _hashes(pins: Pins) -> dict[str, str]:
-    return {path: pin.sha256 for path, pin in pins.items()}
 
 
 def _refuse_markers(project: Project, handles: list[str]) -> None:
@@ -150,25 +156,25 @@ def _refuse_markers(project: Project, handles: list[str]) -> None:
         )
 
 
-def _find_upgrade(spec: PackageSpec, installed: Installed, progress: Progress) -> Upgrade | Release:
+def _find_upgrade(spec: PackageSpec, installed: Installed, policy: Policy, progress: Progress) -> Upgrade | Release:
     """The upgrade, or the installed release where there is nothing to move to.
 
     The spec's range and registry replace the recorded ones, and "latest" drops the range.
     """
     if spec.git or (installed.commit and not spec.registry):
-        return _find_commit(spec, installed)
+        return _find_commit(spec, installed, policy)
     if installed.commit:
         installed = structs.replace(installed, range=None)  # a ref means nothing to a registry
     handle, asked, registry = spec.handle, spec.range, spec.registry or installed.registry
     npm_range = None if asked == "latest" else asked or installed.range
     try:
-        release = resolve(registry, handle, npm_range)
+        release = resolve(registry, handle, npm_range, policy)
     except Refused as refusal:
         if refusal.status == 410 and npm_range and is_version(npm_range):
             raise Failure(f"{refusal} Try: sandmarket update {handle}@latest") from None
         raise
     base = fetch_base(installed, release)
-    if not asked and base and not is_better(release.version, base):
+    if not asked and base and not is_better(release.version, base, policy):
         release = base
     wanted = (release.version, npm_range, registry)
     if wanted == (installed.version, installed.range, installed.registry):
@@ -179,12 +185,13 @@ def _find_upgrade(spec: PackageSpec, installed: Installed, progress: Progress) -
     return Upgrade(installed, base, release, npm_range, files, copy, notes)
 
 
-def _find_commit(spec: PackageSpec, installed: Installed) -> Upgrade | Release:
+def _find_commit(spec: PackageSpec, installed: Installed, policy: Policy) -> Upgrade | Release:
     """As `_find_upgrade`, in git. A commit that leaves the workflow alone is no upgrade."""
     wanted = spec.git or repositories.spec_of(installed)
     if installed.commit:
         ref = None if spec.range == "latest" else wanted.ref or spec.range or installed.range
         wanted = replace(wanted, ref=ref, directory=wanted.directory or installed.directory)
+    require(policy.source_breaches(spec.handle, wanted.registry), spec.handle)
     release = repositories.fetch_release(wanted, spec.handle)
     base, ref = fetch_base(installed, release), release.spec.ref
     source = (release.registry, ref, release.directory)
@@ -197,6 +204,8 @@ def _find_commit(spec: PackageSpec, installed: Installed) -> Upgrade | Release:
 
 def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> Iterator[str]:
     for each in found:
+        chosen = each if isinstance(each, Release) else each.release
+        yield from chosen.passed_over(plan.lock[chosen.handle].range, project.policy)
         if isinstance(each, Release):
             yield from each.status.warnings
             continue
@@ -206,7 +215,7 @@ def _warnings(project: Project, found: list[Upgrade | Release], plan: Plan) -> I
         if each.base:
             yield from each.base.status.warnings
         elif old == new:
-            yield from status_warnings(each.release.handle, each.installed)
+            yield from status_warnings(each.release.handle, each.installed, project.policy)
         yield from advice.warnings(project.root, each.copy.release, each.copy.files, plan)
 
 

@@ -1,10 +1,10 @@
 """The workflows in a project, installed or home-grown, as their files are now."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from marketplace.core.base import wire
+from marketplace.core.base.conflicts import conflict_line
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.json_document import read_metadata
@@ -17,11 +17,8 @@ from marketplace.core.workflows.relocation.relocate import analyse_in
 from marketplace.core.workflows.summary import Json
 from marketplace.core.workflows.working_folder import sandcastle_settings, workflow_files
 from marketplace.install.workflows import schema
-from marketplace.install.workflows.merge import has_markers
 from marketplace.install.workflows.project import Project
 from marketplace.install.workflows.running.workflow import Check, Workflow, short_name
-
-_MARKERS = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?(<{7}|>{7}) \S")
 
 
 @dataclass(frozen=True)
@@ -134,7 +131,7 @@ def _conflicts(root: Path, edited: FileSet, installed: list[str]) -> list[Check]
     problems = [
         (f"{path} has conflict markers.", "Choose a side at each <<<<<<<, and delete the markers.")
         for path, file in edited.items()
-        if len(set(_MARKERS.findall(file.content))) == 2 or has_markers(file)
+        if conflict_line(file)
     ] + [
         (f"{path} conflicts with {path}.incoming.", "Keep one, and delete the .incoming file.")
         for path in installed

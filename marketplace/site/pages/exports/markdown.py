@@ -49,7 +49,7 @@ def llms_txt(request: HttpRequest) -> HttpResponse:
         bullets(f"[{page.title}]({site}{page.url}): {page.summary}" for page in contents()),
         "## Most installed",
         bullets(
-            f"[{status_of(p).marked(p.handle)}]({site}{p.url('markdown')}): "
+            f"[{status_of(p.current).marked(p.handle)}]({site}{p.url('markdown')}): "
             + text(p.current.description)
             for p in popular
         ),
@@ -67,6 +67,13 @@ def _package_markdown(request: HttpRequest, version: Version) -> str:
         ". ".join(filter(None, [licence, licence_notice(version.license)])),
         f"Tags: {', '.join(map(code, version.tags)) or 'none'}",
     ]
+    if job := version.provenance:
+        facts.append(
+            f"Published by {job['service']}: "
+            f"[{text(job['repository'])}](<{job['repositoryUrl']}>), "
+            f"commit [{text(job['commit'])}](<{job['commitUrl']}>), "
+            f"[run {text(job['run'])}](<{job['runUrl']}>)"
+        )
     path = install_path(version, version.get_absolute_url())
     if path and not (deck and deck.warnings):
         facts.append(f"Install: {code(install_command(request, path))}")
@@ -74,6 +81,7 @@ def _package_markdown(request: HttpRequest, version: Version) -> str:
     blocks = [
         f"# {text(status.marked(version.name))}",
         *map(text, status.warnings),
+        *filter(None, [text(status.approval)]),
         f"> {text(version.description)}",
         bullets(facts),
         *(_what_a_deck_can_do(version, deck) if deck else what_it_runs(version)),

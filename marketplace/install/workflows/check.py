@@ -1,0 +1,220 @@
+"""What `check` finds in a project's workflows, installed or home-grown, as they are on disk.
+
+The lockfile only says what to ask the registry. Anyone can edit it, so approval and the content
+of a version come from the registry, and what the code does comes from analysing it here.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from marketplace.core.base.conflicts import conflict_line
+from marketplace.core.base.diff import plain
+from marketplace.core.base.files import FileSet
+from marketplace.core.base.findings import Failure, Finding, InvalidPackage, error
+from marketplace.core.base.gitignore import is_gitignore
+from marketplace.core.base.source import Folder, check_size, not_a_regular_file, read_files
+from marketplace.core.base.status import Status
+from marketplace.core.workflows.analysis.analyse import Settings
+from marketplace.core.workflows.analysis.parsing.program import CODE, Program
+from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER, private_part
+from marketplace.core.workflows.private_files import is_private
+from marketplace.core.workflows.reach import reached
+from marketplace.core.workflows.relocation.relocate import settings_in
+from marketplace.core.workflows.working_folder import sandcastle_settings
+from marketplace.install import verdicts
+from marketplace.install.client.registry import Refused, in_parallel
+from marketplace.install.policy import Policy
+from marketplace.install.workflows import lockfile
+from marketplace.install.workflows.conduct import judge_code, settings_of
+from marketplace.install.workflows.copies import CannotMove, copy_in
+from marketplace.install.workflows.lockfile import Installed, hashes
+from marketplace.install.workflows.project import Project
+from marketplace.install.workflows.releases import Release, fetch_release
+
+_INCOMING = re.compile(r"(.+)\.incoming[0-9]*")
+
+
+@dataclass(frozen=True)
+class _Locked:
+    """An entry of the lockfile, and what its source says of it."""
+
+    handle: str
+    installed: Installed
+    findings: list[Finding]
+    release: Release | None = None  # where the registry describes the same files
+
+    @property
+    def settings(self) -> Settings:
+        if self.release:
+            return settings_of(self.release.manifest, self.installed.folder)
+        return settings_in(self.installed.manifest)
+
+
+@dataclass(frozen=True)
+class _Disk:
+    """`.sandcastle/`, less the keys, npm's packages and what runs leave behind."""
+
+    files: FileSet
+    own: list[str]  # those that no installed workflow has
+    ignored: set[str]  # by git
+    links: list[str]  # and other special files
+
+
+def check_workflows(project: Project) -> list[Finding]:
+    policy, disk = project.policy, _read(project)
+    entries = _ask_registries(project)
+    findings = [finding for entry in entries for finding in entry.findings]
+    findings += _unfinished(project, disk)
+    if policy.approved_only:
+        findings += (it for entry in entries for it in _edits(entry, disk.files))
+        findings += map(verdicts.added, _additions(disk))
+    if policy.deny:
+        findings += _conduct(project.root, policy, entries, disk)
+    return findings
+
+
+def restoring_breaches(project: Project, restored: FileSet) -> Iterator[Finding]:
+    """What stops `install`. A yanked version still installs, and edits are for `check` to judge."""
+    policy = project.policy
+    for entry in _ask_registries(project):
+        yield from (finding for finding in entry.findings if finding.code != "yanked")
+        paths = entry.installed.files
+        if policy.deny and not restored.keys().isdisjoint(paths):
+            files = {path: file for path in paths if (file := restored.get(path, project.read(path)))}
+            found = judge_code(policy, files, entry.settings)
+            yield from (finding for finding in found if finding.file in restored)
+
+
+def _ask_registries(project: Project) -> list[_Locked]:
+    policy, written = project.policy, project.read(lockfile.NAME)
+
+    def ask(handle: str) -> _Locked:
+        assert written
+        installed = project.lock[handle]
+        release, found = _ask(handle, installed, policy)
+        placed = verdicts.in_lockfile(found, lockfile.NAME, written, handle)
+        return _Locked(handle, installed, placed, release)
+
+    return in_parallel(ask, sorted(project.lock))
+
+
+def _ask(handle: str, installed: Installed, policy: Policy) -> tuple[Release | None, list[Finding]]:
+    registry, version = installed.registry, installed.version
+    breaches = policy.source_breaches(handle, registry)
+    if breaches or installed.commit:  # git neither yanks nor blocks
+        return None, breaches
+    try:
+        release = fetch_release(registry, handle, version)
+    except Failure as problem:
+        status = problem.status if isinstance(problem, Refused) else None
+        if status == 410:
+            return None, list(verdicts.of_status(Status(handle, version, blocked=True)))
+        if status == 404:
+            return None, [verdicts.unknown_version(f"{handle} {version}", registry)]
+        return None, [verdicts.unreachable(registry, problem)]
+    findings = [*verdicts.of_status(release.status), *policy.approval_breaches(release.status)]
+    if not _describes(installed, release):
+        return None, [*findings, verdicts.mismatch(str(release), registry, lockfile.NAME)]
+    return release, findings
+
+
+def _describes(installed: Installed, release: Release) -> bool:
+    """`run` starts the lockfile's entrypoint, so that must be the published one too."""
+    entrypoint = settings_of(release.manifest, installed.folder).entrypoint
+    is_same = hashes(installed.published_files) == hashes(release.files)
+    return is_same and installed.entrypoint in (None, entrypoint)
+
+
+def _read(project: Project) -> _Disk:
+    """A file that git ignores is read like any other, since it would run like any other."""
+    source = Folder(project.root)
+    locked = {path for installed in project.lock.values() for path in installed.files}
+    found = {path: entry for path in (FOLDER, *locked) if (entry := source.find(path))}
+    ignored = set()
+    for path, entry, is_ignored in source.walk(FOLDER, skip=_is_skipped):
+        found[path] = entry
+        ignored |= {path} if is_ignored else set()
+    sizes = {path: entry.size for path, entry in found.items() if entry.kind == "file"}
+    own = sorted(sizes.keys() - locked)
+    if too_large := check_size([sizes[path] for path in own]):
+        raise InvalidPackage(too_large)
+    links = [path for path, entry in found.items() if entry.kind == "special"]
+    return _Disk(read_files(source, sizes), own, ignored, links)
+
+
+def _is_skipped(path: str) -> bool:
+    is_ours = path == OWN_FOLDER or path.endswith(("/node_modules", "/.git"))
+    return is_ours or bool(private_part(path)) or (is_private(path) and not path.endswith(CODE))
+
+
+def _unfinished(project: Project, disk: _Disk) -> Iterator[Finding]:
+    """Missing files, conflicts, and links that lead to code which is not judged."""
+    pins = {path: pin for it in project.lock.values() for path, pin in it.files.items()}
+    for handle, installed in project.lock.items():
+        for path in sorted(installed.files.keys() - {*disk.files, *disk.links}):
+            yield verdicts.missing(path, f"{handle} {installed.version}", "install")
+    for path, file in disk.files.items():
+        is_as_published = path in pins and pins[path].matches(file)
+        if not is_as_published and path not in disk.ignored and (line := conflict_line(file)):
+            yield verdicts.conflict(path, line)
+    for path in disk.own:
+        if (beside := _INCOMING.fullmatch(path)) and beside[1] in pins:
+            message = f"An update could not merge {path} into this. Keep one, and delete the other."
+            yield error("conflict", message, beside[1], 1)
+    is_judged = project.policy.approved_only or project.policy.deny
+    yield from (not_a_regular_file(path) for path in disk.links if is_judged or path in pins)
+
+
+def _edits(entry: _Locked, files: FileSet) -> Iterator[Finding]:
+    release, folder = entry.release, entry.installed.folder
+    if release is None or not release.status.approved:
+        return  # it has failed already
+    paths = [path for path in entry.installed.files if path in files and not is_gitignore(path)]
+    if folder == FOLDER:
+        paths = [path for path in paths if plain(files[path]).sha256 != release.files[path].sha256]
+    pins = {path: release.files[path] for path in paths} if folder == FOLDER else None
+    try:
+        # A moved copy is rewritten afresh, since the lockfile's insertions could add any code.
+        approved = copy_in(folder, release, release.download(lambda _: None, pins)).files
+    except CannotMove as problem:
+        yield error("unverifiable", " ".join(str(problem).split()), lockfile.NAME, 1)
+    except Failure as problem:
+        yield verdicts.unreachable(release.registry, problem)
+    else:
+        for path in paths:
+            yield from verdicts.edited(path, str(release), files[path], approved[path])
+
+
+def _additions(disk: _Disk) -> list[str]:
+    """What git ignores is a run's own state, unless it is code."""
+    program = Program(disk.files, "")
+    code = {*program.code, *program.other_code}
+    return [
+        path for path in disk.own if path in code or not (path in disk.ignored or is_gitignore(path))
+    ]
+
+
+def _conduct(root: Path, policy: Policy, entries: list[_Locked], disk: _Disk) -> Iterator[Finding]:
+    """Each installed workflow with the files that it reaches, and then all that is left."""
+    left = set(disk.own)
+    for entry in entries:
+        pins = entry.installed.files
+        files = {path: disk.files[path] for path in pins if path in disk.files}
+        edited = [path for path, file in files.items() if not pins[path].matches(file)]
+        files |= _reached_from(edited, disk.files)
+        left -= files.keys()
+        yield from judge_code(policy, files, entry.settings)
+    if files := {path: disk.files[path] for path in sorted(left) if not is_gitignore(path)}:
+        has_scripts = bool(Program(files, "").code)
+        settings = sandcastle_settings(root, files) if has_scripts else settings_in({})
+        yield from judge_code(policy, files | _reached_from(list(files), disk.files), settings)
+
+
+def _reached_from(paths: list[str], files: FileSet) -> FileSet:
+    found: FileSet = {}
+    for path in paths:
+        if path not in found:
+            found |= {it: files[it] for it in reached(files, path, ())}
+    return found

@@ -1,0 +1,50 @@
+"""What a workflow's code does against the policy's `deny`, whether or not it is installed yet."""
+
+from collections.abc import Iterator
+
+from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.findings import Finding, error, warning
+from marketplace.core.base.secrets import redact
+from marketplace.core.base.text import one_line
+from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
+from marketplace.core.workflows.layout import moved_path
+from marketplace.core.workflows.relocation.relocate import settings_in
+from marketplace.core.workflows.summary import Json, summarise
+from marketplace.install.policy import NAME, Policy
+
+_ADVICE = {
+    "hook": "Build hooks and options from constants.",
+    "syntax": "Correct the line.",
+    "size": "Make it smaller.",
+    "complexity": "Simplify it.",
+    "import": "Keep the workflow's code in .sandcastle/.",
+}
+
+
+def judge_code(policy: Policy, files: FileSet, settings: Settings) -> list[Finding]:
+    """Analyses the files here: neither a registry's nor a lockfile's account of them is used."""
+    if settings.entrypoint not in files:
+        files = files | {settings.entrypoint: File(b"")}
+    analysis = analyse(files, settings)
+    findings = policy.code_breaches(summarise({}, analysis.to_json()))
+    if "unresolved" not in policy.deny:
+        findings += _blind_spots(analysis)
+    return findings
+
+
+def settings_of(manifest: Json, folder: str) -> Settings:
+    """Those of a published manifest, for a copy in this folder."""
+    settings = settings_in(manifest)
+    return settings._replace(entrypoint=moved_path(settings.entrypoint, folder))
+
+
+def _blind_spots(analysis: Analysis) -> Iterator[Finding]:
+    """Code that publishing would refuse as unreadable fails too, or a typo could hide a breach."""
+    for what, (file, line), cause in analysis.facts.unresolved:
+        found = one_line(redact(f"The analysis could not follow {what}"))
+        if cause == "other":
+            message = f'{found}. To refuse such code, deny "unresolved".'
+            yield warning("unfollowed-code", message, file, line)
+        else:
+            message = f"{found}, which could hide what {NAME} denies. {_ADVICE[cause]}"
+            yield error("unverifiable", message, file, line)
