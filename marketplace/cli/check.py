@@ -96,7 +96,7 @@ def _or_why_not(find: Callable[[], list[Finding]], root: Path, lock: str) -> lis
 
 
 def _holds(folder: Path, names: set[str]) -> bool:
-    return any(name.lower() in names for name in os.listdir(folder))
+    return any(path.name.lower() in names for path in folder.iterdir())
 
 
 def _verdict(root: Path, findings: list[Finding]) -> str:

@@ -59,7 +59,9 @@ def get_consent(question: str, risks: list[Risk], *, yes: bool, as_json: bool) -
     if risks and not can_ask:
         raise Failure(" ".join(["Nothing was changed.", *(risk.refusal for risk in risks)]))
     if as_json and not yes:
-        raise Failure("Nothing was changed. This output is for programs, so pass --yes or --dry-run.")
+        raise Failure(
+            "Nothing was changed. This output is for programs, so pass --yes or --dry-run."
+        )
     for asked in [risk.question for risk in risks] or [question]:
         require_consent(asked, yes)
 

@@ -85,7 +85,7 @@ def passed_over(name: str, version: str) -> str:
 
 def enclosing(start: Path) -> list[Path]:
     """The folder and those above it, nearest first, up to the top of its repository if any."""
-    folders = []
+    folders: list[Path] = []
     for folder in (start, *start.parents):
         if (folder / ".git").exists():
             return [*folders, folder]

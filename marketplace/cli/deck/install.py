@@ -98,7 +98,11 @@ def add_and_install(
     warnings = reporting.warn_about(pulled_in.values())
     warnings += reporting.warn_about_licences(outcome.before, outcome.after)
     if as_json:
-        added: dict[str, object] = {"handle": name, "version": chosen[name].version, "import": statement}
+        added: dict[str, object] = {
+            "handle": name,
+            "version": chosen[name].version,
+            "import": statement,
+        }
         added |= {"approved": chosen[name].approved}
         rest = {"constraint": manifest.decks[name], "capabilities": capabilities, "dryRun": dry_run}
         print_json(added | reporting.as_json(outcome, options.engine, warnings) | rest)

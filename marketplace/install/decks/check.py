@@ -54,7 +54,9 @@ def _vendored(root: Path, record: DeckVersion, policy: Policy) -> Iterator[Findi
             yield not_a_regular_file(path)
         elif path not in deck.files:
             yield from [verdicts.added(path)] if policy.approved_only else []
-        elif edits := verdicts.edited(path, str(record), file := source.read(path), deck.files[path]):
+        elif edits := verdicts.edited(
+            path, str(record), file := source.read(path), deck.files[path]
+        ):
             if line := conflict_line(file):
                 yield verdicts.conflict(path, line)
             yield from edits if policy.approved_only else []

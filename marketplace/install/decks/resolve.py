@@ -150,7 +150,10 @@ class Planner:
     def _tell_of_newer(self, name: str, lock: Lock) -> None:
         """Of the highest version that only the want of approval kept out."""
         if unapproved := self._unapproved.get(name):
-            needs = [*self.needs, *(it for record in lock.values() for it in record.requires.items())]
+            needs = [
+                *self.needs,
+                *(it for record in lock.values() for it in record.requires.items()),
+            ]
             constraints = [text or "*" for needed, text in needs if needed == name]
             fitting = (it for it in unapproved if all(satisfies(it, text) for text in constraints))
             best = max([lock[name].version, *fitting], key=precedence)

@@ -82,7 +82,9 @@ def restoring_breaches(project: Project, restored: FileSet) -> Iterator[Finding]
         yield from (finding for finding in entry.findings if finding.code != "yanked")
         paths = entry.installed.files
         if policy.deny and not restored.keys().isdisjoint(paths):
-            files = {path: file for path in paths if (file := restored.get(path, project.read(path)))}
+            files = {
+                path: file for path in paths if (file := restored.get(path, project.read(path)))
+            }
             found = judge_code(policy, files, entry.settings)
             yield from (finding for finding in found if finding.file in restored)
 
@@ -192,7 +194,9 @@ def _additions(disk: _Disk) -> list[str]:
     program = Program(disk.files, "")
     code = {*program.code, *program.other_code}
     return [
-        path for path in disk.own if path in code or not (path in disk.ignored or is_gitignore(path))
+        path
+        for path in disk.own
+        if path in code or not (path in disk.ignored or is_gitignore(path))
     ]
 
 

@@ -156,7 +156,9 @@ def _refuse_markers(project: Project, handles: list[str]) -> None:
         )
 
 
-def _find_upgrade(spec: PackageSpec, installed: Installed, policy: Policy, progress: Progress) -> Upgrade | Release:
+def _find_upgrade(
+    spec: PackageSpec, installed: Installed, policy: Policy, progress: Progress
+) -> Upgrade | Release:
     """The upgrade, or the installed release where there is nothing to move to.
 
     The spec's range and registry replace the recorded ones, and "latest" drops the range.
