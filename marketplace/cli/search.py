@@ -10,6 +10,7 @@ import typer
 from marketplace.cli import specs
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
 from marketplace.cli.terminal import line, paragraph, progress
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import Status
 from marketplace.core.base.wire import SearchResult, SearchResults
 from marketplace.core.workflows.behaviours import host_mark, trait_labels
@@ -22,6 +23,11 @@ app = typer.Typer(add_completion=False)
 class Kind(StrEnum):
     workflow = "workflow"
     deck = "deck"
+
+
+class Origin(StrEnum):
+    published = "published"
+    indexed = "indexed"
 
 
 class Sort(StrEnum):
@@ -43,6 +49,12 @@ def search(
     without: Annotated[
         list[str] | None, typer.Option(help="What it never does, such as pushes. May repeat.")
     ] = None,
+    origin: Annotated[
+        Origin | None, typer.Option(help="Only packages, or only workflows found in git.")
+    ] = None,
+    approved: Annotated[
+        bool, typer.Option("--approved", help="Only approved versions: each package's last.")
+    ] = False,
     like: Annotated[str | None, typer.Option(help="A handle: list its near copies.")] = None,
     sort: Annotated[Sort | None, typer.Option(help="The order of results.")] = None,
     page: Annotated[int, typer.Option(min=1, help="Which page of results.")] = 1,
@@ -53,11 +65,14 @@ def search(
     site = specs.registry_for(None, registry, current_lock(Path.cwd()))
     asked = {"q": " ".join(words or ()), "tag": tag, "kind": kind, "provider": provider}
     asked |= {"sandbox": sandbox, "stack": stack, "tasks": tasks, "without": without}
+    asked |= {"origin": origin, "approved": "yes" if approved else None}
     asked |= {"like": like, "sort": sort, "page": str(page)}
     query = urlencode({k: v for k, v in asked.items() if v}, doseq=True, errors="replace")
     with progress("Searching"):
         reply = Registry(site).get(f"/api/v1/search?{query}")
     found = reply.decode(SearchResults)
+    if approved and not all(result.approved for result in found.results):
+        raise Failure(f"{site} has no approvals: it runs an older Sandmarket.")
     if as_json:
         print_json(reply.json())  # whole, with whatever a newer registry adds
         return
@@ -73,13 +88,23 @@ def search(
         counts = found.facets.get(facet, {}).items()
         if narrower := [f"{value} ({count})" for value, count in counts if count < found.total]:
             paragraph(f"{option} {', '.join(narrower)}", "dim", indent=2)
+    if 0 < (count := found.facets.get("approved", {}).get("yes", 0)) < found.total:
+        paragraph(f"--approved ({count})", "dim", indent=2)
 
 
 def _show(result: SearchResult) -> None:
     mark = host_mark(result.does, result.runsOnHost)
     on_host = f"  {mark}" if mark else ""
     tags = "".join(f"  #{tag}" for tag in result.tags)
-    line((result.handle, "bold"), f" {result.version}", (tags, "dim"), (on_host, "yellow"))
+    status = Status(
+        result.handle,
+        result.version,
+        deprecation=result.deprecation,
+        approved=result.approved,
+        last_approved=result.approvedVersion or "",
+    )
+    name = (result.handle, "bold"), f" {result.version}"
+    line(*name, ("  approved" * status.approved, "green"), (tags, "dim"), (on_host, "yellow"))
     paragraph(result.description, indent=2)
     if labels := trait_labels(result.stack, result.taskSources, result.does):
         paragraph(" · ".join(labels), indent=2)
@@ -87,6 +112,8 @@ def _show(result: SearchResult) -> None:
         paragraph(f"{result.passage.source}: {result.passage.text}", "dim", indent=2)
     if result.folded:
         paragraph(f"and {result.folded} like it: --like {result.handle}", "dim", indent=2)
-    for warning in Status(result.handle, deprecation=result.deprecation).warnings:
+    if status.approval and not status.approved:
+        paragraph(status.approval, indent=2)
+    for warning in status.warnings:
         paragraph(warning, "yellow", indent=2)
     line()

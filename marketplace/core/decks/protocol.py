@@ -11,6 +11,7 @@ API_VERSION = 1
 DISCOVERY_PATH = "/.well-known/jennifer-registry"
 BASE_PATH = f"/jennifer/v{API_VERSION}"  # of a Sandmarket site
 STATUS_HEADER = "Sandmarket-Standing"  # a `DeckStatus`, sent with each download from such a site
+REPORTS_HEADER = "Sandmarket-Reports-Installs"  # on a download that is not to count as an install
 ARCHIVE, GIT = "tar.gz", "git"
 
 RecordT = TypeVar("RecordT")

@@ -1,23 +1,27 @@
 """Reading a version of a package, and counting its installs."""
 
+from typing import Annotated
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from ninja import Field, Router, Schema
 from ninja.decorators import decorate_view
 
-from marketplace.core.base import changelog
+from marketplace.core.base import changelog, limits
+from marketplace.core.base.text import escape_controls
 from marketplace.core.base.wire import FileInfo, NotFound, Problem, Provenance, VersionInfo, convert
 from marketplace.core.workflows.summary import with_summary
 from marketplace.site.api.base import json_reply
 from marketplace.site.catalog.derived import bring_up_to_date
 from marketplace.site.catalog.kinds import DECK, WORKFLOW
 from marketplace.site.catalog.lookup import find_by_handle, find_version
-from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.status import status_of
 from marketplace.site.catalog.visibility import PUBLIC, visible_sql
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute
+from marketplace.site.common.refusals import BadInput
 from marketplace.site.popularity.counting import count_install
 
 router = Router(tags=["packages"])
@@ -63,13 +67,22 @@ def deck_version(request: HttpRequest, author: str, slug: str, version: str) -> 
 
 
 class Install(Schema):
-    handle: str = Field(max_length=200)
+    handle: str | None = Field(None, max_length=200)
+    handles: list[Annotated[str, Field(max_length=200)]] = Field(
+        [], max_length=limits.RESOLVED_DECKS
+    )
 
 
 @router.post("/installs", response={204: None, 404: NotFound, 410: Problem})
 def record_install(request: HttpRequest, body: Install) -> HttpResponse:
-    """Count an install. Only the package and the day are kept."""
-    count_install(request, find_by_handle(body.handle))
+    """Count an install of `handle`, or of each of `handles`. Only package and day are kept."""
+    if body.handle is None and not body.handles:
+        raise BadInput("Give handle or handles.")
+    if body.handle is not None:
+        count_install(request, find_by_handle(body.handle))
+    handles = [escape_controls(handle).lower() for handle in body.handles]
+    for package in Package.objects.visible_to(PUBLIC).filter(handle__in=handles):
+        count_install(request, package)
     return HttpResponse(status=204)
 
 

@@ -28,6 +28,7 @@ PARAMETERS = {
     "tasks": "Where its tasks come from, such as `github-issues` or `linear`.",
     "without": f"What it must never do: {', '.join(BEHAVIOURS)}. Repeat it for several.",
     "origin": "`published`, or `indexed` for workflows found in repositories.",
+    "approved": "`yes`: packages with an approved version, each as its last approved one.",
     "author": "A namespace.",
     "like": "A handle: that workflow and those near-identical to it, unfolded.",
     "fold": "`no` lists near-identical workflows one by one.",
@@ -51,7 +52,7 @@ def search(request: HttpRequest) -> HttpResponse:
     """Search the catalogue, as the browse page does."""
     query = Query.from_params(request.GET)
     found = engine.search(query)
-    shown = rows(found.ids)
+    shown = rows(found.ids, query.approved)
     site, matching = absolute(request, ""), passages(found, shown)
     return json_reply(
         SearchResults(
@@ -74,6 +75,7 @@ def _path_format(kind: str) -> str:
 
 def _result(site: str, row: Row, found: engine.Results, passage: Passage | None) -> SearchResult:
     traits = found.traits[row.id]
+    path = row.indexed_path or _path_format(row.kind).format(row.handle.removeprefix("@"))
     return SearchResult(
         handle=row.handle,
         origin="indexed" if row.indexed_path else "published",
@@ -88,8 +90,7 @@ def _result(site: str, row: Row, found: engine.Results, passage: Passage | None)
         deprecated=bool(row.deprecation),
         deprecation=row.deprecation or None,
         installs=row.installs,
-        url=site
-        + (row.indexed_path or _path_format(row.kind).format(row.handle.removeprefix("@"))),
+        url=site + (path if row.is_latest else path_of(row.kind, row.handle, row.number)),
         passage=passage,
         folded=found.folded.get(row.id, 0),
         stack=traits.stack,

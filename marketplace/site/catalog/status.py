@@ -11,16 +11,17 @@ def status_of(subject: Package | Version) -> Status:
     version = subject if isinstance(subject, Version) else None
     if successor := package.successor:
         depends_on(successor.handle)
+    # A package has no latest version only when each of its versions is blocked.
+    blocked = package.blocked or (version.blocked if version else package.latest_id is None)
     return Status(
         package.handle,
         version.number if version else "",
-        # A package has no latest version only when each of its versions is blocked.
-        blocked=package.blocked or (version.blocked if version else package.latest_id is None),
+        blocked=blocked,
         yanked=bool(version and version.yanked),
         yank_reason=version.yank_reason if version else None,
         deprecation=package.deprecation,
         successor=successor.handle if successor and may_see(PUBLIC, successor) else None,
-        approved=bool(version and version.approved),
+        approved=bool(version and version.approved and not blocked),
         last_approved=package.last_approved,
     )
 

@@ -25,14 +25,14 @@ SVG = "image/svg+xml; charset=utf-8"
 
 @public
 def card(request: HttpRequest, kind: str, author: str, slug: str, number: str) -> HttpResponse:
-    artwork = artwork_for(find_version(kind, author, slug, number), "card")
+    artwork = artwork_for(find_version(kind, author, slug, number, request.user), "card")
     return HttpResponse(bytes(artwork.card), content_type=PNG)
 
 
 @public
 @sandboxed
 def diagram(request: HttpRequest, kind: str, author: str, slug: str, number: str) -> HttpResponse:
-    layout = layout_for(find_version(kind, author, slug, number))
+    layout = layout_for(find_version(kind, author, slug, number, request.user))
     return HttpResponse(standalone_diagram(layout), content_type=SVG)
 
 

@@ -27,6 +27,8 @@ _PROMPT_SUFFIXES = (".md", ".txt")
 _PUNCTUATION = re.compile(r"[^\w\n]+")
 # What each doubling of installs adds to a score: a million add a fifth.
 _POPULARITY = 0.01
+# More than any number of installs adds, so that no copy passes an approved original.
+_APPROVED_BOOST = 1.5
 # An indexed workflow ranks after an equally good published one.
 _INDEXED_BOOST = 0.9
 _BARELY_CHANGED_LINES = 20  # added and removed, against its template
@@ -64,9 +66,13 @@ def _package_documents(packages: QuerySet[Package]) -> Iterator[schema.Document]
     rows = packages.select_related("latest").defer(*unused).order_by("pk").iterator(_BATCH)
     while batch := list(islice(rows, _BATCH)):
         contents = contents_of(it.current.pk for it in batch if it.is_listed)
+        reviewed = Version.objects.filter(package__in=[it for it in batch if it.last_approved])
+        approved = {
+            it.package_id: it for it in reviewed.last_approved().defer("graph", "readme_html")
+        }
         for package in batch:
             if package.is_listed:
-                yield _document(package, contents[package.current.pk])
+                yield _document(package, contents[package.current.pk], approved.get(package.pk))
             else:
                 yield {"id": package.pk, schema.FILTER: schema.ANY}
 
@@ -128,7 +134,7 @@ def commands_and_traits(manifest: Json, analysis: Json) -> dict[str, list[str]]:
     }
 
 
-def _document(package: Package, contents: Contents) -> schema.Document:
+def _document(package: Package, contents: Contents, approved: Version | None) -> schema.Document:
     version = package.current
     details = list(contents.prompts.values())
     if package.kind_info.has_run_summary:
@@ -136,6 +142,11 @@ def _document(package: Package, contents: Contents) -> schema.Document:
             details += lines
     filters = _filters(version, package.kind, "published")
     boost = 1 + _POPULARITY * math.log2(1 + package.installs)
+    approval = []
+    if approved:
+        boost *= _APPROVED_BOOST
+        its_filters = _filters(approved, package.kind, "published")
+        approval = [schema.APPROVED, *(schema.OF_APPROVED + it for it in its_filters)]
     return {
         "id": package.pk,
         "weight": 2**boost - 2,  # tantivy multiplies by log2(2 + weight)
@@ -146,7 +157,7 @@ def _document(package: Package, contents: Contents) -> schema.Document:
         schema.PHRASE: [words.phrase(it) for it in (package.handle, package.slug, version.name)],
         schema.AUTHOR: package.author,
         schema.TAG: list(set(version.tags)),
-        schema.FILTER: [schema.ANY, schema.LISTED, *filters],
+        schema.FILTER: [schema.ANY, schema.LISTED, *filters, *approval],
         **_text(version, version.name, package.slug, package.author, version.readme_text, details),
         **(
             _fingerprint(version, contents, filters, version.name + version.readme_text)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import islice
 from operator import and_
@@ -70,7 +70,8 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
     table = snapshot.table
     found = match(snapshot, query.text) if query.text else None
     filters = _Filters(query)
-    unchosen = filters.narrow(snapshot, found.packages if found else snapshot.listed)
+    candidates = found.packages if found else snapshot.listed
+    unchosen = filters.narrow(snapshot, candidates)
     chosen = {name: snapshot.holding(*term) for name, term in filters.chosen.items()}
     matches = reduce(and_, chosen.values(), unchosen)
 
@@ -78,17 +79,18 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
     folds = query.fold and not query.like and not query.author
     named = found.named & matches if found else BitMap()
     foldable = (matches & table.in_families) - named if folds else BitMap()
-    hidden = ranking.behind_in_family(table, foldable, query.sort)
+    copies = ranking.behind_approved(snapshot, foldable)
+    hidden = copies | ranking.behind_in_family(table, foldable - copies, query.sort)
 
     start, stop = (query.page - 1) * per_page, query.page * per_page
     shown = len(matches) - len(hidden)
     if start >= shown:
         ids = []
     elif found and query.sort == "relevance":
-        ranked = ranking.by_relevance(snapshot, found, matches, filters.query(), stop)
+        ranked = ranking.by_relevance(snapshot, found, matches - copies, filters.query(), stop)
         ids = list(islice(one_per_family(table, ranked, foldable), start, stop))
     else:
-        ids = ranking.by_key(table, matches - hidden, query.sort, start, stop)
+        ids = ranking.in_order(snapshot, matches - hidden, query.sort, start, stop)
     key = table.key_of
     keys = list(map(key, ids))
     folded = _folded(table, [it for it in ids if it in foldable], hidden)
@@ -98,11 +100,12 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
         pages=_pages(shown, per_page),
         facets={
             "tags": facets.top_tags(snapshot, matches),
-            **facets.choice_counts(snapshot, unchosen, chosen),
-            "without": facets.without_counts(snapshot, matches),
+            **facets.choice_counts(snapshot, unchosen, chosen, filters.prefix),
+            "without": facets.without_counts(snapshot, matches, filters.prefix),
+            "approved": _approved_count(snapshot, query, candidates),
         },
         folded={key(it): count for it, count in folded.items()},
-        traits=_traits(keys, snapshot),
+        traits=_traits(keys, snapshot, filters.prefix),
         corrected=found.parsed.corrected if found else "",
         stems=[it.stems for it in sorted(found.parsed.found, key=lambda it: it.size)]
         if found
@@ -119,11 +122,14 @@ class _Filters:
     """A query's filters as terms of the index, which give both sets and a query for tantivy."""
 
     def __init__(self, query: Query) -> None:
+        # Of the filters' names, which says whether the latest or the last approved version counts.
+        self.prefix = prefix = schema.OF_APPROVED if query.approved else ""
         choices = ((name, getattr(query, name)) for name in CHOICES)
-        self.chosen = {name: (schema.FILTER, f"{name}:{it}") for name, it in choices if it}
+        self.chosen = {name: (schema.FILTER, f"{prefix}{name}:{it}") for name, it in choices if it}
         self._required = [(schema.TAG, tag) for tag in query.tags]
         self._required += [(schema.AUTHOR, query.author)] if query.author else []
-        self._excluded = [(schema.FILTER, f"does:{kind}") for kind in query.without]
+        self._required += [(schema.FILTER, schema.APPROVED)] if query.approved else []
+        self._excluded = [(schema.FILTER, f"{prefix}does:{kind}") for kind in query.without]
         self._like = query.like
 
     def narrow(self, snapshot: Snapshot, packages: BitMap) -> BitMap:
@@ -142,6 +148,16 @@ class _Filters:
             [schema.term(*it) for it in required] or [tantivy.Query.all_query()],
             but_none_of=[schema.term(*it) for it in self._excluded],
         )
+
+
+def _approved_count(snapshot: Snapshot, query: Query, candidates: BitMap) -> dict[str, int]:
+    """What choosing that filter gives, under which the others ask about other versions."""
+    if not snapshot.approved:
+        return {}
+    filters = _Filters(replace(query, approved=True))
+    chosen = (snapshot.holding(*term) for term in filters.chosen.values())
+    count = len(reduce(and_, chosen, filters.narrow(snapshot, candidates & snapshot.approved)))
+    return {"yes": count} if count else {}
 
 
 def _family(snapshot: Snapshot, handle: str) -> BitMap:
@@ -167,11 +183,11 @@ def _folded(table: Table, ids: list[int], hidden: BitMap) -> dict[int, int]:
     return {it: count for it in ids if (count := int(counts[table.families[it]]))}
 
 
-def _traits(keys: list[int], snapshot: Snapshot) -> dict[int, Traits]:
+def _traits(keys: list[int], snapshot: Snapshot, prefix: str = "") -> dict[int, Traits]:
     table = snapshot.table
     found, page = {it: Traits([], [], []) for it in keys}, BitMap(map(table.id_of, keys))
     for place, name in enumerate(Traits._fields):
-        for value, packages in sorted(snapshot.filters.get(name, {}).items()):
+        for value, packages in sorted(snapshot.filters.get(prefix + name, {}).items()):
             for package in page & packages:
                 found[table.key_of(package)][place].append(value)
     return found

@@ -19,21 +19,21 @@ _BROAD = 0.15
 
 
 def choice_counts(
-    snapshot: Snapshot, matches: BitMap, chosen: dict[str, BitMap]
+    snapshot: Snapshot, matches: BitMap, chosen: dict[str, BitMap], prefix: str
 ) -> dict[str, dict[str, int]]:
     """Each choice is counted under all the others, which shows what switching it would give."""
     counts = {}
     for name, facet in CHOICES.items():
         others = [packages for other, packages in chosen.items() if other != name]
         among = matches.intersection(*others) if others else matches
-        values = snapshot.filters.get(name, {}).items()
+        values = snapshot.filters.get(prefix + name, {}).items()
         counts[facet] = _in_order((it, among.intersection_cardinality(of)) for it, of in values)
     return counts
 
 
-def without_counts(snapshot: Snapshot, matches: BitMap) -> dict[str, int]:
+def without_counts(snapshot: Snapshot, matches: BitMap, prefix: str) -> dict[str, int]:
     """For each thing that some package does, how many of the matches never do it."""
-    doing = snapshot.filters.get("does", {})
+    doing = snapshot.filters.get(prefix + "does", {})
     counts = ((it, matches.difference_cardinality(doing[it])) for it in BEHAVIOURS if it in doing)
     return {kind: count for kind, count in counts if count}
 

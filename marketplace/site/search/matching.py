@@ -15,6 +15,7 @@ from marketplace.site.search.snapshot import Snapshot, query_for
 # score. The first few need no share.
 _BEST, _PARTIAL_SHARE = 100, 0.4
 _ALWAYS_PARTIAL = 3
+_BEST_APPROVED = 24  # that may take the place of others among those best
 # One is found by meaning if it is among so many nearest, with such a cosine and share of the best.
 _MOST_RELATED, _LEAST_COSINE, _RELATED_SHARE = 12, 0.25, 0.75
 # So few matches are quicker taken from tantivy than worked out from each word's whole set.
@@ -31,6 +32,7 @@ class Tier:
 class Match:
     parsed: parsing.Parsed
     packages: BitMap
+    by_handle: BitMap
     exact: list[BitMap]  # by handle, slug, name and phrase
     # Those with every word that the catalogue has: outside their prompts, and then anywhere.
     # Long prompts hold nearly every word, so they do not lift a package into the first.
@@ -55,14 +57,17 @@ def match(snapshot: Snapshot, text: str) -> Match:
     # Where most words are unknown, the rest tell little, and count only in a summary.
     is_mostly_known = bool(parsed.found) and 2 * len(parsed.found) >= len(parsed.words)
     clauses = parsing.scoring(snapshot, parsed, summary_only=not is_mostly_known)
-    best = snapshot.roughly_best(schema.any_of(clauses), _BEST) if clauses else {}
+    best = _best(snapshot, schema.any_of(clauses)) if clauses else {}
     complete = _complete(snapshot, parsed.found) if is_mostly_known else []
     packages = BitMap().union(*exact, *(tier.packages for tier in complete))
     packages.update(_partial(snapshot, parsed.found, best, packages))
     vector = _meaning(model, parsed, text)
     packages.update(related := [] if vector is None else nearest(snapshot, vector))
     has_jargon = bool(model and not all(model.knows(word.text) for word in parsed.found))
-    return Match(parsed, packages, exact, complete, clauses, best, related, vector, has_jargon)
+    by_handle = snapshot.holding(schema.HANDLE, words.literal(text)) if exact else BitMap()
+    return Match(
+        parsed, packages, by_handle, exact, complete, clauses, best, related, vector, has_jargon
+    )
 
 
 def current_model(snapshot: Snapshot) -> encoder.Encoder | None:
@@ -78,6 +83,16 @@ def nearest(snapshot: Snapshot, vector: encoder.Vector) -> list[int]:
     cosines = snapshot.vectors.nearest(vector, snapshot.listed, snapshot.table, _MOST_RELATED)
     least = max(_LEAST_COSINE, _RELATED_SHARE * max(cosines.values(), default=0))
     return [package for package, cosine in cosines.items() if cosine >= least]
+
+
+def _best(snapshot: Snapshot, query: Query) -> dict[int, float]:
+    """BM25 alone picks these, so a crowd of copies could keep an approved package out."""
+    best = snapshot.roughly_best(query, _BEST)
+    if not snapshot.approved:
+        return best
+    if len(best) == _BEST:
+        best |= snapshot.roughly_best(schema.within(query, schema.APPROVED), _BEST_APPROVED)
+    return dict(sorted(best.items(), key=lambda it: -it[1])[:_BEST])
 
 
 def _exact(snapshot: Snapshot, text: str) -> list[BitMap]:

@@ -46,6 +46,7 @@ class Query:
     stack: str = ""
     tasks: str = ""  # where its tasks come from
     origin: str = ""  # "published" or "indexed"
+    approved: bool = False  # each package is then filtered and shown as its last approved version
     without: tuple[str, ...] = ()  # of `BEHAVIOURS`; none may match
     author: str = ""
     like: str = ""  # a handle: only that package and those near-identical to it
@@ -68,6 +69,9 @@ class Query:
         def choice(name: str) -> str:
             return _tidy(params.get(name, "")).lower()[: limits.NAME_CHARACTERS]
 
+        if choice("approved") not in ("", "yes"):
+            raise BadQuery("The filter “approved” takes only: yes.")
+
         return cls(
             text=text,
             tags=tuple(sorted(tags)),
@@ -78,6 +82,7 @@ class Query:
             stack=choice("stack"),
             tasks=choice("tasks"),
             origin=choice("origin"),
+            approved=bool(choice("approved")),
             without=tuple(sorted(without)),
             author=choice("author"),
             like=choice("like"),
@@ -92,6 +97,7 @@ class Query:
             ("q", self.text),
             *(("tag", tag) for tag in sorted(self.tags)),
             *((name, getattr(self, name)) for name in CHOICES),
+            ("approved", "yes" if self.approved else ""),
             *(("without", kind) for kind in sorted(self.without)),
             ("author", self.author),
             ("like", self.like),

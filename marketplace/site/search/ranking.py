@@ -1,4 +1,4 @@
-"""The order of matches. Ties go to the most installed, then the most recently updated."""
+"""The order of matches. Ties go to the approved, the most installed, then the latest updated."""
 
 from collections.abc import Iterator
 
@@ -55,6 +55,27 @@ def by_key(table: Table, packages: BitMap, sort: str, start: int, stop: int) -> 
     return ids[ascending[::-1][start - skipped : stop - skipped]].tolist()  # type: ignore[no-any-return]
 
 
+def in_order(snapshot: Snapshot, packages: BitMap, sort: str, start: int, stop: int) -> list[int]:
+    """As `by_key`. For relevance all of these are equal, so the approved come first."""
+    table = snapshot.table
+    if sort != "relevance" or not (first := packages & snapshot.approved):
+        return by_key(table, packages, sort, start, stop)
+    start_after, stop_after = max(0, start - len(first)), stop - len(first)
+    rest = by_key(table, packages - first, sort, start_after, stop_after) if stop_after > 0 else []
+    return by_key(table, first, sort, start, stop) + rest
+
+
+def behind_approved(snapshot: Snapshot, packages: BitMap) -> BitMap:
+    """The unapproved near copies of the approved ones among these."""
+    table = snapshot.table
+    if not (leaders := snapshot.approved & packages & table.in_families):
+        return BitMap()
+    is_led = np.zeros(len(table.families), bool)
+    is_led[table.families[as_array(leaders)]] = True
+    others = as_array(packages - leaders)
+    return as_set(others[is_led[table.families[others]]])
+
+
 def behind_in_family(table: Table, packages: BitMap, sort: str) -> BitMap:
     """Those that sort after a near copy of theirs."""
     ids = members = as_array(packages & table.in_families)
@@ -86,7 +107,9 @@ def by_relevance(
 def _tiers(
     snapshot: Snapshot, match: Match, packages: BitMap, filters: Query | None, wanted: int
 ) -> Iterator[int]:
-    for exact in match.exact:
+    # Only a handle cannot be copied. Any other name is the approved package's first.
+    approved = [it & snapshot.approved for it in match.exact]
+    for exact in (match.by_handle, *approved, *match.exact):
         yield from by_key(snapshot.table, exact & packages, "installs", 0, len(exact))
 
     def scored(tier: Tier) -> Query:

@@ -13,10 +13,12 @@ from marketplace.site.indexing.models import Repository
 # Plain SQL: the ORM would take longer to build these queries than the search takes.
 _ROWS = """
     SELECT package.id, version.id, handle, kind, installs, name, number, description, runs_on_host,
-        deprecation, approved, last_approved, tags
-    FROM catalog_package AS package JOIN catalog_version AS version ON version.id = latest_id
-    WHERE is_listed AND package.id IN ({})
+        deprecation, approved, last_approved, version.id = latest_id, tags
+    FROM catalog_package AS package JOIN catalog_version AS version ON {}
+    WHERE is_listed AND package.id IN ({{}})
 """
+_LATEST_ROWS = _ROWS.format("version.id = latest_id")
+_APPROVED_ROWS = _ROWS.format("package_id = package.id AND number = last_approved")
 _READMES = "SELECT id, readme_text FROM catalog_version WHERE id IN ({})"
 
 
@@ -27,12 +29,13 @@ class Row(NamedTuple):
     kind: str
     installs: int
     name: str
-    number: str  # of the latest version, or the start of a repository's commit
+    number: str  # of the version, or the start of a repository's commit
     description: str
     runs_on_host: bool
     deprecation: str
     approved: bool
     last_approved: str
+    is_latest: bool
     tags: list[str]
     indexed_path: str = ""  # the page of an indexed repository, whose ids are negated
 
@@ -41,9 +44,10 @@ class Row(NamedTuple):
         return self.indexed_path or path_of(self.kind, self.handle)
 
 
-def rows(ids: Sequence[int]) -> list[Row]:
-    """The listed ones among these packages, in order."""
-    found = {it[0]: Row._make([*it[:-1], from_json(it[-1]), ""]) for it in _select(_ROWS, ids)}
+def rows(ids: Sequence[int], approved: bool = False) -> list[Row]:
+    """The listed ones among these packages, in order, as their latest or last approved version."""
+    selected = _select(_APPROVED_ROWS if approved else _LATEST_ROWS, ids)
+    found = {it[0]: Row._make([*it[:-1], from_json(it[-1]), ""]) for it in selected}
     if indexed := [-it for it in ids if it < 0]:
         repositories = Repository.objects.listed().brief().defer("thumbnail").filter(pk__in=indexed)
         found |= {-it.pk: _repository_row(it) for it in repositories}
@@ -64,6 +68,7 @@ def _repository_row(it: Repository) -> Row:
         deprecation="",
         approved=False,
         last_approved="",
+        is_latest=True,
         tags=it.tags,
         indexed_path=it.get_absolute_url(),
     )

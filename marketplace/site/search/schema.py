@@ -6,7 +6,7 @@ from typing import Any
 from tantivy import FieldType, Occur, Query, Schema, SchemaBuilder
 
 # Raise this with any change to what the index holds, or how: every host then rebuilds its own.
-VERSION = 7
+VERSION = 8
 
 # Stemmed text. Each of the first three holds the one before.
 NAME = "name"  # with the slug and the author
@@ -22,6 +22,8 @@ HANDLE, SLUG, TITLE, PHRASE = "handle", "slug", "title", "phrase"
 TAG, AUTHOR = "tag", "author"
 FILTER = "filter"  # `name:value`, such as `stack:rust`; also the two marks below
 LISTED, ANY = "listed", "any"  # an unlisted package keeps an empty document, to record the change
+# A package with an approved version has this filter, and that version's own under the prefix.
+APPROVED, OF_APPROVED = "approved:yes", "approved."
 BAND = "band"  # see `duplicates`
 
 # Numbers that `table` holds in memory. `written` is the revision at which the document was.
@@ -61,6 +63,11 @@ def one_of(field: str, values: Sequence[str | int]) -> Query:
     if len(values) == 1:
         return term(field, values[0])
     return Query.term_set_query(SCHEMA, field, list(values))
+
+
+def within(query: Query, filter_value: str) -> Query:
+    """The query's matches that have that filter, with their scores unchanged."""
+    return all_of([query, Query.const_score_query(term(FILTER, filter_value), 0)])
 
 
 def near(field: str, value: str, typos: int) -> Query:

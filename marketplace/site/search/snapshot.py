@@ -70,6 +70,11 @@ class Snapshot:
         return self.holding(schema.FILTER, schema.LISTED)
 
     @cached_property
+    def approved(self) -> BitMap:
+        """The packages that have an approved version, which need not be their latest."""
+        return self.holding(schema.FILTER, schema.APPROVED)
+
+    @cached_property
     def filters(self) -> dict[str, dict[str, BitMap]]:
         """The packages for each value of each filter."""
         filters: dict[str, dict[str, BitMap]] = {}

@@ -40,7 +40,7 @@ def similar(package: Package | Repository, limit: int = 6) -> list[int]:
 
 
 def featured(limit: int = 12) -> list[int]:
-    """Popular packages, with no near copies, and as few repeated tags and authors as may be."""
+    """Approved, then popular packages, with no near copies, and few repeated tags and authors."""
     return index.ask(partial(_featured, limit))
 
 
@@ -59,7 +59,7 @@ def _near(handle: str, snapshot: Snapshot) -> list[int]:
         of_handle = fuzz.ratio(handle, other) if "/" in handle else 0
         if of_slug >= _SLUG_LIKENESS:
             likeness[pk] = of_slug + of_handle
-    popular_first = ranking.by_key(snapshot.table, BitMap(likeness), "installs", 0, len(likeness))
+    popular_first = ranking.in_order(snapshot, BitMap(likeness), "relevance", 0, len(likeness))
     return sorted(popular_first, key=lambda pk: -likeness[pk])
 
 
@@ -78,7 +78,9 @@ def _similar(package: Package | Repository, limit: int, snapshot: Snapshot) -> l
     else:
         among = snapshot.holding(schema.FILTER, kind)
         scores, least = snapshot.vectors.nearest(vector, among, table, _CANDIDATES), _SIMILAR_COSINE
-    ranked = (it for it, score in scores.items() if score >= least and it != own)
+    near = [it for it, score in scores.items() if score >= least and it != own]
+    copies = ranking.behind_approved(snapshot, BitMap(near))
+    ranked = (it for it in near if it not in copies)
     return list(map(table.key_of, islice(one_per_family(table, ranked, table.in_families), limit)))
 
 
@@ -92,14 +94,14 @@ def _by_shared_words(
     sizes = sorted((snapshot.searcher.doc_freq(schema.SUMMARY, stem), stem) for stem in stems)
     shared = [stem for size, stem in sizes if size > 1][:_SIMILAR_WORDS]
     any_word = schema.any_of(schema.term(schema.SUMMARY, stem) for stem in shared)
-    of_kind = Query.const_score_query(schema.term(schema.FILTER, kind), 0)
-    return snapshot.best(schema.all_of([any_word, of_kind]), _CANDIDATES)
+    return snapshot.best(schema.within(any_word, kind), _CANDIDATES)
 
 
 def _featured(limit: int, snapshot: Snapshot) -> list[int]:
     table = snapshot.table
-    distinct = snapshot.listed - ranking.behind_in_family(table, snapshot.listed, "installs")
-    ids = ranking.by_key(table, distinct, "installs", 0, _FEATURED_CANDIDATES)
+    distinct = snapshot.listed - ranking.behind_approved(snapshot, snapshot.listed)
+    distinct -= ranking.behind_in_family(table, distinct, "installs")
+    ids = ranking.in_order(snapshot, distinct, "relevance", 0, _FEATURED_CANDIDATES)
     rows = Package.objects.filter(pk__in=ids, deprecation="")
     installs, features = {}, {}
     for pk, author, count in rows.values_list("pk", "namespace_id", "installs"):
@@ -112,9 +114,9 @@ def _featured(limit: int, snapshot: Snapshot) -> list[int]:
     chosen: list[int] = []
     shown: Counter[str | int] = Counter()
 
-    def merit(pk: int) -> float:
+    def merit(pk: int) -> tuple[bool, float]:
         repeats = sum(shown[it] for it in features[pk]) / len(features[pk])
-        return int(installs[pk]).bit_length() - _REPEAT_COST * repeats
+        return pk in snapshot.approved, int(installs[pk]).bit_length() - _REPEAT_COST * repeats
 
     while left and len(chosen) < limit:
         chosen.append(best := max(left, key=merit))

@@ -30,9 +30,10 @@ Ids = NDArray[np.intp]
 def columns_of(package: Package, boost: float) -> schema.Document:
     installs, updated = package.installs, _microseconds(package.updated_at)
     length = installs.bit_length()
+    tie_break = bool(package.last_approved) << _TIME_BITS - 1 | updated << 4
     return {
-        # One number that sorts by installs, then by as much of the time as the rest can hold.
-        "installs": length << _TIME_BITS | (installs << _TIME_BITS | updated << 4) >> length,
+        # One number that sorts by installs, by approval, then by as much of the time as fits.
+        "installs": length << _TIME_BITS | (installs << _TIME_BITS | tie_break) >> length,
         "newest": _microseconds(package.created_at),
         "updated": updated,
         "version": package.latest_id,

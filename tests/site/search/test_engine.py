@@ -41,6 +41,7 @@ def test_a_choice_is_counted_as_if_switched(three):
 
     assert results.total == 1
     assert results.facets == {
+        "approved": {},
         "origins": {"published": 1},
         "tags": {"ci": 1, "lint": 1},
         "kinds": {"workflow": 1},

@@ -70,6 +70,8 @@ def _result(row: Row, versions: int) -> dict[str, Any]:
         # Our own additions.
         "deprecated": bool(row.deprecation),
         "deprecation": row.deprecation,
+        "approved": bool(row.approved),
+        "approvedVersion": row.last_approved,
     }
 
 

@@ -26,8 +26,10 @@ def handle_of(kind: str, namespace: str, slug: str) -> str:
     return f"{KINDS[kind].handle_prefix}{namespace}/{slug}".lower()
 
 
-def path_of(kind: str, handle: str) -> str:
-    return path_to("package", kind, *handle.removeprefix("@").split("/"))
+def path_of(kind: str, handle: str, number: str = "") -> str:
+    """Of a package's page, or of one version's."""
+    names = handle.removeprefix("@").split("/")
+    return path_to("version", kind, *names, number) if number else path_to("package", kind, *names)
 
 
 class PackageQuerySet(models.QuerySet["Package"]):

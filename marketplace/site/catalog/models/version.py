@@ -19,6 +19,10 @@ class VersionQuerySet(models.QuerySet["Version"]):
     def numbered(self, number: str) -> Self:
         return self.filter(precedence=versions.precedence(number))
 
+    def last_approved(self) -> Self:
+        """At most one of each package."""
+        return self.filter(number=models.F("package__last_approved"))
+
     def newest_first(self) -> Self:
         return self.order_by("-precedence")
 

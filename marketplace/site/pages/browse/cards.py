@@ -20,7 +20,7 @@ from marketplace.site.search.engine import Traits
 TAGS_SHOWN = 3
 
 _UNINSTALLABLE = Case(
-    When(kind=DECK.name, latest__graph__has_key="uninstallable", then=True), default=False
+    When(package__kind=DECK.name, graph__has_key="uninstallable", then=True), default=False
 )
 
 Parts = list[tuple[str, bool]]  # a text in pieces, each with whether it matched
@@ -41,6 +41,8 @@ class Card(TypedDict):
     providers: list[str]
     installs: str  # empty for none
     deprecated: bool
+    approved: bool
+    last_approved: str  # only where it is not the version shown
     host_mark: str
     install_path: str  # empty where `sandmarket add` would fail
     install_command: NotRequired[str]  # of an indexed workflow, which needs no site
@@ -50,17 +52,21 @@ class Card(TypedDict):
     folded_url: NotRequired[str]
 
 
-def cards(traits: dict[int, Traits]) -> dict[int, Card]:
-    """One for each of these packages that is still listed, in the same order."""
-    packages = Package.objects.annotate(uninstallable=_UNINSTALLABLE).in_order(list(traits))
-    versions = [package.current for package in packages]
+def cards(traits: dict[int, Traits], approved: bool = False) -> dict[int, Card]:
+    """One for each package that is still listed, in order: its latest or last approved version."""
+    packages = Package.objects.listed().filter(pk__in=list(traits))
+    if approved:
+        shown = Version.objects.filter(package__in=packages).last_approved()
+    else:
+        shown = Version.objects.filter(pk__in=packages.values("latest"))
+    versions = list(shown.brief().select_related("package").annotate(uninstallable=_UNINSTALLABLE))
     indexed = list(
         Repository.objects.listed().brief().filter(pk__in=[-it for it in traits if it < 0])
     )
     uses = Counter(chain(*(it.tags for it in versions), *(it.tags for it in indexed)))
     found = {-it.pk: _indexed_card(it, traits[-it.pk], uses) for it in indexed} | {
-        package.pk: _card(package, traits[package.pk], thumbnail, uses)
-        for package, thumbnail in zip(packages, thumbnails_for(versions), strict=True)
+        version.package_id: _card(version, traits[version.package_id], thumbnail, uses)
+        for version, thumbnail in zip(versions, thumbnails_for(versions), strict=True)
     }
     return {key: found[key] for key in traits if key in found}
 
@@ -74,12 +80,14 @@ def show_passage(card: Card, passage: Passage) -> None:
         card["passage_source"], card["passage"] = escape_controls(passage.source), parts
 
 
-def _card(package: Package, traits: Traits, thumbnail: str, uses: Counter[str]) -> Card:
-    version, kind = package.current, package.kind_info
+def _card(version: Version, traits: Traits, thumbnail: str, uses: Counter[str]) -> Card:
+    package, kind = version.package, version.package.kind_info
+    path = (package if version.is_latest else version).get_absolute_url()
+    install_path = version.install_url if version.is_latest else path
     return Card(
         kind=kind.name,
         kind_label="" if kind.has_run_summary else kind.label,
-        path=package.get_absolute_url(),
+        path=path,
         name=escape_controls(version.name),
         handle=package.handle,
         thumbnail=mark_safe(thumbnail),
@@ -89,8 +97,10 @@ def _card(package: Package, traits: Traits, thumbnail: str, uses: Counter[str]) 
         providers=version.providers,
         installs=f"{package.installs:,}" if package.installs else "",
         deprecated=bool(package.deprecation),
+        approved=version.approved,
+        last_approved="" if version.approved else package.last_approved,
         host_mark=host_mark(traits.does, version.runs_on_host),
-        install_path="" if vars(package)["uninstallable"] else version.install_url,
+        install_path="" if vars(version)["uninstallable"] else install_path,
     )
 
 
@@ -108,6 +118,8 @@ def _indexed_card(repository: Repository, traits: Traits, uses: Counter[str]) ->
         providers=repository.providers,
         installs="",
         deprecated=False,
+        approved=False,
+        last_approved="",
         host_mark=host_mark(traits.does, repository.runs_on_host),
         install_path="",
         install_command=add_command(repository.handle),

@@ -64,8 +64,10 @@ class Listing:
 
     @property
     def cards(self) -> list[Card]:
-        results, shown = self.results, cards(self.results.traits)
-        matching = passages(results, rows(results.ids)) if results.stems else {}
+        results, shown = self.results, cards(self.results.traits, self.query.approved)
+        matching = (
+            passages(results, rows(results.ids, self.query.approved)) if results.stems else {}
+        )
         for pk, card in shown.items():
             if pk in matching:
                 show_passage(card, matching[pk])
@@ -94,6 +96,7 @@ class Listing:
     @cached_property
     def filters(self) -> list[Filter]:
         filters = [
+            Filter("Review", self._approved_choices()),
             Filter("Kind", self._choices("kind")),
             Filter("Origin", self._choices("origin") if self._has_indexed else []),
             Filter("Stack", self._choices("stack")),
@@ -139,6 +142,13 @@ class Listing:
             for value in dict.fromkeys([*counts, chosen])
             if value
         ]
+
+    def _approved_choices(self) -> list[Choice]:
+        chosen, count = self.query.approved, self.results.facets["approved"].get("yes", 0)
+        if not chosen and not count:
+            return []
+        url = self.url(approved=not chosen)
+        return [Choice("Approved", url, chosen, count=count, key="approved-yes")]
 
     def _without_choices(self) -> list[Choice]:
         """Those that would narrow the results, beside those in force."""

@@ -28,9 +28,9 @@ class _UnloadedFile(File):
     """Holds a file's checksum in place of its content: enough to tell that it changed or moved."""
 
 
-def file_diffs(old: Version, new: Version) -> Iterator[tuple[FileDiff, SafeString | None]]:
-    """Each diff, with its lines as HTML if there is room for them."""
-    before, after = list(old.files.all()), list(new.files.all())
+def file_diffs(old: Version | None, new: Version) -> Iterator[tuple[FileDiff, SafeString | None]]:
+    """Each diff, with its lines as HTML if there is room for them. With no `old`, all is added."""
+    before, after = list(old.files.all() if old else ()), list(new.files.all())
     same = set(map(_identity, before)) & set(map(_identity, after))
     before, after = ([f for f in side if _identity(f) not in same] for side in (before, after))
     contents = dict(_smallest([*before, *after]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -88,11 +89,18 @@ def compare_page(
     old, new = (version_of(package, number, request.user) for number in (before, after))
     visible = package.versions.visible_to(request.user).newest_first()
     numbers = visible.values_list("number", flat=True)
-    context = {
+    context = comparison_context(old, new) | {
         "package": package,
+        "numbers": dict.fromkeys([*numbers[:VERSIONS_OFFERED], old.number, new.number]),
+    }
+    return render(request, "pages/package/compare.html", context)
+
+
+def comparison_context(old: Version, new: Version) -> dict[str, Any]:
+    """For `comparison.html`."""
+    context: dict[str, Any] = {
         "old": old,
         "new": new,
-        "numbers": dict.fromkeys([*numbers[:VERSIONS_OFFERED], old.number, new.number]),
         "comparison": compare(old, new),
         "widening_notice": widening_notice(old.number, new.number),
         "release_notes": release_notes_since(old, new),
@@ -102,7 +110,7 @@ def compare_page(
         context["diagrams"] = [
             (v, mark_safe(inline_diagram(layout_for(v), {}))) for v in (old, new)
         ]
-    return render(request, "pages/package/compare.html", context)
+    return context
 
 
 @public

@@ -1,4 +1,4 @@
-"""Blocked, yanked and deprecated, as pages show them."""
+"""Blocked, yanked, deprecated and approved, as pages show them."""
 
 from typing import Any
 
@@ -12,21 +12,41 @@ register = template.Library()
 
 @register.inclusion_tag("pages/package/status_notices.html")
 def status_notices(package: Package, *versions: Version) -> dict[str, Any]:
-    """A notice for each of these versions that needs one, then the package's."""
-    notices = [notice for version in versions for notice in status_of(version).version_notices]
+    """A notice for each of these versions that needs one, the package's, then their approvals."""
+    statuses = {version: status_of(version) for version in versions}
+    subjects = statuses.values() or [status_of(package)]
+    notices = [notice for status in subjects for notice in status.version_notices]
     notices += status_of(package).package_notices
-    return {"notices": dict.fromkeys(notices), "successor": package.successor}
+    return {
+        "notices": dict.fromkeys(notices),
+        "successor": package.successor,
+        "approvals": [
+            (version, status, *_links_to_approved(version))
+            for version, status in statuses.items()
+            if status.approval and version.pk  # a draft has no page to compare
+        ],
+    }
+
+
+def _links_to_approved(version: Version) -> tuple[str, str]:
+    """The last approved version's page, and its comparison with this one."""
+    package = version.package
+    if not (last := package.last_approved):
+        return "", ""
+    return package.url("version", last), package.url("compare", last, version.number)
 
 
 @register.inclusion_tag("pages/package/status_pills.html")
 def status_pills(subject: Package | Version) -> dict[str, Any]:
-    return {"notices": status_of(subject).notices}
+    status = status_of(subject)
+    return {"notices": status.notices, "approved": status.approved}
 
 
 @register.inclusion_tag("pages/package/status_pills.html")
 def version_pills(version: Version) -> dict[str, Any]:
     """For a row in a list of versions, which leaves the package's status to the page."""
-    return {"notices": status_of(version).version_notices}
+    status = status_of(version)
+    return {"notices": status.version_notices, "approved": status.approved}
 
 
 @register.filter
@@ -35,8 +55,8 @@ def with_status(title: str, subject: Package | Version) -> str:
 
 
 @register.filter
-def version_title(version: Version) -> str:
+def version_title(version: Version, is_pinned: bool = False) -> str:
     """The number is left out only where the page stands for the whole package."""
-    is_numbered = version.pk and (version.yanked or not version.is_latest)
+    is_numbered = is_pinned or version.yanked or (version.pk and not version.is_latest)
     title = f"{version.name} {version.number}" if is_numbered else version.name
     return with_status(title, version)
