@@ -17,10 +17,11 @@ import msgspec
 from cryptography.fernet import Fernet
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.messages.storage.base import Message
 from django.contrib.messages.storage.session import SessionStorage
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.shortcuts import render
 from django.utils import timezone
@@ -49,7 +50,7 @@ class Answer(msgspec.Struct):
     headers: dict[str, str]
     cookies: list[str]
     content: bytes
-    messages: list[tuple[int, str]]
+    messages: str | None  # those for the next page, as the session holds them
     # The sender's cookies before and after, since signing in or out changes them.
     senders: tuple[dict[str, str], dict[str, str]]
 
@@ -153,14 +154,12 @@ class _Writes:
 def _answer_of(request: HttpRequest, response: HttpResponse) -> Answer:
     before = _sender(request.COOKIES)
     after = _sender(before | {name: cookie.value for name, cookie in response.cookies.items()})
-    is_redirect = "Location" in response
-    unread = messages.get_messages(request) if is_redirect else ()
     return Answer(
         response.status_code,
         dict(response.items()),
         [cookie.OutputString() for cookie in response.cookies.values()],
         response.content,
-        [(message.level, str(message)) for message in unread],
+        request.session.get(SessionStorage.session_key),
         (before, after),
     )
 
@@ -177,27 +176,29 @@ def _replay(request: HttpRequest, submission: Submission, answer: Answer) -> Htt
     has_ended = bool(session_key) and not request.session.exists(session_key)
     if has_ended or _sender(request.COOKIES) not in answer.senders:
         return render(request, "already_sent.html", status=409)
-    response = HttpResponse(answer.content, status=answer.status, headers=answer.headers)
+    if location := answer.headers.get("Location"):
+        response: HttpResponse = HttpResponseRedirect(location, status=answer.status)
+        _repeat_messages(request, submission, answer)
+    else:
+        response = HttpResponse(answer.content, status=answer.status)
+    for name, value in answer.headers.items():
+        response[name] = value
     for cookie in answer.cookies:
         response.cookies.load(cookie)
-    if session_key and "Location" in response:
-        # The page that showed the first answer's messages may be one that the browser abandoned.
-        said = [(messages.INFO, ALREADY_SENT)] if _is_late(submission) else answer.messages
-        _replace_messages(request, response, said)
     return response
+
+
+def _repeat_messages(request: HttpRequest, submission: Submission, answer: Answer) -> None:
+    """The page that showed them may be one that the browser left for the second click."""
+    said = answer.messages
+    if _is_late(submission):
+        said = SessionStorage(request).serialize_messages([Message(messages.INFO, ALREADY_SENT)])
+    if said and request.session.session_key:
+        request.session[SessionStorage.session_key] = said
+        request.session.save()
 
 
 def _is_late(submission: Submission) -> bool:
     """Whether what the first answer said may no longer be true."""
     later = Submission.objects.filter(browser=submission.browser, sent_at__gt=submission.sent_at)
     return submission.sent_at + LEASE < timezone.now() or later.exists()
-
-
-def _replace_messages(request: HttpRequest, response: HttpResponse, said: list[tuple[int, str]]) -> None:
-    storage = SessionStorage(request)
-    list(storage)  # reading messages takes them out
-    for level, text in said:
-        storage.add(level, text)
-    storage.update(response)
-    if request.session.modified:
-        request.session.save()
