@@ -5,6 +5,7 @@ import gc
 import importlib.util
 import io
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -66,7 +67,13 @@ def _command_to_add_site() -> str:
     from importlib.metadata import distribution  # slow to load
 
     installed = distribution("sandmarket")
-    address = installed.metadata["Project-URL"].removeprefix("Site, ")
+    urls = dict(line.split(", ", 1) for line in installed.metadata.get_all("Project-URL", []))
+    address = urls["Site"]
+    if site := urls.get("Private registry"):  # an installer cannot log in, so it needs a key
+        from marketplace.install.client.registry import Registry  # slow to load
+
+        reply = Registry(site).request("HEAD", address.removeprefix(site))
+        address = shlex.quote(site + reply.headers["Content-Location"])
     if Path(sys.prefix, "pipx_metadata.json").exists():
         return f"pipx install --force {address}"
     if (installed.read_text("INSTALLER") or "").strip() != "uv":

@@ -15,10 +15,20 @@ from marketplace.core.base.paths import path_problem
 from marketplace.core.base.secrets import is_credentials_file, redact
 from marketplace.core.base.text import escape_controls, one_line, shortened
 
+
+def note_registry(option: str | None) -> str | None:
+    """The callback of every `--registry`."""
+    from marketplace.install.client.addresses import note_registry_option  # slow to load
+
+    note_registry_option(option)
+    return option
+
+
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Go ahead without asking.")]
 RegistryOption = Annotated[
-    str | None, typer.Option("--registry", metavar="URL", help="The site to use.")
+    str | None,
+    typer.Option("--registry", metavar="URL", help="The site to use.", callback=note_registry),
 ]
 FolderArgument = Annotated[
     Path, typer.Argument(metavar="[DIR]", exists=True, file_okay=False, show_default=False)

@@ -8,6 +8,23 @@ from marketplace.core.base.text import quoted
 from marketplace.core.base.urls import HOST, is_loopback
 from marketplace.install.client import credentials
 
+_option: str | None = None
+
+
+def note_registry_option(option: str | None) -> None:
+    """Remember this command's `--registry`, for `is_named`."""
+    global _option
+    _option = option or _option  # `deck` takes it before its verb too
+
+
+def is_named(registry: str) -> bool:
+    """Whether the user, and no file or page, has said that SANDMARKET_TOKEN is for this one."""
+    named = os.environ.get("SANDMARKET_REGISTRY") or _option
+    try:
+        return bool(named and base_url(named) == registry)
+    except Failure:
+        return False
+
 
 def choose_registry(option: str | None) -> str:
     named = option or os.environ.get("SANDMARKET_REGISTRY") or credentials.last_registry()

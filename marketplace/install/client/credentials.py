@@ -12,7 +12,12 @@ from marketplace.core.base.findings import Failure
 
 
 def token_for(registry: str) -> str | None:
-    return os.environ.get("SANDMARKET_TOKEN", "").strip() or stored_token(registry)
+    """For a registry that the user chose. A read, which a file may direct, is more careful."""
+    return environment_token() or stored_token(registry)
+
+
+def environment_token() -> str:
+    return os.environ.get("SANDMARKET_TOKEN", "").strip()
 
 
 def stored_token(registry: str) -> str | None:

@@ -5,20 +5,21 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
-from marketplace.core.base import wire
+from marketplace.core.base import token_proof, wire
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.core.base.text import one_line, shortened
 from marketplace.core.base.urls import is_loopback
+from marketplace.core.decks.protocol import BASE_PATH
 from marketplace.install.client import credentials
-from marketplace.install.client.addresses import require_private_channel
+from marketplace.install.client.addresses import base_url, is_named, require_private_channel
 
 CONNECTIONS = 8
 LARGEST_REPLY = 64 * MIB
@@ -32,6 +33,7 @@ T = TypeVar("T")
 Item = TypeVar("Item")
 
 _stalled_until: dict[str, float] = {}  # by host
+_proven: set[tuple[str, str]] = set()  # each registry that has shown that it issued a token
 
 
 @dataclass(frozen=True)
@@ -59,24 +61,50 @@ class Unreachable(Failure):
 class Refused(Failure):
     """The registry answered, with an error."""
 
-    def __init__(self, reply: Reply) -> None:
-        self.status = reply.status
+    def __init__(self, reply: Reply, message: str = "") -> None:
+        self.reply, self.status = reply, reply.status
         try:
             self.data = reply.json()
         except Failure:
             self.data = {}
-        super().__init__(one_line(_explanation(reply, self.data)))
+        super().__init__(one_line(message or _explanation(reply, self.data)))
 
 
 class Registry:
+    """One site. A request carries the user's token for it, if there is one, and no other."""
+
     def __init__(self, url: str) -> None:
         self.url = url
 
     def get(self, path: str, **options: Any) -> Reply:
-        return fetch("GET", self.url + path, **options)
+        return self.request("GET", path, **options)
 
     def post(self, path: str, **options: Any) -> Reply:
+        """Carries no token but one in `headers`: a write asks for `authorisation` by name."""
         return fetch("POST", self.url + path, **options)
+
+    def request(
+        self, method: str, path: str, *, headers: dict[str, str] | None = None, **options: Any
+    ) -> Reply:
+        """A request that a public site answers for anyone, and a private one for its members."""
+        headers = headers or {}
+        send = partial(fetch, method, self.url + path, **options)
+        if "Authorization" in headers:
+            return send(headers=headers)
+        token, bearer, obstacle = None, {}, ""
+        try:
+            token = self._token_for_reads()
+            bearer = self._bearer(token) if token else {}
+        except (Failure, OSError) as problem:  # which matters only if the site is private
+            obstacle = str(problem)
+        try:
+            return send(headers=headers | bearer)
+        except Refused as refusal:
+            if refusal.status != 401:
+                raise
+            if not obstacle and token != credentials.environment_token() and self._issued_token():
+                return self.request(method, path, headers=headers, **options)
+            raise Refused(refusal.reply, obstacle or self._how_to_log_in(token)) from None
 
     def authorisation(self) -> dict[str, str]:
         """The header that proves who we are to this registry."""
@@ -84,9 +112,66 @@ class Registry:
         token = credentials.token_for(self.url)
         if not token:
             raise Failure(f"Log in first: sandmarket login --registry {self.url}")
+        return self._bearer(token)
+
+    def _bearer(self, token: str) -> dict[str, str]:
+        require_private_channel(self.url)
         if not (token.isascii() and token.isprintable()):
             raise Failure("The token holds characters that no token has. Copy it again.")
         return {"Authorization": f"Bearer {token}"}
+
+    def _token_for_reads(self) -> str | None:
+        """A lockfile in a stranger's pull request can name any site, so that earns it no token."""
+        given = credentials.environment_token()
+        if given and (is_named(self.url) or (self.url, given) in _proven):
+            return given
+        return credentials.stored_token(self.url)
+
+    def _issued_token(self) -> bool:
+        """Whether the site can show that SANDMARKET_TOKEN is its own, without being sent it."""
+        if not (token := credentials.environment_token()):
+            return False
+        digest = token_proof.digest_of(token)
+        challenge = {token_proof.CHALLENGE_HEADER: token_proof.challenge(digest)}
+        try:
+            reply = fetch("GET", f"{self.url}/api/v1/auth/whoami", headers=challenge)
+        except Refused as refusal:
+            reply = refusal.reply
+        if reply.headers.get(token_proof.PROOF_HEADER) != token_proof.proof(digest, self.url):
+            return False
+        _proven.add((self.url, token))
+        return True
+
+    def _how_to_log_in(self, sent: str | None) -> str:
+        given, log_in = credentials.environment_token(), f"sandmarket login --registry {self.url}"
+        if given and sent == given:
+            return (
+                f"{self.url} refused SANDMARKET_TOKEN: it is wrong, expired or revoked. "
+                f"Make another at {self.url}/dashboard, or unset it and log in: {log_in}"
+            )
+        problem = f"Your login to {self.url} has ended." if sent else f"{self.url} is private."
+        if given:
+            problem += (
+                " SANDMARKET_TOKEN was not sent, since SANDMARKET_REGISTRY does not name that site"
+                " and it does not know the token."
+            )
+        return f"{problem} Log in: {log_in}"
+
+
+def fetch_archive(method: str, url: str, registry: str, **options: Any) -> Reply:
+    """A deck's archive may be on any host. It gets the token of the site that it is on, if any."""
+    before, files, _ = url.partition(f"{BASE_PATH}/files/")
+    site = before if files else registry.rstrip("/")
+    if not _is_within(url, site):
+        return fetch(method, url, **options)
+    return Registry(site).request(method, url.removeprefix(site), **options)
+
+
+def _is_within(url: str, site: str) -> bool:
+    try:
+        return base_url(site) == site and url.startswith(f"{site}/") and "/.." not in unquote(url)
+    except Failure:
+        return False
 
 
 def fetch(

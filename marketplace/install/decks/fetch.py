@@ -15,7 +15,7 @@ from marketplace.core.base.text import quoted
 from marketplace.core.decks.manifest import Manifest
 from marketplace.core.decks.protocol import GIT
 from marketplace.core.decks.reading import manifest_name, parse_manifest
-from marketplace.install.client.registry import Refused, fetch
+from marketplace.install.client.registry import Refused, fetch_archive
 from marketplace.install.decks.cache import Cache, checksum_of
 from marketplace.install.decks.lockfile import DeckVersion
 from marketplace.install.decks.status import (
@@ -60,7 +60,9 @@ def is_cached(record: DeckVersion, cache: Cache) -> bool:
 def _verified(record: DeckVersion, cache: Cache) -> bytes:
     plain = {"Accept-Encoding": "identity"}  # the checksum is of the compressed bytes
     try:
-        reply = fetch("GET", record.url, headers=plain, limit=limits.DECK_ARCHIVE_BYTES)
+        reply = fetch_archive(
+            "GET", record.url, record.registry, headers=plain, limit=limits.DECK_ARCHIVE_BYTES
+        )
     except Refused as refusal:
         if refusal.status == 410 and is_site_download(record):
             note_blocked(cache, record.registry, record.name, record.version)
@@ -80,7 +82,7 @@ def _checksum(record: DeckVersion, cache: Cache, whole: bool) -> str:
 
 
 def _subject(record: DeckVersion, whole: bool) -> str:
-    return f"{'whole' if whole else 'modules'} {record.commit} {record.url}"
+    return f"exported {'whole' if whole else 'modules'} {record.commit} {record.url}"
 
 
 def open_repository(url: str) -> Remote:

@@ -108,7 +108,7 @@ class Index:
 
 
 class DeckRegistry:
-    """A client for the protocol's reads, which carry no token. Safe to use from many threads."""
+    """A client for the protocol's reads. Safe to use from many threads."""
 
     def __init__(self, url: str, cache: Cache) -> None:
         self.url, self._cache = url, cache
@@ -146,6 +146,7 @@ class DeckRegistry:
         fields = to_builtins(sent) | {"version": version, "registry": self.url}
         if sent.snapshot:  # preferred to a git pin, since it outlives the repository
             fields |= to_builtins(sent.snapshot) | {"kind": ARCHIVE, "ref": "", "commit": ""}
+            fields["git_pin"] = f"{sent.url}#{sent.commit}"
         return read_record(name, fields)
 
     @contextmanager

@@ -21,7 +21,7 @@ from marketplace.core.decks.protocol import (
     Yank,
     download_path,
 )
-from marketplace.install.client.registry import Refused, fetch, in_parallel
+from marketplace.install.client.registry import Refused, fetch_archive, in_parallel
 from marketplace.install.decks.cache import Cache
 from marketplace.install.decks.lockfile import DeckVersion
 
@@ -87,7 +87,7 @@ def refresh(cache: Cache, records: Iterable[DeckVersion]) -> list[str]:
         if record.registry in problems or not (url := _download_url(record)):
             return
         try:
-            note_download(cache, record, fetch("HEAD", url).headers)
+            note_download(cache, record, fetch_archive("HEAD", url, record.registry).headers)
         except Failure as failure:
             status = failure.status if isinstance(failure, Refused) else None
             if status == 410:
