@@ -256,6 +256,7 @@ class TokenInfo(Shape):
     name: str
     limit: str
     expiresAt: str
+    readOnly: bool = False
 
 
 @dataclass
