@@ -1,11 +1,14 @@
 """Reading the audit log: who may see which records, the filters, and the exports."""
 
 import csv
+import heapq
 import io
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import Any
 
 from django import forms
@@ -13,6 +16,7 @@ from django.db.models import Case, F, Q, QuerySet, TextField, Value, When
 
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.roles import is_moderator
+from marketplace.site.catalog.models import Package
 from marketplace.site.common.audit import AuditRecord
 
 # Reports and their handling stay between the reporter and the moderators.
@@ -34,36 +38,76 @@ COLUMNS = {
     "package": "handle",
 }
 
-Records = QuerySet[AuditRecord]
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # with their full-width forms
+
 Row = dict[str, Any]
 
 
+@dataclass(frozen=True)
+class Records:
+    """A selection from the log, the newest first: whatever is in any of its parts.
+
+    Each part is read in order from an index, and they are merged here. Given one query with OR,
+    the database would sort every match for each page.
+    """
+
+    parts: list[QuerySet[AuditRecord]]
+
+    def filter(self, *any_of: Q) -> "Records":
+        return Records([part.filter(condition) for part in self.parts for condition in any_of])
+
+    def newest(self, count: int) -> list[AuditRecord]:
+        return list(islice(self.stream(count), count))
+
+    def stream(self, batch: int) -> Iterator[AuditRecord]:
+        streams = (_stream(part, batch) for part in self.parts)
+        merged = heapq.merge(*streams, key=attrgetter("created_at", "pk"), reverse=True)
+        return (record for record, _ in groupby(merged))  # one may be in several parts
+
+
+def _stream(part: QuerySet[AuditRecord], batch: int) -> Iterator[AuditRecord]:
+    """A query for each batch, since a response's chunks are read on any thread's connection."""
+    rest = part = part.order_by("-created_at", "-pk")
+    while found := list(rest[:batch]):
+        yield from found
+        if len(found) < batch:
+            return
+        rest = part.filter(older_than(found[-1]))
+
+
+def older_than(record: AuditRecord) -> Q:
+    """Unlike an offset, this is as quick at any depth."""
+    moment = record.created_at
+    return Q(created_at__lte=moment) & ~Q(created_at=moment, pk__gte=record.pk)
+
+
 def all_records() -> Records:
-    return _newest_first(Q(), F("address"))
+    return Records([AuditRecord.objects.annotate(shown_address=F("address"))])
 
 
 def records_for(reader: User) -> Records:
     """What this person may read. Show them `shown_address`, which is empty unless it is theirs."""
     if reader.is_superuser:
         return all_records()
-    readable = Q(user=reader) | Q(account=reader)
-    owned = Q(namespace__in=list(reader.namespaces.values_list("pk", flat=True)))
-    if is_moderator(reader):
-        readable |= owned | Q(account_name="")
-    else:
-        readable |= owned & ~Q(action__in=PRIVATE_ACTIONS)
     own = Case(When(user=reader, then="address"), default=Value(""), output_field=TextField())
-    return _newest_first(readable, own)
+    records = Records([AuditRecord.objects.annotate(shown_address=own)])
+    # The keys decide. The names are there for their indexes.
+    readable = [
+        Q(user=reader, username=reader.username),
+        Q(account=reader, account_name=reader.username),
+        *(
+            Q(namespace=owned, namespace_name=owned.name) & ~Q(action__in=PRIVATE_ACTIONS)
+            for owned in reader.namespaces.all()
+        ),
+    ]
+    if is_moderator(reader):
+        # A negation, or SQLite would prefer this column's index to a filter's.
+        readable.append(~Q(account_name__gt=""))
+    return records.filter(*readable)
 
 
-def _newest_first(readable: Q, address: F | Case) -> Records:
-    records = AuditRecord.objects.filter(readable).annotate(shown_address=address)
-    return records.order_by("-created_at", "-pk")
-
-
-def older(records: Records, moment: datetime, pk: int) -> Records:
-    """Those that follow one record. Unlike an offset, this is as quick at any depth."""
-    return records.filter(created_at__lte=moment).exclude(created_at=moment, pk__gte=pk)
+def history(reader: User, package: Package, count: int) -> list[AuditRecord]:
+    return records_for(reader).filter(Q(package=package, handle=package.handle)).newest(count)
 
 
 def action_names() -> list[str]:
@@ -99,23 +143,23 @@ class Filters(forms.Form):
         """Call it once the form is valid. Both days are included, as UTC has them."""
         chosen = self.cleaned_data
         if who := chosen["who"].lower():
-            records = records.filter(username=who)
+            records = records.filter(Q(username=who))
         if action := chosen["action"].lower():
-            records = records.filter(action=action)
+            records = records.filter(Q(action=action))
         if about := chosen["about"].lower():
-            records = records.filter(_about(about))
+            records = records.filter(*_about(about))
         if since := chosen["since"]:
-            records = records.filter(created_at__gte=_at(since, time.min))
+            records = records.filter(Q(created_at__gte=_at(since, time.min)))
         if until := chosen["until"]:
-            records = records.filter(created_at__lte=_at(until, time.max))
+            records = records.filter(Q(created_at__lte=_at(until, time.max)))
         return records
 
 
-def _about(name: str) -> Q:
+def _about(name: str) -> list[Q]:
     if "/" in name:
-        return Q(handle=name)
+        return [Q(handle=name)]
     name = name.removeprefix("@")  # as a deck's scope is written
-    return Q(namespace_name=name) | Q(account_name=name)
+    return [Q(namespace_name=name), Q(account_name=name)]
 
 
 def _at(day: date, clock: time) -> datetime:
@@ -123,12 +167,14 @@ def _at(day: date, clock: time) -> datetime:
 
 
 def _batches(records: Records) -> Iterator[list[Row]]:
-    """A query for each, since a response's chunks are read on any thread and its connection."""
-    rest = records
-    while found := list(rest.values_list(*COLUMNS.values())[:EXPORT_BATCH]):
-        rows = [dict(zip(COLUMNS, values, strict=True)) for values in found]
-        rest = older(records, rows[-1]["time"], rows[-1]["id"])
-        yield [row | {"time": row["time"].isoformat(timespec="microseconds")} for row in rows]
+    rows = map(_row, records.stream(EXPORT_BATCH))
+    while batch := list(islice(rows, EXPORT_BATCH)):
+        yield batch
+
+
+def _row(record: AuditRecord) -> Row:
+    row = {column: getattr(record, field) for column, field in COLUMNS.items()}
+    return row | {"time": record.created_at.isoformat(timespec="microseconds")}
 
 
 def _as_csv(records: Records) -> Iterator[str]:
@@ -148,9 +194,6 @@ def _as_text(value: object) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     text = str(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")  # with their full-width forms
 
 
 def _as_json_lines(records: Records) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_required
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -38,9 +39,9 @@ def log_page(request: HttpRequest) -> HttpResponse:
         readable = log.records_for(reader)
         records = filters.apply(readable)
         before = filters.cleaned_data["before"]
-        if before and (last := readable.filter(pk=before).first()):
-            records = log.older(records, last.created_at, last.pk)
-        found = list(records[: PER_PAGE + 1])
+        if before and (last := readable.filter(Q(pk=before)).newest(1)):
+            records = records.filter(log.older_than(last[0]))
+        found = records.newest(PER_PAGE + 1)
         context |= {"records": found[:PER_PAGE], "has_older": len(found) > PER_PAGE}
     status = 400 if filters.errors else 200
     return render(request, "pages/accounts/audit_log.html", context, status=status)
