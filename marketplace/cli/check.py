@@ -92,7 +92,7 @@ def _or_why_not(find: Callable[[], list[Finding]], root: Path, lock: str) -> lis
         if not str(problem).startswith(lock):
             return [error("unreadable", str(problem))]
         line = conflict_line(File((root / lock).read_bytes())) if (root / lock).is_file() else None
-        return [error("conflict" if line else "invalid-lockfile", str(problem), lock, line or 1)]
+        return [error("merge-conflict" if line else "invalid-lockfile", str(problem), lock, line or 1)]
 
 
 def _holds(folder: Path, names: set[str]) -> bool:

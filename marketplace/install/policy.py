@@ -60,7 +60,7 @@ class Policy:
     def code_breaches(self, summary: Summary) -> list[Finding]:
         return [
             error(
-                "denied",
+                "denied-behaviour",
                 one_line(f"{NAME} denies {kind}. {action.label}: {action.detail}"),
                 action.file or None,
                 action.line or None,

@@ -14,9 +14,10 @@ from marketplace.install.policy import NAME as POLICY
 
 def of_status(status: Status) -> Iterator[Finding]:
     for notice in status.version_notices:
-        yield error(notice.state, f"{notice} Update it, or remove it.")
+        code = "blocked-version" if status.blocked else "yanked-version"
+        yield error(code, f"{notice} Update it, or remove it.")
     for notice in status.package_notices:
-        yield warning("deprecated", str(notice))
+        yield warning("deprecated-package", str(notice))
 
 
 def unreachable(registry: str, problem: Failure) -> Finding:
@@ -42,7 +43,7 @@ def missing(path: str, subject: str, command: str) -> Finding:
 
 def conflict(path: str, line: int) -> Finding:
     message = "Conflict markers are left here. Keep the lines you want, and delete the markers."
-    return error("conflict", message, path, line)
+    return error("merge-conflict", message, path, line)
 
 
 def edited(path: str, subject: str, local: File, approved: File) -> list[Finding]:

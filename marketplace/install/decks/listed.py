@@ -23,7 +23,7 @@ def lock_breaches(
 ) -> list[Finding]:
     """What stops an install. A locked version that was yanked since still installs."""
     found = judge_lock(lock, policy, registry_of, offline)
-    return [it for findings in found.values() for it in findings if it.code != "yanked"]
+    return [it for findings in found.values() for it in findings if it.code != "yanked-version"]
 
 
 def judge_lock(

@@ -79,7 +79,7 @@ def restoring_breaches(project: Project, restored: FileSet) -> Iterator[Finding]
     """What stops `install`. A yanked version still installs, and edits are for `check` to judge."""
     policy = project.policy
     for entry in _ask_registries(project):
-        yield from (finding for finding in entry.findings if finding.code != "yanked")
+        yield from (finding for finding in entry.findings if finding.code != "yanked-version")
         paths = entry.installed.files
         if policy.deny and not restored.keys().isdisjoint(paths):
             files = {
@@ -164,7 +164,7 @@ def _unfinished(project: Project, disk: _Disk) -> Iterator[Finding]:
     for path in disk.own:
         if (beside := _INCOMING.fullmatch(path)) and beside[1] in pins:
             message = f"An update could not merge {path} into this. Keep one, and delete the other."
-            yield error("conflict", message, beside[1], 1)
+            yield error("merge-conflict", message, beside[1], 1)
     is_judged = project.policy.approved_only or project.policy.deny
     yield from (not_a_regular_file(path) for path in disk.links if is_judged or path in pins)
 
@@ -181,7 +181,7 @@ def _edits(entry: _Locked, files: FileSet) -> Iterator[Finding]:
         # A moved copy is rewritten afresh, since the lockfile's insertions could add any code.
         approved = copy_in(folder, release, release.download(lambda _: None, pins)).files
     except CannotMove as problem:
-        yield error("unverifiable", " ".join(str(problem).split()), lockfile.NAME, 1)
+        yield error("unverifiable-code", " ".join(str(problem).split()), lockfile.NAME, 1)
     except Failure as problem:
         yield verdicts.unreachable(release.registry, problem)
     else:

@@ -47,4 +47,4 @@ def _blind_spots(analysis: Analysis) -> Iterator[Finding]:
             yield warning("unfollowed-code", message, file, line)
         else:
             message = f"{found}, which could hide what {NAME} denies. {_ADVICE[cause]}"
-            yield error("unverifiable", message, file, line)
+            yield error("unverifiable-code", message, file, line)

@@ -262,7 +262,7 @@ def test_a_key_in_a_file_name_is_refused_and_never_shown():
 
 def test_the_manual_explains_every_code_and_no_other():
     """A code is any hyphenated word in a module that makes findings, bar a few that are not."""
-    not_codes = {"bin-dir", "claude-code", "dev-decks", "review-loop"}
+    not_codes = {"approved-only", "bin-dir", "claude-code", "dev-decks", "review-loop"}
     makes_findings = re.compile(
         r"base\.findings import .*\b(error|warning)\b|base\.json_document import"
         r"|\bConstraint\(\"|GitError"

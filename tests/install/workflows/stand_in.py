@@ -9,7 +9,7 @@ from tests.services.stand_in import StandInServer
 class StandIn(StandInServer):
     def __init__(self):
         super().__init__()
-        self._versions = {}
+        self._versions, self._approved = {}, {}
 
     def publish(self, version, files, handle="acme/demo", analysis=None, **overrides):
         """Takes names inside .sandcastle/. Returns the API's record, for a test to tamper with."""
@@ -20,6 +20,7 @@ class StandIn(StandInServer):
             "handle": handle,
             "version": version,
             "versions": versions,
+            "approvedVersions": self._approved.setdefault(handle, []),
             "manifest": manifest(version=version, **overrides),
             "analysis": analysis or {},
             "files": [
@@ -32,6 +33,10 @@ class StandIn(StandInServer):
         self.replies[api] = self.replies[f"{api}/{latest(versions)}"]
         self.replies |= {f"/w/{handle}/{version}/raw/{p}": f.content for p, f in files.items()}
         return record
+
+    def approve(self, version, approved=True, handle="acme/demo"):
+        self.replies[f"/api/v1/workflows/{handle}/{version}"]["approved"] = approved
+        (self._approved[handle].append if approved else self._approved[handle].remove)(version)
 
     def block(self, version, handle="acme/demo"):
         self._versions[handle].remove(version)
