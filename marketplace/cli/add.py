@@ -12,10 +12,10 @@ from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Ris
 from marketplace.cli.summary import show_approval, show_new_runs, show_summary
 from marketplace.cli.terminal import heading, line, note, paragraph, progress
 from marketplace.core.workflows.layout import FOLDER, is_folder_name
+from marketplace.install.client.counting import report_installs
 from marketplace.install.workflows import advice, lockfile
 from marketplace.install.workflows.add import Addition, prepare_add
 from marketplace.install.workflows.project import BACKUPS, open_project
-from marketplace.install.workflows.releases import count_install
 
 app = typer.Typer(add_completion=False)
 
@@ -95,7 +95,7 @@ def add(
     if not as_json:
         _show_done(addition, report["backups"])
     if not upgrade and not release.commit:
-        count_install(release)
+        report_installs({release.registry: [release.handle]})
 
 
 def _show(addition: Addition, diff: bool) -> None:

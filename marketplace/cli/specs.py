@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import typer
 
+from marketplace.cli.output import note_registry
 from marketplace.cli.terminal import note
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.wire import SearchResults
@@ -17,7 +18,7 @@ from marketplace.install.workflows import lockfile, spec
 from marketplace.install.workflows.project import current_lock
 
 # Scripts pass one --registry to every verb. A note says where the lockfile overrules it.
-LockedRegistryOption = Annotated[str | None, typer.Option("--registry", hidden=True)]
+LockedRegistryOption = Annotated[str | None, typer.Option("--registry", hidden=True, callback=note_registry)]
 
 
 def parse(text: str) -> spec.PackageSpec:

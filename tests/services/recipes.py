@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+import tempfile
 from pathlib import Path
 
 from markdown_it import MarkdownIt
@@ -33,8 +34,8 @@ def run_job(document, job, cwd, machine, env=(), context=()):
     path = machine.env["PATH"].replace(
         os.pathsep, f"{os.pathsep}{SANDMARKET.parent}{os.pathsep}", 1
     )
-    (temporary := machine.folder / "temp").mkdir(exist_ok=True)
-    base = machine.env | {"PATH": path, "CI": "true", "RUNNER_TEMP": str(temporary)} | dict(env)
+    temporary = tempfile.mkdtemp(dir=machine.folder)
+    base = machine.env | {"PATH": path, "CI": "true", "RUNNER_TEMP": temporary} | dict(env)
     if "jobs" in document:
         base |= {"GITHUB_ACTIONS": "true", "GITHUB_WORKSPACE": str(cwd)}
         steps = _github_steps(document, document["jobs"][job], dict(context))

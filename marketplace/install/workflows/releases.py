@@ -1,8 +1,6 @@
 """Fetching a workflow's versions and files from a registry, and checking what it sends."""
 
-import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from urllib.parse import quote
@@ -194,18 +192,6 @@ def download_installed(
                 "Restore the lockfile from git."
             )
     return files
-
-
-def count_install(release: Release) -> None:
-    """Tell the registry, for its install counts. Whatever it does costs half a second at most."""
-
-    def post() -> None:
-        with suppress(Failure, OSError):
-            Registry(release.registry).post("/api/v1/installs", json={"handle": release.handle})
-
-    thread = threading.Thread(target=post, name="count-install", daemon=True)
-    thread.start()
-    thread.join(0.5)
 
 
 def _problem(info: wire.VersionInfo, handle: str, version: str | None, files: Pins) -> str | None:
