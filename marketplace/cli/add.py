@@ -1,6 +1,6 @@
 """`sandmarket add`: copy a workflow into this project."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -30,6 +30,12 @@ PackageArgument = Annotated[
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace what is in the way, keeping backups.")
 ]
+EntrypointOption = Annotated[
+    str | None,
+    typer.Option(
+        "--entrypoint", metavar="FILE", help="From git, take one script and what it reaches."
+    ),
+]
 
 
 def _folder_name(name: str | None) -> str | None:
@@ -52,6 +58,7 @@ NameOption = Annotated[
 def add(
     package: PackageArgument,
     name: NameOption = None,
+    entrypoint: EntrypointOption = None,
     yes: YesOption = False,
     overwrite: OverwriteOption = False,
     accept_new: AcceptNewOption = False,
@@ -62,6 +69,10 @@ def add(
 ) -> None:
     """Show what a workflow runs, then copy it into this project."""
     spec = specs.parse(package)
+    if entrypoint and not spec.git:
+        raise typer.BadParameter("--entrypoint is for git. A published package names its own.")
+    if spec.git:
+        spec = replace(spec, git=replace(spec.git, entrypoint=entrypoint))
     if spec.is_deck and name:
         raise typer.BadParameter("--as names a workflow's folder, and that is a deck.")
     if spec.is_deck:

@@ -1,5 +1,6 @@
 """`sandmarket inspect`: what the code in a `.sandcastle/` folder does."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -53,7 +54,7 @@ def inspect(
     if (git is None or ":" not in place) and Path(place).is_dir():
         manifest, analysis = _in_folder(project_root(Path(place)), entrypoint)
     elif git:
-        found = repositories.read_workflow(git, entrypoint)[2]
+        found = repositories.read_workflow(replace(git, entrypoint=entrypoint))[2]
         manifest, analysis = found.manifest, found.analysis
         for warning in filter(None, [*found.warnings, licence_notice(manifest["license"])]):
             note(f"warning: {warning}")

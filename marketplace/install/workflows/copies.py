@@ -10,7 +10,7 @@ from marketplace.core.base.findings import Failure
 from marketplace.core.workflows.comparison.changes import access_of
 from marketplace.core.workflows.layout import FOLDER, moved_path
 from marketplace.install.policy import Policy, require
-from marketplace.install.workflows.lockfile import Installed, Pin, Pins, pins_problem
+from marketplace.install.workflows.lockfile import CHOSEN_SCRIPT, Installed, Pin, Pins, pins_problem
 from marketplace.install.workflows.releases import Release
 
 
@@ -40,6 +40,9 @@ class Copy:
     def as_installed(self, npm_range: str | None) -> Installed:
         """Its lockfile entry. `runs` lets an update tell what is new once this is blocked."""
         release = self.release
+        kept = {k: release.manifest[k] for k in ("sandcastle", "env") if k in release.manifest}
+        if release.chosen_script:
+            kept[CHOSEN_SCRIPT] = release.chosen_script
         return Installed(
             registry=release.registry,
             range=npm_range,
@@ -48,9 +51,7 @@ class Copy:
             directory=release.directory,
             folder=release.folder,
             image=release.image,
-            manifest={
-                k: release.manifest[k] for k in ("sandcastle", "env") if k in release.manifest
-            },
+            manifest=kept,
             runs=access_of(self.published.summary),
             files=_with_text_hashes(release.files, self.files),
         )

@@ -26,6 +26,7 @@ class GitSpec:
     ref: str | None = None  # None follows the default branch
     directory: str = ""  # the one that holds `.sandcastle/`
     page: str = ""  # `main/sub` of a pasted address: only the repository can tell ref from path
+    entrypoint: str | None = None  # the one script to take, of a folder that holds several
 
     def __str__(self) -> str:
         place = (self.ref or "") + f":{self.directory}" * bool(self.directory)

@@ -26,6 +26,7 @@ from marketplace.install.workflows import schema
 from marketplace.install.workflows.spec import HANDLE
 
 NAME = "sandmarket.lock"
+CHOSEN_SCRIPT = "chosenScript"  # a key of `manifest`, which older releases write back unchanged
 SHORT_COMMIT = 7  # the digits of a commit that stand for its version
 
 _FORMAT = Format(
@@ -83,6 +84,12 @@ class Installed(Struct, frozen=True, kw_only=True):
         """None in an entry that an older release wrote."""
         found: str | None = self.manifest.get("sandcastle", {}).get("entrypoint")
         return found
+
+    @property
+    def chosen_script(self) -> str | None:
+        """The `--entrypoint` that it was added with, as a path in its repository."""
+        found = self.manifest.get(CHOSEN_SCRIPT)
+        return found if isinstance(found, str) else None
 
     @property
     def published_files(self) -> Pins:

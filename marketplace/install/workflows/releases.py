@@ -42,6 +42,7 @@ class Release:
     # Of a workflow from git.
     commit: str | None = None
     directory: str = ""
+    chosen_script: str | None = None
     warnings: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:

@@ -38,10 +38,11 @@ class GitRelease(Release):
 
 
 def spec_of(installed: Installed) -> GitSpec:
-    return GitSpec(installed.registry.removeprefix("git+"), installed.range, installed.directory)
+    url = installed.registry.removeprefix("git+")
+    return GitSpec(url, installed.range, installed.directory, entrypoint=installed.chosen_script)
 
 
-def read_workflow(spec: GitSpec, entrypoint: str | None = None) -> tuple[GitSpec, str, "Committed"]:
+def read_workflow(spec: GitSpec) -> tuple[GitSpec, str, "Committed"]:
     """The spec with its ref and directory settled, the commit, and its workflow."""
     # Imported here so that a workflow from a registry does not load the analyser.
     from marketplace.core.workflows.drafting.committed import read_committed
@@ -49,13 +50,13 @@ def read_workflow(spec: GitSpec, entrypoint: str | None = None) -> tuple[GitSpec
     with _open(spec) as remote:
         if spec.page:
             ref, path = remote.refs().split(spec.page)
-            spec = GitSpec(spec.url, ref, project_directory(path))
+            spec = replace(spec, ref=ref, directory=project_directory(path), page="")
         commit = remote.resolve(spec.ref or "")
         top = RemoteFolder(remote, commit, "")
         source = RemoteFolder(remote, commit, spec.directory) if spec.directory else top
         if source.find(FOLDER) != FolderEntry("folder"):
             raise Failure(_no_workflow(remote, commit, spec))
-        return spec, commit, read_committed(source, top, spec.name, entrypoint)
+        return spec, commit, read_committed(source, top, spec.name, spec.entrypoint)
 
 
 def fetch_release(spec: GitSpec, handle: str | None = None) -> GitRelease:
@@ -87,6 +88,7 @@ def fetch_release(spec: GitSpec, handle: str | None = None) -> GitRelease:
         changelog_file={},
         commit=commit,
         directory=spec.directory,
+        chosen_script=found.analysis["entrypoint"] if spec.entrypoint else None,
         warnings=warnings,
         spec=spec,
         content=found.files,
@@ -95,10 +97,11 @@ def fetch_release(spec: GitSpec, handle: str | None = None) -> GitRelease:
 
 def fetch_installed(installed: Installed, beside: GitRelease) -> GitRelease | None:
     """The installed commit, unless no branch or tag of that release's repository reaches it."""
-    if (installed.commit, installed.directory) == (beside.commit, beside.directory):
+    place = (beside.commit, beside.directory, beside.chosen_script)
+    if (installed.commit, installed.directory, installed.chosen_script) == place:
         return beside
     try:
-        spec = replace(beside.spec, ref=installed.commit, directory=installed.directory)
+        spec = replace(spec_of(installed), url=beside.spec.url, ref=installed.commit)
         return fetch_release(spec, beside.handle)
     except GitError as problem:
         if problem.code == "unknown-ref":

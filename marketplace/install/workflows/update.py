@@ -192,7 +192,8 @@ def _find_commit(spec: PackageSpec, installed: Installed, policy: Policy) -> Upg
     wanted = spec.git or repositories.spec_of(installed)
     if installed.commit:
         ref = None if spec.range == "latest" else wanted.ref or spec.range or installed.range
-        wanted = replace(wanted, ref=ref, directory=wanted.directory or installed.directory)
+        directory = wanted.directory or installed.directory
+        wanted = replace(wanted, ref=ref, directory=directory, entrypoint=installed.chosen_script)
     require(policy.source_breaches(spec.handle, wanted.registry), spec.handle)
     release = repositories.fetch_release(wanted, spec.handle)
     base, ref = fetch_base(installed, release), release.spec.ref

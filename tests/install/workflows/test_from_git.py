@@ -215,6 +215,19 @@ def test_a_sha256_repository_is_named_as_such(project, repository, is_local):
     assert "by SHA-256" in project.run("add", f"git+{url}", "--yes", expect=1).err
 
 
+def test_one_script_of_several_is_taken_and_followed(project, local_repository):
+    local_repository.commit(folder(**{"review.ts": MAIN.replace("prompt.md", "r.md"), "r.md": "A"}))
+    project.run("add", f"git+{local_repository.url}", "--entrypoint", "review.ts", "--yes")
+    local_repository.commit(folder(**{"r.md": "B", "prompt.md": "Of the other script."}))
+
+    project.run("update", "--yes")
+
+    [entry] = project.lock.values()
+    assert list(entry["files"]) == [".sandcastle/r.md", ".sandcastle/review.ts"]
+    assert project.read("r.md") == "B"
+    project.run("add", "acme/demo", "--entrypoint", "review.ts", expect=2)
+
+
 def test_a_version_3_lockfile_opens():
     # Never edit this file: every later release must open it.
     sample = Path(__file__).with_name("samples").joinpath("v3.lock").read_text().encode()

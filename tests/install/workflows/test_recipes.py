@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from marketplace.site.moderation.approvals import approve
+from marketplace.site.moderation.approval import approve
 from tests.services.git_server import Repository
 from tests.services.machine import Machine
 from tests.services.programs import require
