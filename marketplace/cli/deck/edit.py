@@ -103,7 +103,7 @@ def engine(
         name, range_ = engines.FULL, name
     _change("engines", name, None if remove else range_.strip() or _ANY_ENGINE)
     if range_ and not remove and not engines.is_portable(range_):
-        note('The newest jvc reads only ranges such as ">=0.25.0" and ">=0.25.0 <0.27.0".')
+        note('Only a range such as ">=0.25.0" is read by every release of jvc.')
 
 
 def source(deck: DeckArgument, url: UrlArgument = "") -> None:

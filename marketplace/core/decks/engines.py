@@ -54,12 +54,17 @@ def boundaries(tables: Iterable[Mapping[str, str]]) -> set[Engine]:
 def range_problem(text: str) -> str | None:
     if _constraints(text):
         return None
-    return 'is not an engine range. Write one such as ">=0.25.0" or ">=0.25.0 <0.27.0"'
+    return 'is not an engine range. Write one such as ">=0.25.0"'
+
+
+def is_bounded(text: str) -> bool:
+    """Whether it is a floor and a ceiling, which only the newest jvc and Jennifer read."""
+    return bool(_BOUNDED.fullmatch(text) and _constraints(text))
 
 
 def is_portable(text: str) -> bool:
-    """Whether the newest jvc, which takes only a floor and an optional ceiling, reads it too."""
-    return re.fullmatch(r">=[0-9.]+( <[0-9.]+)?", text.strip(" \t")) is not None
+    """A floor is the one form that both the deck guide's grammar and the newest jvc have."""
+    return re.fullmatch(r">=[0-9.]+", text.strip(" \t")) is not None
 
 
 def describe(engines: Mapping[str, str]) -> str:

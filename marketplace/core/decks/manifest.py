@@ -56,7 +56,7 @@ class Manifest:
     )
     engines: dict[str, str] = _table(
         "The interpreters that can run it, `jennifer` or `jennifer-tiny`, each with a range such "
-        "as `>=0.25.0` or `>=0.25.0 <0.27.0`. Empty means any. A `-dev` build skips the range, "
+        "as `>=0.25.0`. Empty means any. A `-dev` build skips the range, "
         "but must still be listed."
     )
     decks: dict[str, str] = _table("The decks that it needs to run, each with a constraint.")

@@ -13,6 +13,18 @@ _SCOPE = re.compile(r"[a-z](?:-?[a-z0-9])*")
 _DECK = re.compile(r"[a-z][a-z0-9]*")
 # Each half becomes a folder, and Windows keeps these names for devices.
 _RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9]")
+# An import binds the deck's name. No code can write a keyword there, and `use` takes a library's.
+_KEYWORDS = (
+    "and as bool break bytes catch const continue def defer else elseif enum errdefer exit export "
+    "false float for func if import in include init int len list map match not null of or repeat "
+    "return spawn string struct task throw to true try until use when while"
+)
+_LIBRARIES = (
+    "archive asn1 binary channel compress convert crc crypto encoding fs gpio hash httpd i2c intl "
+    "io json kv linalg lists maps math meta ml net os path regex serial spi sql stats strings "
+    "term testing time toml uuid xml yaml"
+)
+_TAKEN = frozenset(f"{_KEYWORDS} {_LIBRARIES}".split())
 
 
 def fold(name: str) -> str:
@@ -55,6 +67,12 @@ def split(name: str) -> tuple[str, str]:
     """`("acme", "tool")`, for the valid name `@Acme/tool`."""
     scope, _, deck = fold(name).removeprefix("@").partition("/")
     return scope, deck
+
+
+def import_line(name: str) -> str:
+    """The statement that imports a deck, under another name where Jennifer has taken its own."""
+    deck = split(name)[1]
+    return f'import "{fold(name)}/"' + (f" as {deck}Deck;" if deck in _TAKEN else ";")
 
 
 def _half_problem(half: str, what: str, grammar: re.Pattern[str], allowed: str) -> str | None:

@@ -13,6 +13,8 @@ _VALUE_BYTES = 256
 _HEADER_PART = re.compile(r"\s*+(#[^\n]*|/\*)")
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 _PRAGMA_START = re.compile(r"#[ \t]*pragma-jennifer-")
+# Looser than a manifest's range: Jennifer trims the version, and reads only its three numbers.
+_FLOOR = re.compile(r">=\s*[0-9]+\.[0-9]+\.[0-9]+([-+].*)?")
 _CODE_PART = re.compile(r"""#[^\n]*|/\*|"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\buse\s++(\w+)""", re.S)
 
 
@@ -62,8 +64,8 @@ def _problem(key: str, value: str, has_version: bool) -> str | None:
         return unknown and f"names {quoted(unknown)}. Put only {choices} on its line"
     if has_version:
         return "is the file's second version pragma. Keep one"
-    if not engines.is_portable(value) or engines.range_problem(value):
-        return f'has the range {quoted(value)}. Write ">=0.25.0" or ">=0.25.0 <0.27.0"'
+    if not (_FLOOR.fullmatch(value) or engines.is_bounded(value)):
+        return f'has the range {quoted(value)}. Write one such as ">=0.25.0"'
     return None
 
 

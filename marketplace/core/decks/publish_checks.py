@@ -128,8 +128,8 @@ def _engines(document: Document, manifest: Manifest) -> Iterator[Finding]:
             yield document.warning("unknown-engine", message, here)
         elif not engines.range_problem(text) and not engines.is_portable(text):
             message = (
-                f"The newest jvc does not read the range {quoted(text)}. To suit it too, "
-                'write one such as ">=0.25.0" or ">=0.25.0 <0.27.0".'
+                f"Not every release of jvc reads the range {quoted(text)}. To suit them all, "
+                'write one such as ">=0.25.0".'
             )
             yield document.warning("unportable-engine-range", message, here)
 

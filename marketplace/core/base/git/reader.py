@@ -1,10 +1,10 @@
-"""Commits and their files. Blobs are read as they are, so .gitattributes changes nothing."""
+"""Commits and their files. Only `files` heeds .gitattributes: other reads give a blob as it is."""
 
 import posixpath
 import re
 import stat
 from collections.abc import Collection, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.git.addresses import without_credentials
+from marketplace.core.base.git.exporting import Export
 from marketplace.core.base.git.objects import Objects
 from marketplace.core.base.git.values import GitError, GitLimits, Refs
 from marketplace.core.base.paths import check_paths
@@ -107,15 +108,17 @@ class Reader:
     def files(self, commit: str, directory: str, skip_links: bool) -> FileSet:
         walk = self._walk(self._folder(commit, directory))
         nodes = dict(islice(walk, self._bounds.files + 1))
+        export, whole = Export(partial(self.read, commit)), partial(posixpath.join, directory)
         if len(nodes) > self._bounds.files:
             message = f"The folder is over the limit of {self._bounds.files:,} files."
             raise GitError(message, "too-many-files")
+        nodes = {path: node for path, node in nodes.items() if not export.omits(whole(path))}
         regular = {path: node for path, node in nodes.items() if stat.S_ISREG(node[0])}
         links = [] if skip_links else [path for path in nodes if path not in regular]
         if findings := [*map(not_a_regular_file, links), *check_paths(regular)]:
             raise refusal(findings)
         self._fetch_blobs(regular.values())
-        return self._contents(regular)
+        return {p: export.converted(whole(p), it) for p, it in self._contents(regular).items()}
 
     def find(self, commit: str, names: Collection[str]) -> list[str]:
         paths = (path for path, _ in self._walk(self._folder(commit, "")))

@@ -59,7 +59,10 @@ class Remote:
         return cast(File | None, self._ask("read", commit, path))
 
     def files(self, commit: str, directory: str = "", *, skip_links: bool = False) -> FileSet:
-        """All under a directory. An unsafe path, a link or a submodule raises `InvalidPackage`."""
+        """All that `git archive` takes from under a directory.
+
+        An unsafe path, a link or a submodule raises `InvalidPackage`.
+        """
         return cast(FileSet, self._ask("files", commit, directory, skip_links))
 
     def find(self, commit: str, names: Collection[str]) -> list[str]:

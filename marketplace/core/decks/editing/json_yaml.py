@@ -49,9 +49,11 @@ def _skip(text: str, at: int) -> int:
 
 
 def _yaml_root(text: str) -> Node:
-    from ruamel.yaml import YAML, events  # slow to load, and JSON does not need it
+    from ruamel.yaml import events  # slow to load, and JSON does not need it
 
-    stream: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+    from marketplace.core.decks.formats.yaml import yaml_events
+
+    stream = yaml_events(text)
 
     def node(event: Any) -> Node:
         start = event.start_mark.index

@@ -21,6 +21,7 @@ from marketplace.core.base.text import one_line, quoted, shortened
 from marketplace.core.decks.formats.pasted import pasting_fault
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_TAB = re.compile(r"(?P<indent>^ *+\t[ \t]*+(?=[^\s#]))|\t", re.M)
 _NOT_TEXT = re.compile(
     r"true|True|TRUE|false|False|FALSE|0x[0-9a-fA-F]+|0o[0-7]+"
     r"|[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?"
@@ -38,7 +39,7 @@ class _Unquoted:
 
 
 def read_yaml(file: str, text: str) -> Document:
-    builder = _Builder(file, YAML(typ="safe", pure=True).parse(text))
+    builder = _Builder(file, yaml_events(text))
     try:
         return builder.build()
     # The parser asserts on an unknown %YAML version, and raises ValueError on a huge \U escape.
@@ -46,6 +47,16 @@ def read_yaml(file: str, text: str) -> Document:
         mark = getattr(problem, "problem_mark", None)
         line = mark.line + 1 if mark else text.count("\n", 0, getattr(problem, "position", 0)) + 1
         raise builder.refusal(pasting_fault(text, line) or _cause(problem), line) from None
+
+
+def yaml_events(text: str) -> Iterator[Any]:
+    """YAML lets a tab stand wherever a space does, but to indent. The parser takes only spaces."""
+    spaced = _TAB.sub(lambda tab: tab["indent"] or " ", text)
+    for event in YAML(typ="safe", pure=True).parse(spaced):
+        if isinstance(event, events.ScalarEvent):  # a tab inside a value is put back
+            start = spaced.find(event.value, event.start_mark.index, event.end_mark.index)
+            event.value = text[start : start + len(event.value)] if start >= 0 else event.value
+        yield event
 
 
 def _cause(problem: Exception) -> str:

@@ -18,6 +18,7 @@ from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import path_of
 from marketplace.site.catalog.source_links import Workflow
+from marketplace.core.decks import names
 from marketplace.site.common import links
 from marketplace.site.pages.package import diffs
 
@@ -104,7 +105,7 @@ def tag_url(tag: str) -> str:
 
 @register.filter
 def import_line(name: str) -> str:
-    return f'import "{name}/";'
+    return names.import_line(name)
 
 
 @register.filter
