@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from marketplace.cli import init, inspect, validate
 from marketplace.core.base.findings import Failure, InvalidPackage
+from marketplace.core.base.gitignore import ignored_paths
 from marketplace.core.check import check_folder
 from tests.builders import write_folder
 from tests.core.workflows.analysis.programs import IMPORTS, files_of
@@ -345,3 +346,24 @@ def test_each_script_keeps_a_manifest_of_its_own(tmp_path):
     assert check_folder(folder).roles == ("audit",)
     assert chosen(folder, "fix.ts") == mine
     assert "Mine." in (folder / ".sandcastle/README.md").read_text()
+
+
+def test_litter_is_not_listed_and_an_ignored_env_example_is(tmp_path):
+    beside = {".DS_Store": "", ".main.ts.swp": "", ".env.example": "# A key.\nAPI_KEY=\n"}
+    write_folder(tmp_path, files_of(WRITE))
+    for name, text in (beside | {"../.gitignore": ".env*\n"}).items():
+        (tmp_path / ".sandcastle" / name).write_text(text)
+    manifest = drafted(tmp_path)
+    names = {path.removeprefix(".sandcastle/") for path in manifest["files"]}
+    assert names & beside.keys() == {".env.example"}
+    assert [variable["name"] for variable in manifest["env"]] == ["API_KEY"]
+    assert not ignored_paths(tmp_path, [".sandcastle/.env.example"])
+    assert "up to date" in invoke(init, tmp_path, "--yes").output
+
+
+def test_nothing_is_drafted_from_a_file_in_utf16(tmp_path):
+    write_folder(tmp_path, files_of(WRITE))
+    (tmp_path / ".sandcastle/.env.example").write_text("API_KEY=\n", encoding="utf-16")
+    with pytest.raises(InvalidPackage, match=r"\.env\.example:1.*UTF-16"):
+        drafted(tmp_path)
+    assert not (tmp_path / "workflow.json").exists()

@@ -8,21 +8,25 @@ import struct
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Set
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Literal, Protocol
+from typing import Literal, Protocol, Self
 
 from marketplace.core.base import limits
 from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import InvalidPackage, error
+from marketplace.core.base.litter import is_litter
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.source import not_a_regular_file
 from marketplace.core.base.text import one_line, quoted
 
 _MEMBERS_PER_FILE = 8  # room for folders, and for what macOS adds
 _OVERHEAD_PER_FILE = 16 * limits.KIB
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}([0-9a-f]{24})?")
+# Only these are dropped on installing: a stored version may hold other litter.
 _MACOS_METADATA = re.compile(r"(^|/)(__MACOSX/|(\._[^/]*|\.DS_Store)$)")
 _LEAVES_THE_PACKAGE = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
 _UNREADABLE = (
@@ -31,9 +35,9 @@ _UNREADABLE = (
 )
 _HEADER_BYTES = 64 * limits.KIB  # in one extended header
 _BLOCK = tarfile.BLOCKSIZE
-_EXTENDED = (tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
+_EXTENDED = (tarfile.XHDTYPE, tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK)
 
-_MemberKind = Literal["file", "folder", "link", "special"]
+_MemberKind = Literal["file", "folder", "link", "special", "comment"]
 
 
 class Readable(Protocol):
@@ -64,6 +68,24 @@ class ArchiveLimits:
 
 
 PACKAGE = ArchiveLimits()
+# An upload may be a whole checkout, of which the package is a small part.
+_UPLOAD = ArchiveLimits(files=limits.UPLOADED_FILES)
+
+
+@dataclass(frozen=True)
+class Archive:
+    files: FileSet
+    links: frozenset[str]  # and pipes and devices
+    is_exported: bool  # by `git archive`, which notes the commit
+
+    @property
+    def paths(self) -> set[str]:
+        return {*self.files, *self.links}
+
+    def renamed(self, rename: Callable[[str], str | None]) -> Self:
+        """Without the paths for which `rename` gives nothing."""
+        files = {new: file for path, file in self.files.items() if (new := rename(path))}
+        return replace(self, files=files, links=frozenset(filter(None, map(rename, self.links))))
 
 
 def pack(files: FileSet) -> bytes:
@@ -86,25 +108,40 @@ def unpack(stream: Readable, allowance: ArchiveLimits = PACKAGE, *, unwrap: bool
 
     No path leads out of the package. `check_paths` tells whether they suit every file system.
     """
-    overhead = allowance.files * _OVERHEAD_PER_FILE + limits.MIB
-    files = _collect(_tar_members(_read(stream, allowance), overhead), allowance, ".tar.gz")
+    members = _tar_members(_read(stream, allowance), allowance.files)
+    with _as_findings(".tar.gz"):
+        archive = _collect(members, allowance, allowance.files * _MEMBERS_PER_FILE)
+    if archive.links:
+        raise refusal([not_a_regular_file(min(archive.links))])
+    files = {p: file for p, file in archive.files.items() if not _MACOS_METADATA.search(p)}
+    for path in files:
+        check_name(path)
     return without_wrapper(files) if unwrap else files
 
 
-def unpack_zip(stream: Readable, allowance: ArchiveLimits = PACKAGE) -> FileSet:
-    packed = _read(stream, allowance)
+def read_archive(packed: bytes, is_zip: bool) -> Archive:
+    """An upload, without its litter and its wrapper. No path leads out of it."""
+    check_packed_size(len(packed))
     # Opening a zip loads its whole table of contents, so the entries are counted first.
-    if packed.count(b"PK\x01\x02") > allowance.files * _MEMBERS_PER_FILE:
-        raise _too_many(allowance)
-    return without_wrapper(_collect(_zip_members(packed), allowance, ".zip"))
+    if is_zip and packed.count(b"PK\x01\x02") > _UPLOAD.files:
+        raise too_many_files(_UPLOAD.files)
+    members = _zip_members(packed) if is_zip else _tar_members(packed, _UPLOAD.files // 4)
+    with _as_findings(".zip" if is_zip else ".tar.gz"):
+        archive = _collect(members, _UPLOAD, _UPLOAD.files)
+    archive = archive.renamed(lambda path: None if is_litter(path) else path)
+    wrapper = _wrapper(archive.paths)
+    return archive.renamed(lambda path: path.removeprefix(wrapper))
 
 
 def without_wrapper(files: FileSet) -> FileSet:
-    """Take off the one folder that holds every file, if there is one."""
-    tops = {path.partition("/")[0] for path in files}
-    if len(tops) != 1 or tops & files.keys():
-        return files
-    return {path.partition("/")[2]: file for path, file in files.items()}
+    wrapper = _wrapper(files.keys())
+    return {path.removeprefix(wrapper): file for path, file in files.items()}
+
+
+def _wrapper(paths: Set[str]) -> str:
+    """The one folder that holds every file, if there is one, with its "/"."""
+    tops = {path.partition("/")[0] for path in paths}
+    return f"{tops.pop()}/" if len(tops) == 1 and tops.isdisjoint(paths) else ""
 
 
 def check_packed_size(size: int, allowance: ArchiveLimits = PACKAGE) -> None:
@@ -120,9 +157,11 @@ def _read(stream: Readable, allowance: ArchiveLimits) -> bytes:
     return packed.getvalue()
 
 
-def _collect(members: Iterable[_Member], allowance: ArchiveLimits, suffix: str) -> FileSet:
+@contextmanager
+def _as_findings(suffix: str) -> Iterator[None]:
     try:
-        return _files(members, allowance)
+        yield
+        return
     except _Damaged as problem:
         reason = str(problem)
     except EOFError:
@@ -133,36 +172,50 @@ def _collect(members: Iterable[_Member], allowance: ArchiveLimits, suffix: str) 
     raise refusal([error("bad-archive", message)])
 
 
-def _files(members: Iterable[_Member], allowance: ArchiveLimits) -> FileSet:
+def _collect(members: Iterable[_Member], allowance: ArchiveLimits, most_members: int) -> Archive:
     files: FileSet = {}
-    size = 0
+    links: set[str] = set()
+    size, is_exported = 0, False
     for count, member in enumerate(members, 1):
+        if count > most_members:
+            raise too_many_files(allowance.files)
+        if member.kind == "comment":
+            is_exported |= _COMMIT_ID.fullmatch(member.name) is not None
+            continue
         path = _path(member.name)
-        if count > allowance.files * _MEMBERS_PER_FILE:
-            raise _too_many(allowance)
         if member.kind == "folder" or (member.kind == "link" and allowance.skip_links):
             continue
-        if member.kind != "file" or not path:
-            raise refusal([not_a_regular_file(path or member.name)])
+        if not path:
+            raise refusal([not_a_regular_file(member.name)])
         if (size := size + member.size) > allowance.unpacked_bytes:
             raise _too_large(allowance.unpacked_bytes, "unpacked")
-        if path in files:
+        if path in files or path in links:
             message = f"{quoted(path)} is in the archive twice. Pack it again, with each file once."
             raise refusal([error("duplicate-path", message, path)])
-        content = member.read()
-        if not _MACOS_METADATA.search(path):
-            files[path] = File(content, member.executable)
+        if member.kind == "file":
+            files[path] = File(member.read(), member.executable)
+        else:
+            links.add(path)
         if len(files) > allowance.files:
-            raise _too_many(allowance)
-    return files
+            raise too_many_files(allowance.files)
+    return Archive(files, frozenset(links), is_exported)
 
 
 def _path(name: str) -> str:
     too_long = len(name) > 2 * limits.PATH_CHARACTERS  # a wrapper folder may come off yet
-    if too_long or _LEAVES_THE_PACKAGE.search(name) or one_line(name) != name:
-        problem = path_problem(name.removeprefix("./"))
-        raise refusal([error("unsafe-path", f"{quoted(name)} {problem}.", name)])
+    if too_long or _LEAVES_THE_PACKAGE.search(name):
+        raise _unsafe(name)
     return "/".join(part for part in name.split("/") if part not in ("", "."))
+
+
+def check_name(path: str) -> None:
+    if one_line(path) != path:
+        raise _unsafe(path)
+
+
+def _unsafe(name: str) -> InvalidPackage:
+    problem = path_problem(name.removeprefix("./"))
+    return refusal([error("unsafe-path", f"{quoted(name)} {problem}.", name)])
 
 
 def _too_large(limit: int, state: str) -> InvalidPackage:
@@ -170,20 +223,27 @@ def _too_large(limit: int, state: str) -> InvalidPackage:
     return refusal([error("package-too-large", f"{message} Leave large files out.")])
 
 
-def _too_many(allowance: ArchiveLimits) -> InvalidPackage:
-    message = f"The archive is over the limit of {allowance.files:,} files. Leave some out."
+def too_many_files(limit: int) -> InvalidPackage:
+    message = f"The archive is over the limit of {limit:,} files. Leave some out."
     return refusal([error("too-many-files", message)])
 
 
-def _tar_members(packed: bytes, overhead: int) -> Iterator[_Member]:
-    """`overhead` bounds the bytes that are not files' contents.
+def _comment(text: str) -> _Member:
+    return _Member(text, "comment", 0, False, bytes)
+
+
+def _tar_members(packed: bytes, files: int) -> Iterator[_Member]:
+    """The bytes that are not contents are bounded by what that many files could need.
 
     `TarFile` would read an extended header of any size, and take a damaged one for the end.
     """
-    tar = _Tar(packed, overhead)
+    tar = _Tar(packed, files * _OVERHEAD_PER_FILE + limits.MIB)
     extended: dict[str, str] = {}
     while any(block := tar.framing(_BLOCK)):
         header = tarfile.TarInfo.frombuf(block, "utf-8", "surrogateescape")
+        if header.type == tarfile.XGLTYPE:
+            yield _comment(_extended_header(header, tar).get("comment", ""))
+            continue
         if header.type in _EXTENDED:
             extended |= _extended_header(header, tar)
             continue
@@ -198,7 +258,8 @@ def _tar_members(packed: bytes, overhead: int) -> Iterator[_Member]:
 
 
 def _zip_members(packed: bytes) -> Iterator[_Member]:
-    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+    with _open_zip(packed) as archive:
+        yield _comment(_text(archive.comment))
         for info in archive.infolist():
             if info.flag_bits & 1:
                 raise _Damaged("needs a password")
@@ -209,6 +270,14 @@ def _zip_members(packed: bytes) -> Iterator[_Member]:
             mode = info.external_attr >> 16
             read = partial(_zip_content, archive, info)
             yield _Member(name, _zip_kind(name, mode), info.file_size, bool(mode & 0o111), read)
+
+
+def _open_zip(packed: bytes) -> zipfile.ZipFile:
+    """`zip` and macOS write names as UTF-8 without saying so. Windows keeps the format's CP437."""
+    try:
+        return zipfile.ZipFile(io.BytesIO(packed), metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(io.BytesIO(packed))
 
 
 class _Tar:
@@ -250,7 +319,7 @@ def _extended_header(header: tarfile.TarInfo, tar: _Tar) -> dict[str, str]:
     data = tar.framing(header.size + -header.size % _BLOCK)[: header.size]
     if header.type == tarfile.GNUTYPE_LONGNAME:
         return {"path": _text(data.rstrip(b"\0"))}
-    return dict(_pax_records(data)) if header.type == tarfile.XHDTYPE else {}
+    return {} if header.type == tarfile.GNUTYPE_LONGLINK else dict(_pax_records(data))
 
 
 def _pax_records(data: bytes) -> Iterator[tuple[str, str]]:

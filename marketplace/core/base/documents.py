@@ -24,16 +24,24 @@ _HTML_SOURCE = re.compile(r"""\b(src|srcset)\s*=\s*("[^"]*"|'[^']*'|[^\s"'>]+)""
 
 def readmes(source: Source, folder: str) -> list[str]:
     """The READMEs in a folder, in any letter case, best first."""
-    found = [path for path in _files(source, folder) if _name(path) in _README_NAMES]
+    found = [path for path in _files(source, folder) if is_readme(_name(path))]
     return sorted(found, key=lambda path: _README_NAMES.index(_name(path)))
 
 
 def changelogs(source: Source, folder: str) -> list[str]:
-    return [path for path in _files(source, folder) if _name(path) == changelog.NAME]
+    return [path for path in _files(source, folder) if is_changelog(_name(path))]
 
 
 def licences(source: Source, folder: str) -> list[str]:
     return [path for path in _files(source, folder) if is_licence(_name(path))]
+
+
+def is_readme(name: str) -> bool:
+    return name.lower() in _README_NAMES
+
+
+def is_changelog(name: str) -> bool:
+    return name.lower() == changelog.NAME
 
 
 def is_licence(name: str) -> bool:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from marketplace.core.base import limits
+from marketplace.core.base.encoding import encoding_error
 from marketplace.core.base.findings import Finding, InvalidPackage, error, warning
 from marketplace.core.base.text import one_line, quoted, shortened
 
@@ -114,12 +115,9 @@ def too_large(file: str, limit: int) -> Finding:
 
 
 def decode(file: str, content: bytes) -> str:
-    try:
-        return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
-    except UnicodeDecodeError as problem:
-        line = problem.object.count(b"\n", 0, problem.start) + 1
-        message = "This file is not UTF-8 text. Save it again with the UTF-8 encoding."
-        raise InvalidPackage([error("invalid-encoding", message, file, line)]) from None
+    if finding := encoding_error(file, content):
+        raise InvalidPackage([finding])
+    return re.sub(r"\r\n?", "\n", content.decode("utf-8-sig"))
 
 
 def _integer(digits: str) -> int | float:

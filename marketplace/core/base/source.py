@@ -3,8 +3,10 @@
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Set
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +16,7 @@ from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import Finding, error
 from marketplace.core.base.gitignore import ignored_paths
 from marketplace.core.base.json_document import too_large
+from marketplace.core.base.litter import is_litter
 from marketplace.core.base.paths import parents
 from marketplace.core.base.text import quoted
 from marketplace.core.base.tree import mode_of
@@ -26,9 +29,13 @@ class FolderEntry:
 
 
 class Source(ABC):
-    """Paths are POSIX and relative to the package's root, which is ""."""
+    """Paths are POSIX and relative to the package's root, which is "".
 
-    def __init__(self) -> None:
+    Litter is not there at all, unless it is asked for: a version stored earlier may hold some.
+    """
+
+    def __init__(self, *, with_litter: bool = False) -> None:
+        self._with_litter = with_litter
         self._listings: dict[str, dict[str, FolderEntry]] = {}
 
     @abstractmethod
@@ -49,8 +56,12 @@ class Source(ABC):
             exists = not folder or self.find(folder) == FolderEntry("folder")
             listing = self._list(folder) if exists else {}
             prefix = f"{folder}/" if folder else ""
-            self._listings[folder] = {prefix + name: listing[name] for name in sorted(listing)}
+            names = filter(self._is_seen, sorted(listing))
+            self._listings[folder] = {prefix + name: listing[name] for name in names}
         return self._listings[folder]
+
+    def _is_seen(self, name: str) -> bool:
+        return self._with_litter or not is_litter(name)
 
     def find(self, path: str) -> FolderEntry | None:
         """Goes by listings, so that letter case counts everywhere and no link is followed."""
@@ -98,16 +109,20 @@ class Source(ABC):
 class Folder(Source):
     """A working folder, which may be the author's whole application."""
 
-    def __init__(self, root: Path) -> None:
-        super().__init__()
+    def __init__(self, root: Path, *, with_litter: bool = False) -> None:
+        super().__init__(with_litter=with_litter)
         self.root = root
 
     def _list(self, folder: str) -> dict[str, FolderEntry]:
+        listing = {}
         try:
             with os.scandir(self.root / folder) as found:
-                return {item.name: _entry(item.stat(follow_symlinks=False)) for item in found}
+                for item in (item for item in found if self._is_seen(item.name)):
+                    with suppress(FileNotFoundError):  # an editor's, that was gone in a moment
+                        listing[item.name] = _entry(item.stat(follow_symlinks=False))
         except OSError as problem:
             raise _unreadable(folder or str(self.root), problem) from None
+        return listing
 
     def read(self, path: str) -> File:
         file = self.root / path
@@ -121,11 +136,20 @@ class Folder(Source):
 
 
 class _InMemory(Source):
-    def __init__(self, files: FileSet) -> None:
-        super().__init__()
+    def __init__(
+        self,
+        files: FileSet,
+        links: Set[str] = frozenset(),
+        ignored: Set[str] = frozenset(),
+        *,
+        with_litter: bool = False,
+    ) -> None:
+        super().__init__(with_litter=with_litter)
         self.files = files
+        self._links = links
+        self._ignored = ignored
         self._tree: dict[str, Any] = {}
-        for path in files:
+        for path in (*files, *links):
             node = self._tree
             for name in path.split("/"):
                 node = node.setdefault(name, {})
@@ -138,7 +162,7 @@ class _InMemory(Source):
         return {
             name: FolderEntry("file", len(file.content))
             if (file := self.files.get(prefix + name))
-            else FolderEntry("folder")
+            else FolderEntry("special" if prefix + name in self._links else "folder")
             for name in node
             if name
         }
@@ -146,13 +170,25 @@ class _InMemory(Source):
     def read(self, path: str) -> File:
         return self.files[path]
 
+    def ignored(self, paths: Collection[str]) -> set[str]:
+        return {*self._ignored_with_folders.intersection(paths)}
+
+    @cached_property
+    def _ignored_with_folders(self) -> set[str]:
+        """A folder is ignored if all that it holds is."""
+        if not self._ignored:
+            return set()
+        kept = {*self.files, *self._links} - {*self._ignored}
+        hidden = {place for path in self._ignored for place in (*parents(path), path)}
+        return hidden - {folder for path in kept for folder in parents(path)}
+
 
 class Upload(_InMemory):
-    """Files that their author sent as a package, all of them on purpose."""
+    """Files that their author sent as a package: all of them on purpose, unless ignored."""
 
 
 class Commit(_InMemory):
-    """The package's folder in a commit of a public git repository."""
+    """The package's folder in a commit, or in an archive of a repository."""
 
 
 def _entry(status: os.stat_result) -> FolderEntry:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from marketplace.core.base import documents, limits, secrets
+from marketplace.core.base import documents, limits, omissions, secrets
 from marketplace.core.base.checked import CheckedPackage, refusal, warnings_or_raise
+from marketplace.core.base.encoding import check_encoding
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, InvalidPackage, error, has_errors, warning
 from marketplace.core.base.json_document import Document, too_large
@@ -35,7 +36,7 @@ from marketplace.core.decks.resolver import Candidate
 _NOT_IN_TINY = ("term", "serial", "spi", "i2c", "gpio")
 _FOLDERS = ("src", "template")
 _GENERATED = ("vendor", "dist", "node_modules")  # left out of an app
-_JUNK = (".git", ".DS_Store")
+_ENV_EXAMPLE = "/.env.example"  # a rule such as `.env*` hides it by accident
 
 
 class InvalidDeck(InvalidPackage):
@@ -66,9 +67,29 @@ def check_deck(source: Source) -> CheckedPackage:
     findings += [*code_findings, *_check_scripts(document, manifest, files), *secrets.scan(files)]
     licences = {path: files[path] for path in documents.licences(source, "") if path in files}
     findings += check_licence(document, locate(document, "license"), licences)
+    findings += check_encoding(files, filter(_is_text, files))
+    findings += _check_left_out(source, files, readme)
     if has_errors(findings):
         raise InvalidDeck(findings, manifest)
     return _checked(manifest, files, readme, needs, findings)
+
+
+def _is_text(path: str) -> bool:
+    """Other files, such as a test's data, may be in any encoding."""
+    kinds = (documents.is_readme, documents.is_changelog, documents.is_licence)
+    return path.endswith(".j") or any(is_kind(path) for is_kind in kinds)
+
+
+def _check_left_out(source: Source, files: FileSet, readme: str) -> Iterator[Finding]:
+    """Documents, modules, the files that modules name, and a frame's files."""
+    yield from omissions.check_documents(source, "", [path for path in files if "/" not in path])
+    code = "\n".join(file.text for path, file in files.items() if path.endswith(".j"))
+    beside = omissions.unpublished_under(source, "src", files)
+    expected = {p for p in beside if p.endswith(".j") or posixpath.basename(p) in code}
+    frame = omissions.unpublished_under(source, "template", files)
+    images = documents.image_paths(source, readme) - files.keys() if readme else set()
+    expected |= {*omissions.not_on_purpose(frame, files), *images}
+    yield from omissions.check_expected(source, expected)
 
 
 def _checked(
@@ -167,7 +188,7 @@ def select_files(
         skip=lambda path: not _belongs(path, manifest),
         enter=lambda path: len(path) <= limits.PATH_CHARACTERS and len(found) <= limits.FILES,
     ):
-        if not is_ignored:
+        if not is_ignored or (entry.kind == "file" and path.endswith(_ENV_EXAMPLE)):
             found[path] = entry
     private = set(filter(is_credentials_file, found))
     links = {path for path, entry in found.items() if entry.kind == "special"}
@@ -186,6 +207,7 @@ def select_files(
     counted = [*sizes.values(), *(0 for _ in private | links if len(found) > limits.FILES)]
     findings = check_size(counted) or check_paths(paths)
     findings += [not_a_regular_file(path) for path in links if _is_code(path, manifest)]
+    findings += omissions.check_expected(source, (p for p in links if not _is_code(p, manifest)))
     for path in (readme, *changelogs):
         if sizes.get(path, 0) > limits.README_BYTES:
             findings.append(too_large(path, limits.README_BYTES))
@@ -199,7 +221,7 @@ def _is_code(path: str, manifest: Manifest) -> bool:
 
 def _belongs(path: str, manifest: Manifest) -> bool:
     top = path.partition("/")[0]
-    if posixpath.basename(path) in _JUNK:
+    if posixpath.basename(path) == ".git":
         return False
     if top in _FOLDERS or f"{manifest.bin}/".startswith(f"{path}/"):
         return True

@@ -70,8 +70,8 @@ def diagram_frame(band_top: int) -> Frame:
 
 
 def _drawable(text: str, font: Font) -> str:
-    """The text on one line, or nothing where some of it would be empty boxes."""
-    line = one_line(text)
+    """The text on one line, or nothing where some of its letters would be empty boxes."""
+    line = fonts.without_missing_symbols(one_line(text), font.face)
     return line if fonts.can_draw(line, font.face) else ""
 
 
@@ -137,17 +137,15 @@ def _paint_diagram(canvas: Canvas, layout: Layout, frame: Frame) -> None:
     for route in scene.routes:
         painter.paint(shapes.arrow(route, fitted.sizes), shapes.edge_colour(route.edge))
     for route in scene.routes:
-        for shape in shapes.pill_shapes(route) if _is_drawable(route.edge.label) else ():
+        label = _drawable(route.edge.label, _NOTE)
+        labelled = route._replace(edge=replace(route.edge, label=label))
+        for shape in shapes.pill_shapes(labelled) if label else ():
             painter.paint(shape, shapes.edge_colour(route.edge))
     for placed in scene.nodes:
-        if not _is_drawable(placed.node.label):
-            placed = placed._replace(node=replace(placed.node, label=placed.node.id))
+        label = _drawable(placed.node.label, _NOTE) or placed.node.id
+        placed = placed._replace(node=replace(placed.node, label=label))
         for shape in shapes.node_shapes(placed, fitted.sizes):
             painter.paint(shape, shapes.node_colour(placed.node))
-
-
-def _is_drawable(text: str) -> bool:
-    return fonts.can_draw(one_line(text), "regular")
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,6 +49,14 @@ def can_draw(text: str, face: Face) -> bool:
     return is_simple(text, face) or all(run.file for run in runs(text, face))
 
 
+def without_missing_symbols(text: str, face: Face) -> str:
+    """The words of a text say the same without an emoji that no font has."""
+    if is_simple(text, face):
+        return text
+    kept = (piece for piece in clusters(text) if _is_of_word(piece) or _file_for(piece, face))
+    return " ".join("".join(kept).split())
+
+
 def clusters(text: str) -> Iterator[str]:
     """Characters as a reader counts them: each with its marks, and joined emoji as one."""
     cluster = ""
@@ -133,6 +141,10 @@ def _file_for(cluster: str, face: Face) -> Path | None:
     likely = EMOJI_FILE if emoji else f"NotoSans{script}"
     others = sorted(installed(face in ("semibold", "display")), key=lambda f: likely not in f.name)
     return _first_covering(others + own, needed)
+
+
+def _is_of_word(cluster: str) -> bool:
+    return cluster[0].isalnum() and _AS_EMOJI not in cluster
 
 
 def _is_invisible(character: str) -> bool:

@@ -15,7 +15,8 @@ from marketplace.core.base.source import Commit, Source, read_files, read_manife
 from marketplace.core.base.tags import fold_tag
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
 from marketplace.core.workflows.checks.code import crosscheck
-from marketplace.core.workflows.checks.files import check_reached, select_files
+from marketplace.core.workflows.checks.encoding import check_text
+from marketplace.core.workflows.checks.files import check_ignored, check_reached, select_files
 from marketplace.core.workflows.checks.portability import check_portability
 from marketplace.core.workflows.graph import graph_of
 from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, FOLDER, MANIFEST, SANDCASTLE
@@ -36,7 +37,7 @@ def check_workflow(source: Source) -> CheckedPackage:
 
 def derived_again(files: FileSet) -> CheckedPackage:
     """A stored version with today's analysis, even if its code would now be refused."""
-    return _derive(Commit(files))[0]
+    return _derive(Commit(files, with_litter=True))[0]
 
 
 def _derive(source: Source) -> tuple[CheckedPackage, list[Finding]]:
@@ -56,8 +57,11 @@ def _derive(source: Source) -> tuple[CheckedPackage, list[Finding]]:
     secrets = scan(files)
     to_analyse = redact_files(files) if secrets else files
     analysis, code_findings = _check_code(document, manifest, to_analyse)
-    findings += [*secrets, *code_findings, *_check_licence(source, document, files)]
+    # What the other checks make of a file that they misread would be false.
+    misread = check_text(files, analysis.calls if analysis else ())
+    findings += secrets + (misread or [*code_findings, *_check_licence(source, document, files)])
     if analysis:
+        findings += check_ignored(source, to_analyse, analysis)
         findings += check_portability(analysis, to_analyse)
     if analysis and document.get("sharedFolder"):
         findings += check_reached(source, to_analyse, analysis)

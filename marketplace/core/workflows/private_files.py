@@ -9,6 +9,7 @@ from marketplace.core.workflows.layout import FOLDER, WRITTEN_BY_RUNS
 GITIGNORE = f"{FOLDER}/.gitignore"
 RULES = (".env", ".env.*", "!.env.example", *(f"/{name}/" for name in WRITTEN_BY_RUNS))
 
+_EXAMPLE = f"{FOLDER}/.env.example"
 _SAMPLES = [f"{FOLDER}/{name}" for name in (".env", ".env.local", ".env.0-any")]
 _SAMPLES += [f"{FOLDER}/{name}/" for name in WRITTEN_BY_RUNS]
 
@@ -39,9 +40,14 @@ def hides_private_files(gitignore: File | None) -> bool:
 
 
 def gitignore_with_rules(root: Path, current: File | None) -> str | None:
-    """An author's .gitignore with the rules added, if git can see a private file of theirs."""
+    """An author's .gitignore with the rules added, if git can see a private file of theirs.
+
+    The rules also bring back an `.env.example` that git ignores, or no commit would hold it.
+    """
     present, text = private_paths(root), current.text if current else ""
-    if ignored_paths(root, present) >= set(present) or hides_private_files(current):
+    ignored = ignored_paths(root, [*present, _EXAMPLE, FOLDER])
+    hides_example = ignored & {_EXAMPLE, FOLDER} == {_EXAMPLE} and (root / _EXAMPLE).is_file()
+    if not hides_example and (ignored >= set(present) or hides_private_files(current)):
         return None
     ending = "\r\n" if "\r\n" in text else "\n"
     rules = "".join(rule + ending for rule in RULES)

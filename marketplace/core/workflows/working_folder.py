@@ -1,5 +1,6 @@
 """A `.sandcastle/` folder as its author has it, with or without a manifest."""
 
+import posixpath
 import re
 from collections.abc import Collection
 from pathlib import Path
@@ -16,6 +17,8 @@ from marketplace.core.base.source import Folder, check_size, read_files
 from marketplace.core.base.text import nearest, quoted
 from marketplace.core.workflows.analysis.analyse import Settings
 from marketplace.core.workflows.analysis.parsing.program import CODE, Program
+from marketplace.core.workflows.checks.encoding import check_text
+from marketplace.core.workflows.env_file import EXAMPLE_NAME
 from marketplace.core.workflows.layout import (
     DEFAULT_ENTRYPOINT,
     FOLDER,
@@ -43,6 +46,13 @@ def read_workflow(
 
     `manifest` stands in for the folder's own.
     """
+    workflow = _read_workflow(root, entrypoint, manifest)
+    if misread := check_text(workflow.files):
+        raise refusal(misread)
+    return workflow
+
+
+def _read_workflow(root: Path, entrypoint: str | None, manifest: dict[str, Any] | None) -> Workflow:
     files, left_out = workflow_files(root)
     written = read_metadata(root / MANIFEST) if manifest is None else manifest
     settings = sandcastle_settings(root, files, written)
@@ -89,7 +99,10 @@ def objects_in(value: object) -> list[dict[str, Any]]:
 
 
 class _WorkingFolder(Folder):
-    """A project in which no file that the manifest lists counts as ignored."""
+    """A project in which no file that the manifest lists counts as ignored.
+
+    Nor does `.env.example`, which a rule such as `.env*` hides by accident.
+    """
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)
@@ -101,6 +114,7 @@ class _WorkingFolder(Folder):
     def ignored(self, paths: Collection[str]) -> set[str]:
         inner = [path.removeprefix(self._prefix) for path in paths]
         found = Folder(self.root / self._prefix).ignored(inner)
+        found -= {path for path in found if posixpath.basename(path) == EXAMPLE_NAME}
         return {self._prefix + path for path in found} - self._listed
 
 

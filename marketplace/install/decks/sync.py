@@ -113,5 +113,5 @@ def _matches(found: FileOrLink, known: set[str | None]) -> bool:
 
 def _files_under(tree: Tree, top: str) -> Iterator[str]:
     if stat.S_ISDIR(tree.mode(top)):
-        for path, _, _ in Folder(tree.root / top).walk("", use_gitignore=False):
+        for path, _, _ in Folder(tree.root / top, with_litter=True).walk("", use_gitignore=False):
             yield f"{top}/{path}"

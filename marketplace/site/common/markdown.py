@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 import cmarkgfm
 import nh3
 
+from marketplace.site.common.front_matter import split_front_matter
 from marketplace.site.common.markup import Image, Rewriter, TooMuchMarkup
 
 # Given a relative path and whether it is an image's, the URL to use, or None for none.
@@ -48,7 +49,8 @@ def render(
     markdown: str, resolve: Resolver, *, demote_headings: bool = False, anchors: bool = True
 ) -> str:
     """Leave the anchors out where several texts share a page, since their ids could clash."""
-    markup = cmarkgfm.markdown_to_html_with_extensions(markdown, _OPTIONS, _EXTENSIONS)
+    table, body = split_front_matter(markdown)
+    markup = table + cmarkgfm.markdown_to_html_with_extensions(body, _OPTIONS, _EXTENSIONS)
     markup = _ALERT.sub(lambda alert: f"<strong>{alert[1].title()}</strong><br>", markup)
     try:
         markup = Rewriter(_TAGS, lambda url: _image(url, resolve), demote_headings).rewrite(markup)
@@ -93,6 +95,6 @@ def _url(url: str, is_image: bool, resolve: Resolver) -> str | None:
         return url
     fragment = "#" + unquote(parts.fragment) if parts.fragment else ""
     if not parts.path:
-        return fragment.lower()
+        return fragment.lower().replace("#user-content-", "#", 1)  # GitHub's prefix for ids
     resolved = resolve(unquote(parts.path), is_image)
     return resolved and resolved + fragment

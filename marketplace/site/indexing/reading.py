@@ -23,6 +23,7 @@ from marketplace.core.base.git.values import GitError
 from marketplace.core.base.json_document import read_json
 from marketplace.core.base.licence_files import ProjectLicence, find_licence
 from marketplace.core.base.licences import ALL_RIGHTS_RESERVED, COMMON, identifiers
+from marketplace.core.base.litter import is_litter
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.secrets import is_credentials_file, redact, scan
 from marketplace.core.base.source import check_size
@@ -31,6 +32,7 @@ from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.analysis.parsing.program import Program
 from marketplace.core.workflows.check import facets_of
 from marketplace.core.workflows.checks.code import crosscheck
+from marketplace.core.workflows.checks.encoding import check_text
 from marketplace.core.workflows.checks.portability import check_portability
 from marketplace.core.workflows.drafting.defaults import suggested_identity
 from marketplace.core.workflows.drafting.manifest import SET_BY_CODE, draft_manifest
@@ -107,7 +109,7 @@ def _listing(objects: Objects, tree: str) -> dict[str, Node]:
 def _walk(objects: Objects, tree: str, folder: str) -> Iterator[tuple[str, Node]]:
     for name, (mode, object_id) in _listing(objects, tree).items():
         path = f"{folder}/{name}"
-        if "/" in name or path_problem(path):
+        if "/" in name or path_problem(path) or is_litter(name):
             continue
         if not stat.S_ISDIR(mode):
             yield path, (mode, object_id)
@@ -159,7 +161,8 @@ def _examine(fetched: FileSet, job: Job, scratch: Path, place: dict[str, str]) -
     manifest, findings = validate_manifest(document)
     if manifest is None:
         raise refusal(findings)
-    findings += crosscheck(dict(manifest), document, analysis, files)
+    misread = check_text(files, analysis.calls)
+    findings += misread or crosscheck(dict(manifest), document, analysis, files)
     findings += check_portability(analysis, files)
     found = analysis.to_json()
     fields = {

@@ -5,18 +5,18 @@ This is all the heavy work of a publish. Child processes run it, so it imports n
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from io import BytesIO
 
 from marketplace.core.base import archives
 from marketplace.core.base.checked import CheckedPackage
-from marketplace.core.base.files import File, FileSet
+from marketplace.core.base.files import File
 from marketplace.core.base.findings import Finding, InvalidPackage
 from marketplace.core.base.json_document import read_json
-from marketplace.core.base.source import Source, Upload, read_manifest
+from marketplace.core.base.source import Source, read_manifest
 from marketplace.core.base.versions import is_version
-from marketplace.core.check import check_upload
+from marketplace.core.check import check_source
 from marketplace.core.decks import names
 from marketplace.core.decks.reading import manifest_name, parse_manifest
+from marketplace.core.uploads import open_upload
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.site.catalog.compression import Packed, compress
 from marketplace.site.catalog.deriving import Fields, derived_fields
@@ -108,12 +108,8 @@ def identify(source: Source) -> Coordinates | None:
 
 
 def identify_archive(archive: bytes, is_zip: bool) -> Coordinates | None:
-    return identify(Upload(_unpack(archive, is_zip)))
+    return identify(open_upload(archive, is_zip))
 
 
 def prepare_archive(archive: bytes, is_zip: bool) -> Prepared:
-    return prepare(check_upload(_unpack(archive, is_zip)))
-
-
-def _unpack(archive: bytes, is_zip: bool) -> FileSet:
-    return (archives.unpack_zip if is_zip else archives.unpack)(BytesIO(archive))
+    return prepare(check_source(open_upload(archive, is_zip)))

@@ -11,10 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from marketplace.core.base.archives import ArchiveLimits, pack, unpack, unpack_zip
+from marketplace.core.base.archives import ArchiveLimits, pack, unpack
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.limits import MIB
+from marketplace.core.uploads import open_upload
 
 FILES = {"a.json": File(b"{}"), ".x/run": File(b"#!", executable=True), ".x/empty": File(b"")}
 
@@ -39,6 +40,10 @@ def zipped(*members, method=zipfile.ZIP_DEFLATED):
             info.external_attr = mode << 16
             archive.writestr(info, content, method)
     return packed.getvalue()
+
+
+def unpack_zip(stream):
+    return open_upload(stream.read(), is_zip=True).files
 
 
 def code_of(packed, read=unpack):
@@ -109,6 +114,8 @@ REFUSED = {
 def test_refusals_are_findings(case):
     packed, code = REFUSED[case]
     assert code_of(packed) == code
+    if case != "many folders":  # a checkout may have that many
+        assert code_of(packed, lambda stream: open_upload(stream.read(), is_zip=False)) == code
 
 
 def test_every_truncation_is_refused():

@@ -34,7 +34,9 @@ def test_a_keyword_or_a_librarys_name_is_imported_under_another(name, line):
 def test_a_version_pragma_is_read_as_jennifer_reads_it():
     loads = [">=0.25.0", ">= 0.25.0", ">=\t0.25.0 ", ">=0.25.0-dev", ">=0.25.0 <0.27.0"]
     fails = ["0.25.0", "^0.25.0", ">=0.25", "> =0.25.0", ">=v0.25.0", ">=0.27.0 <0.25.0"]
-    refused = [v for v in loads + fails if read_pragmas("a.j", f"# pragma-jennifer-version: {v}")[1]]
+    refused = [
+        v for v in loads + fails if read_pragmas("a.j", f"# pragma-jennifer-version: {v}")[1]
+    ]
     assert refused == fails
 
 

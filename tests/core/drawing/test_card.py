@@ -49,6 +49,14 @@ def test_characters_that_no_font_covers_leave_no_boxes_in_a_diagram():
     assert card(NO_FONT_HAS_THIS) == card("a")
 
 
+def test_without_an_emoji_font_only_the_emoji_is_dropped():
+    def card(text):
+        graph = Graph((Node("a", "Plan", "pi", "model"),))
+        return draw_card(CardText(text, text, "acme/a", (text,)), lay_out(graph))
+
+    assert card(f"{NO_FONT_HAS_THIS}\ufe0f Review \U0001faff loop") == card("Review loop")
+
+
 def test_one_card_leaves_no_trace_on_the_next():
     first = draw_card(TEXT, None)
     draw_card(replace(TEXT, name="✨ Other"), lay_out(SHAPES["review"]))

@@ -48,7 +48,9 @@ class Export:
 
 def _rules(file: File | None) -> Iterable[tuple[Pattern, _Attributes]]:
     """An archive matches patterns as .gitignore does, but that none may start with "!"."""
-    for written, attributes in parse_git_attributes(io.BytesIO(file.text.encode() if file else b"")):
+    for written, attributes in parse_git_attributes(
+        io.BytesIO(file.text.encode() if file else b"")
+    ):
         with suppress(MalformedPattern):
             if (pattern := Pattern(written)).is_exclude:
                 yield pattern, attributes

@@ -6,10 +6,11 @@ from functools import cache
 from itertools import islice
 from posixpath import dirname
 
-from marketplace.core.base import changelog, documents, limits
+from marketplace.core.base import changelog, documents, limits, omissions
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, error, warning
 from marketplace.core.base.json_document import Document, Location, too_large
+from marketplace.core.base.litter import is_litter
 from marketplace.core.base.paths import (
     check_paths,
     collision_key,
@@ -29,6 +30,7 @@ from marketplace.core.base.text import one_line, quoted
 from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.layout import FOLDER, MANIFEST, is_inside_folder, private_part
 from marketplace.core.workflows.manifest.validation import listed_paths
+from marketplace.core.workflows.private_files import is_private
 from marketplace.core.workflows.reach import reached
 
 
@@ -46,6 +48,9 @@ def select_files(source: Source, document: Document) -> tuple[Selection, list[Fi
     if isinstance(source, Folder) and not _holds_only_package(source, selection):
         with_root, selection = selection, _select(source, listed, with_root=False)
         findings += _root_readme_left_out(with_root, selection)
+    else:
+        findings += omissions.check_documents(source, "", selection.paths)
+    findings += _images_left_out(source, selection)
     findings += _check_listed(source, document, listed)
     named = {path for _, path in document.strings("files")}
     # A listed path that is unsafe, or collides, is already reported at its line of the manifest.
@@ -95,6 +100,15 @@ def _root_readme_left_out(with_root: Selection, selection: Selection) -> Iterato
         yield warning("readme-not-published", message, with_root.readme)
 
 
+def _images_left_out(source: Source, selection: Selection) -> Iterator[Finding]:
+    shown = documents.image_paths(source, selection.readme) if selection.readme else set()
+    missing = sorted(filter(source.find, shown - selection.paths))
+    explained = {it.file: it for it in omissions.check_expected(source, missing)}
+    for path in missing:
+        why = "the README shows it, but it is outside the package"
+        yield explained.get(path) or omissions.left_out(path, why, f"Move it into {FOLDER}/")
+
+
 def _check_listed(
     source: Source, document: Document, listed: dict[str, Location]
 ) -> Iterator[Finding]:
@@ -111,11 +125,14 @@ def _check_listed(
 
 
 def _why_missing(source: Source, path: str, spellings: Callable[[str], dict[str, str]]) -> str:
+    if is_litter(path):
+        return "an editor or the system left it, and no package holds that. Take it off the list"
     if source.find(path):
         return "it is a folder. List each file in it"
     if twin := spellings(dirname(path)).get(collision_key(path)):
         return f"the file is spelled {quoted(twin)}. Match its letter case and Unicode form"
-    return "there is no such file. Add the file, or take it off the list"
+    cause = "" if isinstance(source, Folder) else " (perhaps git ignores it)"
+    return f"there is no such file{cause}. Add the file, or take it off the list"
 
 
 def _check_selected(source: Source, selection: Selection, reported: set[str]) -> Iterator[Finding]:
@@ -124,7 +141,7 @@ def _check_selected(source: Source, selection: Selection, reported: set[str]) ->
     for path in (selection.readme, changelog.path_among(sizes)):
         if path and sizes.get(path, 0) > limits.README_BYTES:
             yield too_large(path, limits.README_BYTES)
-    paths = source.files.keys() if isinstance(source, Upload) else selection.paths
+    paths = selection.paths | (_sent(source) if isinstance(source, Upload) else set())
     yield from check_paths(paths - reported)
 
 
@@ -150,6 +167,21 @@ def check_reached(source: Source, files: FileSet, analysis: Analysis) -> Iterato
             yield error("unlisted-file", message, path)
 
 
+def check_ignored(source: Source, files: FileSet, analysis: Analysis) -> Iterator[Finding]:
+    """A file that the workflow uses, which a rule meant for the project keeps out."""
+    others = omissions.unpublished_under(source, FOLDER, files, skip=is_private)
+    ignored = source.ignored(others)
+    hidden = omissions.not_on_purpose([path for path in others if path in ignored], files)
+    used = reached(files, analysis.entrypoint, analysis.calls, hidden) if hidden else {}
+    for path in (path for path in hidden if path in used and not path.endswith("-lock.json")):
+        user = f"{place.file}:{place.line}" if (place := used[path]) else "the workflow"
+        yield omissions.left_out(
+            path,
+            f"git ignores it, though {one_line(user)} uses it",
+            f"List it in {MANIFEST}, or ignore it in {FOLDER}/.gitignore if that is meant",
+        )
+
+
 def _unlisted(source: Source, accounted: Collection[str]) -> Iterator[str]:
     def skip(path: str) -> bool:
         is_listed_file = path in accounted and source.find(path) != FolderEntry("folder")
@@ -160,8 +192,13 @@ def _unlisted(source: Source, accounted: Collection[str]) -> Iterator[str]:
             yield path
 
 
+def _sent(upload: Upload) -> set[str]:
+    """The files that are in an upload on purpose."""
+    return {p for p in upload.files if not is_litter(p)} - upload.ignored(upload.files)
+
+
 def _check_upload(upload: Upload, selection: Selection) -> Iterator[Finding]:
-    for path in upload.files:
+    for path in sorted(_sent(upload)):
         if private := private_part(path):
             message = (
                 f"{quoted(private)} may hold secrets, and must not be uploaded. "
@@ -169,5 +206,5 @@ def _check_upload(upload: Upload, selection: Selection) -> Iterator[Finding]:
             )
             yield error("private-file", message, private)
         elif path not in selection.paths and not is_inside_folder(path):
-            message = f"{quoted(path)} is no part of the package, so it is not published."
-            yield warning("file-not-published", f"{message} Leave it out of the upload.", path)
+            why = "it is no part of the package"
+            yield omissions.left_out(path, why, "Leave it out of the upload")

@@ -21,6 +21,7 @@ from marketplace.core.base.text import quoted
 from marketplace.core.workflows.analysis.analyse import Settings, analyse
 from marketplace.core.workflows.analysis.parsing.program import CODE
 from marketplace.core.workflows.check import check_workflow
+from marketplace.core.workflows.checks.encoding import check_text
 from marketplace.core.workflows.drafting.listing import draft_listing
 from marketplace.core.workflows.drafting.manifest import draft_manifest
 from marketplace.core.workflows.layout import FOLDER, MANIFEST, listed_path_problem
@@ -71,6 +72,7 @@ def read_committed(
         more = len(left_out) - _PATHS_NAMED
         named = ", ".join(left_out[:_PATHS_NAMED]) + f" and {more} more" * (more > 0)
         warnings.append(f"Keys, logs, links and unsafe names are never copied. Left out: {named}.")
+    warnings += (f"{quoted(redact(it.place))}: {it.message}" for it in check_text(files))
     drafted = _drafted(files, settings, name, licence)
     return replace(drafted, warnings=warnings, secrets=secrets)
 

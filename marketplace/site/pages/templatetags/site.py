@@ -13,12 +13,12 @@ from django.utils.safestring import SafeString, mark_safe
 
 from marketplace import resources
 from marketplace.core.base import text
+from marketplace.core.decks import names
 from marketplace.core.decks.manifest import is_vendored
 from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import path_of
 from marketplace.site.catalog.source_links import Workflow
-from marketplace.core.decks import names
 from marketplace.site.common import links
 from marketplace.site.pages.package import diffs
 
@@ -43,7 +43,7 @@ def meta(
     """The page's title, and what link previews and search engines read."""
     tags = {"title": title, "description": description, "index": index}
     # The 400 and 500 pages have no request that can be trusted.
-    if request := context.get("request"):
+    if (request := context.get("request")) and not context.get("is_stranger"):
         path = canonical or request.get_full_path().partition("?")[0]
         image = image or links.path_to("home_card")
         tags |= {"url": links.absolute(request, path), "image": links.absolute(request, image)}
