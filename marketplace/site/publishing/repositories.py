@@ -3,29 +3,27 @@
 A child process runs `open_repository` and then `prepare_opened`, so this imports no Django.
 """
 
-import posixpath
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 from marketplace.core.base.archives import check_packed_size, pack
 from marketplace.core.base.checked import CheckedPackage, refusal
-from marketplace.core.base.findings import InvalidPackage, error, warning
+from marketplace.core.base.findings import error, warning
 from marketplace.core.base.git.addresses import public_address, split_page
 from marketplace.core.base.git.remote import Remote, RemoteFolder
 from marketplace.core.base.git.values import GitError
-from marketplace.core.base.json_document import read_json
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import one_line, quoted
 from marketplace.core.check import check_source
 from marketplace.core.decks.manifest import MANIFEST_NAMES
 from marketplace.core.workflows.layout import FOLDER, MANIFEST
+from marketplace.core.workflows.locating import package_directory
 from marketplace.core.workflows.manifest.fields import plain_directory
 from marketplace.site.publishing.preparing import Coordinates, Origin, Prepared, identify, prepare
-
-_FOLDERS_NAMED = 10
 
 # The child's state between its two calls. It serves one repository, and is then stopped.
 _remotes = ExitStack()
@@ -96,30 +94,12 @@ def _plain(directory: str) -> str:
 
 
 def _find_package(remote: Remote, commit: str) -> str:
-    """Where the publisher named no directory, a manifest's `repositoryDirectory` decides."""
-    declared = _declared(remote, commit, "")
-    if declared and remote.read(commit, f"{declared}/{MANIFEST}"):
-        return declared
-    if {MANIFEST, *MANIFEST_NAMES} & set(map(str.lower, remote.entries(commit))):
-        return ""
-    paths = remote.find(commit, [MANIFEST])
-    if not (folders := [posixpath.dirname(path) for path in paths if "/" in path]):
-        return ""
-    if len(folders) == 1 and _declared(remote, commit, folders[0]) == folders[0]:
-        return folders[0]
-    named = ", ".join(map(quoted, folders[:_FOLDERS_NAMED]))
-    message = f"There is no {MANIFEST} at the repository's root. Give the directory: {named}."
-    raise refusal([error("missing-manifest", message, MANIFEST)])
-
-
-def _declared(remote: Remote, commit: str, folder: str) -> str:
-    """Empty for a manifest that cannot be read, which the check then explains."""
-    file = remote.read(commit, posixpath.join(folder, MANIFEST))
-    try:
-        value = file and read_json(MANIFEST, file.content).get("repositoryDirectory")
-        return _plain(value) if isinstance(value, str) else ""
-    except InvalidPackage:
-        return ""
+    return package_directory(
+        partial(remote.read, commit),
+        any(name.lower() in (MANIFEST, *MANIFEST_NAMES) for name in remote.entries(commit)),
+        partial(remote.find, commit, [MANIFEST]),
+        "Give the directory",
+    )
 
 
 def _noting_directory(checked: CheckedPackage, directory: str) -> CheckedPackage:

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import transaction
 
 from marketplace.core.base.limits import MIB
 from marketplace.site.accounts.namespaces import find_user
@@ -29,7 +30,8 @@ class Command(BaseCommand):
         if not (user := find_user(account)):
             raise CommandError(f"There is no account named {account}.")
         if mib is not None:
-            Quota.objects.update_or_create(user=user, defaults={"limit": mib * MIB})
-            audit.record(None, "set quota", user, f"{mib} MiB")
+            with transaction.atomic():
+                Quota.objects.update_or_create(user=user, defaults={"limit": mib * MIB})
+                audit.record(None, "set quota", user, f"{mib} MiB")
         held, limit = quotas.used(user)
         self.stdout.write(f"{account} uses {held / MIB:,.1f} MiB of {limit // MIB:,} MiB.")
