@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.db import transaction
 from django.utils import timezone
 
 from marketplace.site.accounts.models import User
@@ -21,9 +22,12 @@ _WORKFLOW_FIELDS = (
 )
 
 
+@transaction.atomic
 def submit(text: str, user: User | None = None) -> Repository:
     """Have the workers look at a pasted address soon. Raises `BadInput`."""
-    return enqueue(parse_address(text), user)
+    repository = enqueue(parse_address(text), user)
+    audit.record(user, "submit-listing", repository)
+    return repository
 
 
 def enqueue(address: Address, user: User | None = None) -> Repository:

@@ -4,11 +4,13 @@ import re
 from pathlib import Path
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 from dulwich.errors import NotGitRepository
 from dulwich.repo import Repo
 
 from marketplace.core.base.git.addresses import without_credentials
+from marketplace.site.common import audit
 from marketplace.site.common.refusals import BadInput
 from marketplace.site.indexing.actions import enqueue
 from marketplace.site.indexing.addresses import Address, github_host, host_and_path, parse_address
@@ -18,8 +20,15 @@ from marketplace.site.indexing.models import Crawl, Repository
 _QUERY_CHARACTERS = 230  # GitHub takes 256, and a range of sizes may be added
 
 
+@transaction.atomic
 def add_source(text: str) -> Crawl | Repository:
     """Make it due now. Raises `BadInput`."""
+    source = _source(text)
+    audit.record(None, "submit-listing", source)
+    return source
+
+
+def _source(text: str) -> Crawl | Repository:
     kind, _, rest = text.partition(":")
     if kind == "search":
         if not settings.GITHUB_TOKEN:

@@ -1,11 +1,13 @@
 """Admin pages that show how indexing goes."""
 
 from django.contrib import admin
+from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
 from marketplace.site.accounts.rights import Actor
+from marketplace.site.common import audit
 from marketplace.site.indexing.actions import set_blocked
 from marketplace.site.indexing.models import Crawl, Repository, Scheduled
 from marketplace.site.moderation.admin import ReadOnlyAdmin, confirm_block, confirm_unblock
@@ -51,6 +53,9 @@ class CrawlAdmin(ScheduledAdmin):
     actions = ["look_again", "stop"]
 
     @admin.action(description="Stop looking", permissions=["view"])
+    @transaction.atomic
     def stop(self, request: HttpRequest, chosen: QuerySet[Crawl]) -> None:
+        for crawl in chosen.exclude(due_at=None):
+            audit.record(Actor.of(request).user, "stop crawl", crawl)
         count = chosen.update(due_at=None)
         self.message_user(request, f"Stopped {count:,}.")
