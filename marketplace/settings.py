@@ -12,6 +12,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
 from marketplace import resources
+from marketplace.site.accounts import sign_in_settings
 from marketplace.site.common import production
 
 env = environ.Env()
@@ -66,6 +67,7 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.socialaccount",
     "allauth.socialaccount.providers.github",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -80,6 +82,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "marketplace.site.ops.probes.probes",
     "marketplace.site.common.proxies.trusted_proxies",
+    "marketplace.site.common.audit.note_origin",
     "marketplace.site.common.caching.public_cache",
     "marketplace.site.common.middleware.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
@@ -88,6 +91,7 @@ MIDDLEWARE = [
     "marketplace.site.common.middleware.text_as_utf8",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "marketplace.site.common.middleware.no_cookies_in_api",
+    "marketplace.site.common.submissions.once_per_form",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -155,9 +159,17 @@ GIT_HOSTS = production.listed(
 )
 GITHUB_URL: str = env.str("GITHUB_URL", "https://github.com").rstrip("/")
 GITHUB_TOKEN: str = env.str("GITHUB_TOKEN", "").strip()  # for indexing
+# Whose CI jobs an owner may trust; `off` for none. An empty issuer is worked out from GITHUB_URL.
+GITHUB_ACTIONS_ISSUER: str = env.str("GITHUB_ACTIONS_ISSUER", "").strip().rstrip("/")
+GITLAB_URL: str = env.str("GITLAB_URL", "").strip().rstrip("/") or "https://gitlab.com"
 CLI_SOURCE: str = env.str("CLI_SOURCE", "")
 
-_signups = env.str("SIGNUPS", "").strip().lower() or "open"
+_access = env.str("ACCESS", "").strip().lower() or "public"
+if _access not in ("public", "private"):
+    raise ImproperlyConfigured("ACCESS is either public or private.")
+PRIVATE_SITE: bool = _access == "private"
+
+_signups = env.str("SIGNUPS", "").strip().lower() or ("closed" if PRIVATE_SITE else "open")
 if _signups not in ("open", "closed"):
     raise ImproperlyConfigured("SIGNUPS is either open or closed.")
 SIGNUPS_OPEN: bool = _signups == "open"
@@ -166,6 +178,15 @@ GITHUB_CLIENT_ID: str = env.str("GITHUB_CLIENT_ID", "")
 GITHUB_CLIENT_SECRET: str = env.str("GITHUB_CLIENT_SECRET", "")
 if bool(GITHUB_CLIENT_ID) != bool(GITHUB_CLIENT_SECRET):
     raise ImproperlyConfigured("Set both GITHUB_CLIENT_ID and GITHUB_CLIENT_SECRET, or neither.")
+
+OIDC_ISSUER: str = env.str("OIDC_ISSUER", "").strip().rstrip("/")
+OIDC_CLIENT_ID: str = env.str("OIDC_CLIENT_ID", "").strip()
+OIDC_CLIENT_SECRET: str = env.str("OIDC_CLIENT_SECRET", "").strip()
+OIDC_DOMAINS = [name.lstrip("@") for name in production.listed(os.environ, "OIDC_DOMAINS")]
+OIDC_SESSION_HOURS = sign_in_settings.session_hours(os.environ)
+PASSWORDS: bool = sign_in_settings.passwords(os.environ)
+sign_in_settings.check_provider(OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET, OIDC_DOMAINS)
+SIGNUPS_OPEN = SIGNUPS_OPEN and PASSWORDS  # the provider's people need no sign-up
 
 EMAIL_URL: str = env.str("EMAIL_URL", "")
 if EMAIL_URL:

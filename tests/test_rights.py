@@ -79,6 +79,8 @@ IN_A_BROWSER = {
     "revoke the owner's token": (form("/dashboard/tokens/{token}/revoke"), {"owner"}),
     "star": (form("/w/acme/demo/star", starred="yes"), SIGNED_IN),
     "report": (form("/w/acme/demo/1.0.0/report", reason="spam", details="Spam"), ANYONE),
+    "approve": (form("/w/acme/demo/1.0.0/review", action="approve"), set()),
+    "decline approval": (form("/w/acme/demo/1.0.0/review", action="withhold"), set()),
     "submit a repository": (form("/submit", repository="{host}/acme/other"), SIGNED_IN),
     "remove a listing": (form("{listing}/owner", action="remove"), {"owner"}),
     "claim a listing": (form("{listing}/owner", action="claim"), {"owner"}),
@@ -143,6 +145,7 @@ def test_writes_with_a_token(scene, people, token_for):
         "token for another namespace": token_for(owner, namespace="owner"),
         "token for another package": token_for(owner, namespace="acme", handle="acme/other"),
         "revoked token": token_for(owner, revoked=True),
+        "read-only token": token_for(owner, read_only=True),
     }
     clients = {name: Client(headers={"Authorization": f"Bearer {t}"}) for name, t in tokens.items()}
     clients |= {"anonymous": Client(), "owner's cookie": Client()}

@@ -1,7 +1,17 @@
 """Each verb, by who uses it. Its module, `cli/VERB.py`, is imported only when it runs."""
 
 VERBS = {
-    "Installing": ["search", "add", "doctor", "run", "install", "list", "update", "remove"],
+    "Installing": [
+        "search",
+        "add",
+        "doctor",
+        "run",
+        "install",
+        "list",
+        "update",
+        "remove",
+        "check",
+    ],
     "Publishing": ["inspect", "init", "validate", "preview", "publish", "yank"],
     "Your account": ["login", "logout", "whoami"],
     "Decks": ["deck"],

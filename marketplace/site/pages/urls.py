@@ -4,12 +4,12 @@ from django.urls import include, path
 
 from marketplace.site.common.converters import PACKAGE, REPOSITORY, VERSION
 from marketplace.site.pages import crawlers, images, manual
-from marketplace.site.pages.accounts import dashboard
+from marketplace.site.pages.accounts import audit_log, dashboard
 from marketplace.site.pages.browse import views as browse
 from marketplace.site.pages.exports import markdown, shadcn, wheel
 from marketplace.site.pages.indexed import owners
 from marketplace.site.pages.indexed import page as indexed
-from marketplace.site.pages.package import files, maintenance, overview, versions
+from marketplace.site.pages.package import files, maintenance, overview, review, versions
 from marketplace.site.pages.publishing import views as publishing
 
 # The admin's own sign-in form would be a way around the rate limits on ours.
@@ -32,12 +32,14 @@ urlpatterns = [
         name="compare",
     ),
     path(f"{PACKAGE}/settings", maintenance.package_settings, name="package_settings"),
-    path(f"{PACKAGE}/star", overview.star, name="star"),
+    path("", include("marketplace.site.pages.package.urls")),
     path(VERSION, overview.package_page, name="version"),
     path(f"{VERSION}/files", files.first_file, name="files"),
     path(f"{VERSION}/files/<text:path>", files.file_page, name="file"),
     path(f"{VERSION}/raw/<text:path>", files.raw_file, name="raw_file"),
     path(f"{VERSION}/report", maintenance.report, name="report"),
+    path(f"{VERSION}/review", review.review, name="review"),
+    path("review", review.review_queue, name="review_queue"),
     # One indexed repository
     path(REPOSITORY, indexed.listing_page, name="indexed"),
     path(f"{REPOSITORY}/files/<text:path>", indexed.file_page, name="indexed_file"),
@@ -62,6 +64,8 @@ urlpatterns = [
     path("accounts/", include("marketplace.site.pages.accounts.sign_in")),
     path("device", dashboard.device, name="device"),
     path("dashboard", dashboard.dashboard, name="dashboard"),
+    path("dashboard/audit", audit_log.log_page, name="audit_log"),
+    path("dashboard/audit.<slug:extension>", audit_log.export, name="audit_export"),
     path("dashboard/tokens/new", dashboard.new_token, name="new_token"),
     path("dashboard/tokens/<int:number>/revoke", dashboard.revoke_token, name="revoke_token"),
     path("dashboard/teams/new", dashboard.new_team, name="new_team"),
@@ -90,5 +94,6 @@ urlpatterns = [
     path(f"{VERSION}/index.md", markdown.markdown_page, name="markdown"),
     path("llms.txt", markdown.llms_txt, name="llms_txt"),
     path(f"cli/{wheel.FILENAME}", wheel.cli_wheel, name="wheel"),
+    path("cli/latest.whl", wheel.cli_wheel, name="latest-wheel"),
     path(f"cli/site/{wheel.FILENAME}", wheel.site_wheel, name="site-wheel"),
 ]
