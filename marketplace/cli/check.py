@@ -11,16 +11,7 @@ from marketplace.cli import specs
 from marketplace.cli.annotations import annotate
 from marketplace.cli.output import JsonOption, plural, print_findings, print_json, say
 from marketplace.cli.terminal import note, progress
-from marketplace.core.base.conflicts import conflict_line
-from marketplace.core.base.files import File
-from marketplace.core.base.findings import (
-    Failure,
-    Finding,
-    InvalidPackage,
-    error,
-    has_errors,
-    report,
-)
+from marketplace.core.base.findings import Failure, Finding, InvalidPackage, has_errors, report
 from marketplace.core.decks.manifest import MANIFEST_NAMES
 from marketplace.core.workflows.layout import FOLDER
 from marketplace.install import policy, verdicts
@@ -40,8 +31,7 @@ def check(as_json: JsonOption = False, registry: specs.LockedRegistryOption = No
     """Fail on conflicts, missing files, yanks, blocks, or a breach of sandmarket.toml."""
     root = next((it for it in policy.enclosing(Path.cwd()) if _holds(it, _OF_PROJECTS)), None)
     if root is None:
-        message = "There is no workflow, deck or policy here. Run this in the project's folder."
-        root, findings = Path.cwd(), [error("no-project", message)]
+        root, findings = Path.cwd(), [verdicts.NO_PROJECT]
     else:
         if root != Path.cwd():
             note(f"Using the project in {root}")
@@ -89,10 +79,7 @@ def _or_why_not(find: Callable[[], list[Finding]], root: Path, lock: str) -> lis
     except InvalidPackage as refusal:
         return refusal.findings
     except (Failure, OSError) as problem:
-        if not str(problem).startswith(lock):
-            return [error("unreadable", str(problem))]
-        line = conflict_line(File((root / lock).read_bytes())) if (root / lock).is_file() else None
-        return [error("merge-conflict" if line else "invalid-lockfile", str(problem), lock, line or 1)]
+        return [verdicts.stopped(problem, root / lock)]
 
 
 def _holds(folder: Path, names: set[str]) -> bool:

@@ -4,12 +4,18 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 
+from marketplace.core.base.conflicts import conflict_line
 from marketplace.core.base.diff import plain, split_lines
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import Failure, Finding, error, warning
 from marketplace.core.base.status import Status
 from marketplace.install.policy import NAME as POLICY
+
+NO_PROJECT = error(
+    "no-project", "There is no workflow, deck or policy here. Run this in the project's folder."
+)
 
 
 def of_status(status: Status) -> Iterator[Finding]:
@@ -64,6 +70,15 @@ def added(path: str) -> Finding:
         "Remove it, or publish it for a reviewer to approve."
     )
     return error("unapproved-file", message, path, 1)
+
+
+def stopped(problem: Failure | OSError, lockfile: Path) -> Finding:
+    """What kept a project from being read. A lockfile's own errors start with its name."""
+    if not str(problem).startswith(lockfile.name):
+        return error("unreadable", str(problem))
+    line = conflict_line(File(lockfile.read_bytes())) if lockfile.is_file() else None
+    code = "merge-conflict" if line else "invalid-lockfile"
+    return error(code, str(problem), lockfile.name, line or 1)
 
 
 def in_lockfile(findings: Iterable[Finding], name: str, file: File, key: str) -> list[Finding]:

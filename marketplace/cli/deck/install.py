@@ -93,7 +93,7 @@ def add_and_install(
     capabilities = reporting.capabilities_of(
         [deck for deck in outcome.decks if deck.record.name in pulled_in]
     )
-    statement = f'import "{name}/";'
+    statement = names.import_line(name)
     reporting.warn_about_engine(options.engine, capabilities)
     warnings = reporting.warn_about(pulled_in.values())
     warnings += reporting.warn_about_licences(outcome.before, outcome.after)

@@ -7,6 +7,7 @@ from pathlib import Path
 from marketplace.core.base.conflicts import conflict_line
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import Failure, Finding, error, has_errors
+from marketplace.core.base.litter import is_litter
 from marketplace.core.base.source import Folder, not_a_regular_file
 from marketplace.core.decks.manifest import Manifest
 from marketplace.install import verdicts
@@ -45,8 +46,9 @@ def _vendored(root: Path, record: DeckVersion, policy: Policy) -> Iterator[Findi
     except Failure as problem:
         yield verdicts.unreachable(record.registry or record.name, problem)
         return
-    source, folder = Folder(root), folder_of(record.name)
-    present = {path: entry for path, entry, _ in source.walk(folder, use_gitignore=False)}
+    source, folder = Folder(root, with_litter=True), folder_of(record.name)
+    walked = source.walk(folder, use_gitignore=False)
+    present = {path: it for path, it, _ in walked if path in deck.files or not is_litter(path)}
     for path in sorted(deck.files.keys() - present.keys()):
         yield verdicts.missing(path, str(record), "deck install")
     for path, entry in present.items():

@@ -14,6 +14,7 @@ from marketplace.core.base.diff import plain
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Failure, Finding, InvalidPackage, error
 from marketplace.core.base.gitignore import is_gitignore
+from marketplace.core.base.litter import is_litter
 from marketplace.core.base.source import Folder, check_size, not_a_regular_file, read_files
 from marketplace.core.base.status import Status
 from marketplace.core.workflows.analysis.analyse import Settings
@@ -34,6 +35,7 @@ from marketplace.install.workflows.project import Project
 from marketplace.install.workflows.releases import Release, fetch_release
 
 _INCOMING = re.compile(r"(.+)\.incoming[0-9]*")
+_USED = (*CODE, ".sh", ".md")  # of ignored files, those that are scripts or may be prompts
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class _Disk:
 
     files: FileSet
     own: list[str]  # those that no installed workflow has
-    ignored: set[str]  # by git
+    ignored: set[str]  # by git, or as an editor's litter
     links: list[str]  # and other special files
 
 
@@ -130,25 +132,27 @@ def _describes(installed: Installed, release: Release) -> bool:
 
 
 def _read(project: Project) -> _Disk:
-    """A file that git ignores is read like any other, since it would run like any other."""
-    source = Folder(project.root)
+    """A script that git ignores is read like any other, since it would run like any other."""
+    source = Folder(project.root, with_litter=True)
     locked = {path for installed in project.lock.values() for path in installed.files}
-    found = {path: entry for path in (FOLDER, *locked) if (entry := source.find(path))}
-    ignored = set()
-    for path, entry, is_ignored in source.walk(FOLDER, skip=_is_skipped):
-        found[path] = entry
-        ignored |= {path} if is_ignored else set()
-    sizes = {path: entry.size for path, entry in found.items() if entry.kind == "file"}
-    own = sorted(sizes.keys() - locked)
-    if too_large := check_size([sizes[path] for path in own]):
+    walked = source.walk(FOLDER, skip=_is_skipped, use_gitignore=False)
+    found = {path: entry for path, entry, _ in walked if path not in locked}
+    ignored = {*filter(is_litter, found), *source.ignored(found)}
+    found = {path: it for path, it in found.items() if path not in ignored or path.endswith(_USED)}
+    own = {path: entry.size for path, entry in sorted(found.items()) if entry.kind == "file"}
+    if too_large := check_size(own.values()):
         raise InvalidPackage(too_large)
+    found |= {path: entry for path in (FOLDER, *locked) if (entry := source.find(path))}
+    files = read_files(source, [path for path, entry in found.items() if entry.kind == "file"])
     links = [path for path, entry in found.items() if entry.kind == "special"]
-    return _Disk(read_files(source, sizes), own, ignored, links)
+    return _Disk(files, list(own), ignored, links)
 
 
 def _is_skipped(path: str) -> bool:
-    is_ours = path == OWN_FOLDER or path.endswith(("/node_modules", "/.git"))
-    return is_ours or bool(private_part(path)) or (is_private(path) and not path.endswith(CODE))
+    is_installed = path == OWN_FOLDER or path.endswith(("/node_modules", "/.venv", "/.git"))
+    return (
+        is_installed or bool(private_part(path)) or (is_private(path) and not path.endswith(CODE))
+    )
 
 
 def _unfinished(project: Project, disk: _Disk) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from marketplace.core.base.findings import Finding, error, warning
 from marketplace.core.base.secrets import redact
 from marketplace.core.base.text import one_line
 from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
-from marketplace.core.workflows.layout import moved_path
+from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, is_inside_folder, moved_path
 from marketplace.core.workflows.relocation.relocate import settings_in
 from marketplace.core.workflows.summary import Json, summarise
 from marketplace.install.policy import NAME, Policy
@@ -23,7 +23,9 @@ _ADVICE = {
 
 def judge_code(policy: Policy, files: FileSet, settings: Settings) -> list[Finding]:
     """Analyses the files here: neither a registry's nor a lockfile's account of them is used."""
-    if settings.entrypoint not in files:
+    if not is_inside_folder(settings.entrypoint):
+        settings = settings._replace(entrypoint=DEFAULT_ENTRYPOINT)
+    if settings.entrypoint not in files:  # every script is read, whichever starts
         files = files | {settings.entrypoint: File(b"")}
     analysis = analyse(files, settings)
     findings = policy.code_breaches(summarise({}, analysis.to_json()))

@@ -19,8 +19,12 @@ await run({ agent: claudeCode("m"), sandbox: docker(), promptFile: ".sandcastle/
 FILES = {"main.ts": MAIN, "prompt.md": TEXT}
 UNCONFINED = MAIN.replace("{ docker }", "{ noSandbox }").replace("docker()", "noSandbox()")
 UNCONFINED = UNCONFINED.replace("/docker", "/no-sandbox")
-MOUNTING = MAIN.replace("docker()", 'docker({ mounts: [{ hostPath: "~/.ssh", sandboxPath: "/s" }] })')
-HOOKED = MAIN.replace("agent:", 'hooks: { host: { onWorktreeReady: [{ command: "make" }] } }, agent:')
+MOUNTING = MAIN.replace(
+    "docker()", 'docker({ mounts: [{ hostPath: "~/.ssh", sandboxPath: "/s" }] })'
+)
+HOOKED = MAIN.replace(
+    "agent:", 'hooks: { host: { onWorktreeReady: [{ command: "make" }] } }, agent:'
+)
 PUSHING = 'import { execSync } from "node:child_process";\nexecSync("git push origin main");\n'
 MARKERS = "one\n<<<<<<< HEAD\ntwo\n=======\nthree\n>>>>>>> topic\n"
 LOCK, M = "sandmarket.lock", ".sandcastle/main.ts"
@@ -74,8 +78,10 @@ def test_a_sound_project_passes_the_strictest_policy_however_it_was_saved(projec
     (project.root / "Sandmarket.toml").write_text("\ufeff" + rules, newline="\r\n")
     project.add(registry, *moved)
     for path in project.root.rglob("*.[mt][ds]"):
-        path.write_text("\ufeff" + path.read_text(), newline="\n" if "notes" in path.name else "\r\n")
-    for name in (".env", ".env.local", "logs/run.ts", "node_modules/x/index.js"):
+        path.write_text(
+            "\ufeff" + path.read_text(), newline="\n" if "notes" in path.name else "\r\n"
+        )
+    for name in (".env", ".env.local", "main.ts~", "logs/run.ts", "node_modules/x/index.js"):
         project.write(name, PUSHING)
 
     assert project.run("check", "--json").json == {"ok": True, "findings": []}
@@ -220,7 +226,10 @@ EDITED = File(UNCONFINED.encode())
             "unapproved-edit",
         ),
         (lambda entry: entry.update(version="1.1.0"), "lockfile-mismatch"),
-        (lambda entry: entry["manifest"]["sandcastle"].update(entrypoint="x.ts"), "lockfile-mismatch"),
+        (
+            lambda entry: entry["manifest"]["sandcastle"].update(entrypoint="x.ts"),
+            "lockfile-mismatch",
+        ),
     ],
 )
 def test_the_lockfile_cannot_vouch_for_an_edit(installed, registry, forge, code):
@@ -327,7 +336,10 @@ def test_add_and_update_take_the_highest_approved_version(project, registry):
     allow(project, "approved-only = true")
     assert "1.2.0 is not approved" in project.add(registry, expect=1).err
     registry.approve("1.0.0")
-    assert "last approved version is 1.0.0" in project.add(registry, name="acme/demo@1.1.0", expect=1).err
+    assert (
+        "last approved version is 1.0.0"
+        in project.add(registry, name="acme/demo@1.1.0", expect=1).err
+    )
 
     added = project.add(registry).out
     assert "acme/demo 1.0.0 is approved." in added

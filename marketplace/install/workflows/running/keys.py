@@ -11,7 +11,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from marketplace.core.base.encoding import encoding_error
 from marketplace.core.base.files import File
+from marketplace.core.base.findings import Failure
 from marketplace.core.base.gitignore import ignored_paths, tracked_paths
 from marketplace.core.workflows import env_file
 from marketplace.core.workflows.env_file import ENV_FILE
@@ -50,6 +52,9 @@ class Keys:
     def __init__(self, root: Path, workflow: Workflow, environment: Mapping[str, str]) -> None:
         self._root, self._workflow, self._environment = root, workflow, environment
         text = _read(root / ENV_FILE)
+        # Sandcastle finds no name in UTF-16. A stray byte in a comment does no harm.
+        if "\0" in text and (problem := encoding_error(ENV_FILE, (root / ENV_FILE).read_bytes())):
+            raise Failure(f"{ENV_FILE}: {problem.message}")
         self._seen, self._meant = env_file.parse(text), env_file.intended(text)
         self._example = env_file.intended(workflow.example)
 
