@@ -90,6 +90,11 @@ def test_a_variable_that_the_code_reads_belongs_in_the_shell(ready, monkeypatch)
     assert not ready.failures()
 
 
+def test_an_env_file_in_utf_16_is_named_as_such(ready):
+    ready.write(".env", "GH_TOKEN=x\n".encode("utf-16"))
+    assert "not UTF-8" in ready.run("doctor", expect=1).err
+
+
 def test_a_tracked_env_file(ready):
     ready.git("add", "-f", ".sandcastle/.env")
     assert "git rm --cached" in only(ready.failures(), "env-ignored")
