@@ -22,9 +22,10 @@ def whoami(registry: RegistryOption = None, as_json: JsonOption = False) -> None
         print_json({"registry": site.url, **asdict(identity)})
         return
     say(one_line(identity.login), bold=True)
+    reach = identity.token.limit or ", ".join(identity.namespaces) or "nothing"
     facts = {
         "Registry": site.url,
-        "Can change": identity.token.limit or ", ".join(identity.namespaces) or "nothing",
+        "Can change": "nothing: the token is read-only" if identity.token.readOnly else reach,
         "Token": identity.token.name,
         "Expires": identity.token.expiresAt.partition("T")[0] or "never",
     }

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 SETTINGS = (
+    "ACCESS",
     "ALLOWED_HOSTS",
     "CLI_SOURCE",
     "DATABASE_URL",
@@ -17,6 +18,12 @@ SETTINGS = (
     "JVC_REGISTRY",
     "LOG_FORMAT",
     "METRICS_TOKEN",
+    "OIDC_CLIENT_ID",
+    "OIDC_CLIENT_SECRET",
+    "OIDC_DOMAINS",
+    "OIDC_ISSUER",
+    "OIDC_SESSION_HOURS",
+    "PASSWORDS",
     "PROMETHEUS_MULTIPROC_DIR",
     "REDIS_URL",
     "SANDMARKET_DATA",

@@ -65,21 +65,24 @@ class Issuer(StandInServer):
         return jwt.PyJWS().encode(json.dumps(payload).encode(), key, algorithm, headers)
 
     def reply_to(self, request):
-        steps = {"/authorize": self._authorise, "/token": self._token, "/userinfo": self._userinfo}
+        steps = {"/authorize": self._redirect, "/token": self._token, "/userinfo": self._userinfo}
         path = urlsplit(request.path).path
         if path in self.replies or path not in steps:
             return super().reply_to(request)
         self.received.append(request)
         return steps[path](request)
 
-    def _authorise(self, request):
-        query = dict(parse_qsl(urlsplit(request.path).query))
+    def authorise(self, url):
+        """Where a browser that was sent to this address is sent back to."""
+        query = dict(parse_qsl(urlsplit(url).query))
         reply = {"error": "access_denied"}
         if self.signed_in and query["client_id"] == CLIENT_ID:
             reply = {"code": secrets.token_hex(8)}
             self.codes[reply["code"]] = (query, self.signed_in)
-        back = f"{query['redirect_uri']}?{urlencode(reply | {'state': query['state']})}"
-        return 302, {"Location": back}, b""
+        return f"{query['redirect_uri']}?{urlencode(reply | {'state': query['state']})}"
+
+    def _redirect(self, request):
+        return 302, {"Location": self.authorise(request.path)}, b""
 
     def _token(self, request):
         form = dict(parse_qsl(request.body.decode()))

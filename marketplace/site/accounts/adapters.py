@@ -10,11 +10,14 @@ from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.authentication import get_authentication_records
 from allauth.account.models import EmailAddress
 from allauth.account.stages import EmailVerificationStage
+from allauth.account.utils import get_next_redirect_url
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialApp
+from allauth.socialaccount.providers.base import AuthError, AuthProcess
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.http import HttpRequest
@@ -22,10 +25,10 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from marketplace.site.accounts import mail
+from marketplace.site.accounts import company, github, mail, oidc
 from marketplace.site.accounts.models import Namespace, User
-from marketplace.site.accounts.namespaces import available_name, create_namespace
-from marketplace.site.common import rates
+from marketplace.site.accounts.namespaces import available_name, create_namespace, is_available
+from marketplace.site.common import audit, rates
 from marketplace.site.common.refusals import Conflict
 
 # Wrong passwords for one name. The first is low; the second is out of one address's reach,
@@ -53,7 +56,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             raise ValidationError(str(problem)) from None
 
     def save_user(self, request: HttpRequest, user: User, form: Any, commit: bool = True) -> User:
-        with _signing_up(request, user):
+        with _signing_up(request, user, getattr(form, "sociallogin", None)):
             super().save_user(request, user, form)
         return user
 
@@ -66,6 +69,14 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             rates.refund("password-here", here)
             rates.refund("password", name)
         return user
+
+    def login(self, request: HttpRequest, user: User) -> None:
+        """Every way of signing in ends here: a password, GitHub, a mailed link, the provider."""
+        if user.needs_provider and not oidc.is_callback(request):
+            raise _use_the_provider(request, get_next_redirect_url(request))
+        super().login(request, user)
+        if user.needs_provider:
+            company.renew(request, user)
 
     def is_safe_url(self, url: str) -> bool:
         return url_has_allowed_host_and_scheme(url, self.request.get_host())
@@ -102,28 +113,34 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return not email_address.verified and not email_address.primary
 
     def is_reauthentication_required(self, *, app: str, **details: Any) -> bool:
-        """Someone with no password proves who they are by signing in with GitHub afresh."""
+        """Someone with no password proves who they are by signing in afresh."""
         user = self.request.user
+        since = time.time() - app_settings.REAUTHENTICATION_TIMEOUT
+        if user.needs_provider:
+            return bool(company.authenticated_at(self.request) <= since)
         if not user.has_usable_password():
-            since = time.time() - app_settings.REAUTHENTICATION_TIMEOUT
             records = get_authentication_records(self.request, user)
             return not any(r["method"] == "socialaccount" and r["at"] > since for r in records)
         return bool(super().is_reauthentication_required(app=app, **details))
 
     def get_reauthentication_methods(self, user: User) -> Any:
-        github = {"id": "github", "description": "GitHub", "url": reverse("reauthenticate_github")}
-        return super().get_reauthentication_methods(user) or [github]
+        afresh = [{"id": "afresh", "description": "Sign in again", "url": reverse("sign_in_again")}]
+        by_password = super().get_reauthentication_methods(user)
+        return by_password if by_password and not user.needs_provider else afresh
 
 
 class VerifyAddressStage(EmailVerificationStage):  # type: ignore[misc]
     def handle(self) -> Any:
         """Accounts made by a command, or before the site had mail, have nothing to verify."""
         user = self.login.user  # None for a sign-up with a taken address, which hides that
-        return (None, True) if user and not user.email else super().handle()
+        if user and (not user.email or user.needs_provider):
+            return None, True
+        return super().handle()
 
 
 class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     error_messages = DefaultSocialAccountAdapter.error_messages | {
+        "company": "Only whoever runs this site can disconnect company sign-in.",
         "no_password": "Your account has no password. Set one first, or you could not sign in.",
         "no_verified_email": "Verify an email address first.",
     }
@@ -131,10 +148,46 @@ class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def list_apps(
         self, request: HttpRequest, provider: str | None = None, client_id: str | None = None
     ) -> list[Any]:
-        if not settings.GITHUB_CLIENT_ID or provider not in (None, "github"):
-            return []
         keys = {"client_id": settings.GITHUB_CLIENT_ID, "secret": settings.GITHUB_CLIENT_SECRET}
-        return [SocialApp(provider="github", name="GitHub", **keys)]
+        apps = [SocialApp(provider="github", name="GitHub", **keys), oidc.app()]
+        return [a for a in apps if a.client_id and provider in (None, a.provider, a.provider_id)]
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> None:
+        is_connecting = sociallogin.state.get("process") == AuthProcess.CONNECT
+        if sociallogin.account.provider != company.PROVIDER:
+            if not is_connecting and sociallogin.user.needs_provider:
+                raise _use_the_provider(request, sociallogin.state.get("next"))
+        elif is_connecting:
+            if isinstance(request.user, User) and request.user.verified_until:
+                messages.info(request, "This account is connected to company sign-in already.")
+                raise ImmediateHttpResponse(redirect("dashboard"))
+        elif not sociallogin.is_existing:
+            try:
+                sociallogin.user = company.create_account(sociallogin.account)
+            except (Conflict, IntegrityError):
+                raise oidc.failure(request, "refused", "Two first sign-ins collided.") from None
+
+    def on_authentication_error(
+        self, request: HttpRequest, provider: Any, error: str, exception: Any, **more: Any
+    ) -> None:
+        if provider.sub_id != company.PROVIDER:
+            return
+        if isinstance(exception, OSError):
+            raise oidc.failure(request, "unreachable", exception)
+        said = " ".join(request.GET.get(name, "") for name in ("error", "error_description"))
+        reason = exception or said.strip() or "The state is unknown, used or expired."
+        raise oidc.failure(
+            request, "cancelled" if error == AuthError.CANCELLED else "refused", reason
+        )
+
+    def get_connect_redirect_url(self, request: HttpRequest, socialaccount: Any) -> str:
+        is_company = socialaccount.provider == company.PROVIDER
+        return reverse("dashboard" if is_company else "socialaccount_connections")
+
+    def validate_disconnect(self, account: Any, accounts: Any) -> None:
+        """Otherwise someone about to leave could go back to a password."""
+        if account.provider == company.PROVIDER:
+            raise self.validation_error("company")
 
     def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
         """Only what the site uses. Without mail, an address could never be verified."""
@@ -145,9 +198,7 @@ class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def is_auto_signup_allowed(self, request: HttpRequest, sociallogin: Any) -> bool:
         """Someone whose GitHub login is not free here is asked for another name."""
-        try:
-            available_name(sociallogin.user.username)
-        except (ValueError, Conflict):
+        if not is_available(sociallogin.user.username):
             return False
         # allauth counts another account's unverified address as taken. Our form does not.
         typed = EmailAddress.objects.filter(verified=False)
@@ -156,17 +207,25 @@ class SocialAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def save_user(self, request: HttpRequest, sociallogin: Any, form: Any = None) -> Any:
         if form:  # which goes through `AccountAdapter.save_user`
             return super().save_user(request, sociallogin, form)
-        with _signing_up(request, sociallogin.user):
+        with _signing_up(request, sociallogin.user, sociallogin):
             return super().save_user(request, sociallogin)
 
 
+def _use_the_provider(request: HttpRequest, next_url: str | None) -> Any:
+    """To raise."""
+    messages.error(request, "Use company sign-in. It is the only way in to your account.")
+    return ImmediateHttpResponse(redirect_to_login(next_url or reverse("dashboard")))
+
+
 @contextmanager
-def _signing_up(request: HttpRequest, user: User) -> Iterator[None]:
+def _signing_up(request: HttpRequest, user: User, sociallogin: Any) -> Iterator[None]:
     """Store an account together with its namespace, or neither."""
     try:
         with transaction.atomic():
             yield
             create_namespace(user.username, user, Namespace.Kind.USER)
+            method = github.describe(sociallogin.account) if sociallogin else "password"
+            audit.record(user, "create account", user, method)
     except (Conflict, IntegrityError):
         messages.error(request, "Someone has just taken that name. Choose another.")
         raise ImmediateHttpResponse(redirect("account_signup")) from None

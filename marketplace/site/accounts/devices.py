@@ -13,6 +13,7 @@ from marketplace.core.base.text import one_line, shortened
 from marketplace.site.accounts.logins import Login, start_login
 from marketplace.site.accounts.models import TOKEN_NAME_CHARACTERS, DeviceRequest, User
 from marketplace.site.accounts.tokens import digest_of, new_secret
+from marketplace.site.common import audit
 
 LIFETIME = timedelta(minutes=15)
 INTERVAL = timedelta(seconds=2)
@@ -53,11 +54,16 @@ def waiting(typed_code: str) -> QuerySet[DeviceRequest]:
     )
 
 
+@transaction.atomic
 def decide(typed_code: str, user: User, approve: bool) -> bool:
     """Approve or deny a login. False if the code is unknown, expired or already answered."""
-    return bool(
-        waiting(typed_code).update(approved_by=user if approve else None, denied=not approve)
-    )
+    request = waiting(typed_code).select_for_update().first()
+    if not request:
+        return False
+    request.approved_by, request.denied = user if approve else None, not approve
+    request.save()
+    audit.record(user, "approve login" if approve else "deny login", user, request.name)
+    return True
 
 
 @transaction.atomic
@@ -68,7 +74,7 @@ def poll(device_code: str) -> Login | NoLogin:
     )
     if not request:
         return NoLogin.UNKNOWN
-    if request.expires_at <= now:
+    if request.expires_at <= now or (request.approved_by and request.approved_by.has_lapsed):
         return NoLogin.EXPIRED
     if request.denied or (request.approved_by and not request.approved_by.is_active):
         return NoLogin.DENIED

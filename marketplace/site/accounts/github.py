@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from allauth.socialaccount.adapter import get_adapter
-from allauth.socialaccount.models import SocialToken
+from allauth.socialaccount.models import SocialAccount, SocialToken
 from allauth.socialaccount.providers.github.provider import GitHubProvider
 from allauth.socialaccount.providers.github.views import GitHubOAuth2Adapter
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView, OAuth2LoginView
@@ -17,6 +17,10 @@ _EXPIRY_MARGIN = timedelta(minutes=1)
 def api_url() -> str:
     site = settings.GITHUB_URL
     return "https://api.github.com" if site == "https://github.com" else f"{site}/api/v3"
+
+
+def describe(account: SocialAccount) -> str:
+    return f"GitHub {account.extra_data.get('login', '')} (id {account.uid})"
 
 
 def _token_url() -> str:

@@ -3,12 +3,15 @@ from datetime import datetime, timedelta
 from typing import Any, Self
 
 from allauth.account.models import EmailAddress
+from django.conf import settings
 from django.contrib.auth.models import AbstractUser
 from django.db import models, transaction
 from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+
+from marketplace.site.common import audit
 
 NAMESPACE_CHARACTERS = 64
 TOKEN_NAME_CHARACTERS = 80
@@ -21,6 +24,8 @@ _NAMESPACE = re.compile(r"[a-z0-9](?:-?[a-z0-9])*", re.ASCII | re.IGNORECASE)
 class User(AbstractUser):
     # Sessions and reset links are signed with this number, so raising it ends them all.
     credentials_version = models.PositiveIntegerField(default=0, db_default=0, editable=False)
+    # Until when the company's provider vouches for the person. Empty where it is not connected.
+    verified_until = models.DateTimeField(null=True, editable=False)
 
     @transaction.atomic
     def save(self, *args: Any, **options: Any) -> None:
@@ -28,26 +33,42 @@ class User(AbstractUser):
         deactivated without this method, as by SQL."""
         stored = User.objects.select_for_update().filter(pk=self.pk).first() if self.pk else None
         if stored:
-            self.credentials_version = stored.credentials_version  # a stale copy must not lower it
+            # A stale copy must not bring back what has ended.
+            self.credentials_version = stored.credentials_version
+            self.verified_until = stored.verified_until
         super().save(*args, **options)
         if stored and User.objects.filter(pk=self.pk).exclude(is_active=stored.is_active).exists():
-            self.end_credentials()
+            self.end_credentials(reason="reactivated" if self.is_active else "deactivated")
+
+    @property
+    def needs_provider(self) -> bool:
+        """Whether company sign-in is the only way in."""
+        return self.verified_until is not None or not settings.PASSWORDS
+
+    @property
+    def has_lapsed(self) -> bool:
+        """Whether its tokens wait for a company sign-in. Nobody has ever signed in to a service
+        account, so its tokens are the operator's, and wait for nobody."""
+        if self.verified_until:
+            return self.verified_until <= timezone.now()
+        return not settings.PASSWORDS and self.last_login is not None
 
     @transaction.atomic
-    def end_credentials(self) -> None:
+    def end_credentials(self, by: "User | None" = None, reason: str = "") -> None:
         """End every session, token, login, approved device code and mailed link, for good."""
         User.objects.filter(pk=self.pk).update(credentials_version=F("credentials_version") + 1)
         self.refresh_from_db(fields=["credentials_version"])
         # Codes before tokens, so that a login being collected at this moment is revoked too.
         DeviceRequest.objects.filter(approved_by=self).update(approved_by=None, denied=True)
-        Token.objects.filter(user=self).revoke()
+        Token.objects.filter(user=self).revoke(by, reason)
         EmailAddress.objects.filter(user=self, verified=False, primary=False).delete()
 
     def get_session_auth_hash(self) -> str:
         of_password = super().get_session_auth_hash()
-        if not self.credentials_version:
+        if not (self.credentials_version or self.needs_provider):
             return of_password
-        salt = f"session {self.credentials_version}"
+        # Needing the provider ends the sessions that began without it.
+        salt = f"session {self.credentials_version}{' company' if self.needs_provider else ''}"
         return salted_hmac(salt, of_password, algorithm="sha256").hexdigest()
 
 
@@ -79,8 +100,15 @@ class TokenQuerySet(models.QuerySet["Token"]):
     def usable(self) -> Self:
         return self.unrevoked().filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()))
 
-    def revoke(self) -> int:
-        return self.filter(revoked_at=None).update(revoked_at=timezone.now())
+    @transaction.atomic
+    def revoke(self, by: User | None = None, reason: str = "") -> int:
+        """Each gets an audit record. Returns how many were not revoked already."""
+        live = self.filter(revoked_at=None).select_related("user", "namespace")
+        tokens = list(live.select_for_update(of=["self"]))
+        for token in tokens:
+            Token.objects.filter(pk=token.pk).update(revoked_at=timezone.now())
+            audit.record(by, "revoke token", token, f"{token.summary}; {reason}".rstrip("; "))
+        return len(tokens)
 
 
 class Token(models.Model):
@@ -116,9 +144,21 @@ class Token(models.Model):
         return self.handle or (self.namespace.name if self.namespace else "")
 
     @property
+    def summary(self) -> str:
+        """What it may do, for the audit log."""
+        limit = f"only {self.limit}" if self.limit else "whole account"
+        kind = "terminal login" if self.is_login else "read-only" if self.read_only else limit
+        return f"#{self.pk}, {kind}"
+
+    @property
+    def works_until(self) -> datetime | None:
+        """Its expiry, or its owner's next company sign-in, whichever is due first."""
+        return min(filter(None, [self.expires_at, self.user.verified_until]), default=None)
+
+    @property
     def ends_at(self) -> datetime | None:
         """When it can be neither used nor renewed."""
-        if self.expires_at and self.is_login:
+        if self.expires_at and self.is_login and not self.user.needs_provider:
             return self.expires_at + RENEWAL_PERIOD
         return self.expires_at
 

@@ -34,6 +34,13 @@ def available_name(text: str) -> str:
     return name
 
 
+def is_available(text: str) -> bool:
+    try:
+        return bool(available_name(text))
+    except (ValueError, Conflict):
+        return False
+
+
 def find_user(name: str) -> User | None:
     return User.objects.filter(username__iexact=name).first()
 
@@ -65,7 +72,7 @@ def add_owner(actor: Actor, name: str, user: User) -> Namespace:
     namespace = require_primary_owner(actor, name)
     if not namespace.owners.contains(user):
         namespace.owners.add(user)
-        audit.record(actor.user, "add owner", namespace, user.username)
+        audit.record(actor.user, "add owner", namespace, user.username, account=user)
     return namespace
 
 
@@ -85,6 +92,6 @@ def _remove(actor: Actor, namespace: Namespace, user: User) -> Namespace:
     if namespace.owners.contains(user):
         namespace.owners.remove(user)
         # Otherwise their tokens would work again if they were added back.
-        user.tokens.filter(namespace=namespace).revoke()
-        audit.record(actor.user, "remove owner", namespace, user.username)
+        user.tokens.filter(namespace=namespace).revoke(actor.user, "no longer an owner")
+        audit.record(actor.user, "remove owner", namespace, user.username, account=user)
     return namespace

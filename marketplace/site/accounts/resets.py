@@ -5,14 +5,26 @@ from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
 
+from marketplace.site.accounts import github
 from marketplace.site.accounts.models import User
+from marketplace.site.common import audit
 
 
 @transaction.atomic
-def finish_reset(user: User) -> None:
+def finish_reset(user: User, by: User | None = None) -> None:
     """Whoever knew the old password may have made tokens, or linked their own GitHub account."""
-    user.end_credentials()
-    SocialAccount.objects.filter(user=user).delete()
+    if user.has_usable_password():
+        audit.record(by, "reset password", user)
+    else:
+        audit.record(by, "remove sign-in method", user, "password")
+    user.end_credentials(by, "password reset")
+    for account in SocialAccount.objects.filter(user=user, provider="github"):
+        audit.record(by, "remove sign-in method", user, github.describe(account))
+        account.delete()
+
+
+def no_password_notice(user: User) -> str:
+    return f"{user} has no use for a password: company sign-in is the only way in."
 
 
 def ended_notice(user: User) -> str:
@@ -30,7 +42,9 @@ class ResetTokenGenerator(PasswordResetTokenGenerator):
         return _generator_for(user).make_token(user)
 
     def check_token(self, user: User | None, token: str | None) -> bool:
-        return bool(user and user.is_active and _generator_for(user).check_token(user, token))
+        if not user or not user.is_active or user.needs_provider:
+            return False
+        return _generator_for(user).check_token(user, token)
 
 
 def _generator_for(user: User) -> PasswordResetTokenGenerator:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from marketplace.site.accounts.models import Namespace, Token, User
+from marketplace.site.common import audit
 
 TIME_TO_VERIFY = timedelta(days=3)
 
@@ -29,5 +30,6 @@ def discard(user: User) -> None:
     own = Namespace.objects.filter(name=user.username, primary_owner=user)
     if user.namespaces.exclude(pk__in=own) or own.exclude(packages=None).exists():
         return
+    audit.record(None, "delete account", user, "its address was never verified")
     own.delete()
     user.delete()

@@ -4,10 +4,12 @@ import hashlib
 import secrets
 from datetime import datetime, timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from marketplace.site.accounts.models import Namespace, Token, User
 from marketplace.site.accounts.rights import Actor
+from marketplace.site.common import audit
 
 PREFIX = "smk_"
 LAST_USE_PRECISION = timedelta(minutes=1)
@@ -21,6 +23,7 @@ def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+@transaction.atomic
 def create_token(
     user: User,
     name: str,
@@ -29,10 +32,11 @@ def create_token(
     handle: str = "",
     read_only: bool = False,
     expires_at: datetime | None = None,
+    by: User | None = None,
 ) -> str:
-    """Returns the secret. Only its digest is stored."""
+    """Returns the secret. Only its digest is stored. `by` is nobody for the operator."""
     secret = PREFIX + new_secret()
-    user.tokens.create(
+    token = user.tokens.create(
         name=name,
         digest=digest_of(secret),
         namespace=namespace,
@@ -40,13 +44,15 @@ def create_token(
         read_only=read_only,
         expires_at=expires_at,
     )
+    expiry = f"expires {expires_at:%Y-%m-%d}" if expires_at else "never expires"
+    audit.record(by, "create token", token, f"{token.summary}, {expiry}")
     return secret
 
 
 def actor_for(secret: str) -> Actor | None:
     found = Token.objects.usable().filter(digest=digest_of(secret))
     token = found.select_related("user", "namespace").first()
-    if not token:
+    if not token or token.user.has_lapsed:
         return None
     now = timezone.now()
     if not token.last_used_at or now - token.last_used_at > LAST_USE_PRECISION:

@@ -115,19 +115,21 @@ def refresh_login(request: HttpRequest) -> HttpResponse:
 def whoami(request: AuthorisedRequest) -> Identity:
     """Whose token this is. `limit` and `expiresAt` are empty where it has none."""
     user, token = request.auth.user, _token(request)
-    expiry = token.expires_at.isoformat(timespec="seconds") if token.expires_at else ""
+    expiry = token.works_until.isoformat(timespec="seconds") if token.works_until else ""
     return Identity(
         login=user.username,
         accountId=user.pk,
         namespaces=list(user.namespaces.order_by("name").values_list("name", flat=True)),
-        token=TokenInfo(name=token.name, limit=token.limit, expiresAt=expiry),
+        token=TokenInfo(
+            name=token.name, limit=token.limit, expiresAt=expiry, readOnly=token.read_only
+        ),
     )
 
 
 @router.post("/auth/logout", auth=any_bearer, response={204: None, 401: LoginRefused})
 def logout(request: AuthorisedRequest) -> HttpResponse:
     """Revoke the token that this request carries, even a read-only one."""
-    Token.objects.filter(pk=_token(request).pk).revoke()
+    Token.objects.filter(pk=_token(request).pk).revoke(request.auth.user, "logged out")
     return HttpResponse(status=204)
 
 
@@ -139,7 +141,7 @@ def _token(request: AuthorisedRequest) -> Token:
 def _granted(login: logins.Login) -> HttpResponse:
     granted = LoginGranted(
         token=login.token,
-        expiresIn=int(logins.LIFETIME.total_seconds()),
+        expiresIn=login.seconds,
         refreshToken=login.refresh_token,
         login=login.user.username,
         subject=str(login.user.pk),

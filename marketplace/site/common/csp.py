@@ -1,7 +1,8 @@
-"""The Content-Security-Policy. It is the same for every page, so it is written out once."""
+"""The Content-Security-Policy. It is the same for nearly every page, so it is written out once."""
 
 from functools import wraps
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
@@ -17,8 +18,7 @@ SANDBOX = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
 
 
 def content_security_policy(get_response: View) -> View:
-    # Browsers apply `form-action` to the redirect that follows a form, too.
-    policy = f"{PAGES} {settings.GITHUB_URL}" if settings.GITHUB_CLIENT_ID else PAGES
+    policy = _for_pages()
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
@@ -26,6 +26,25 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return middleware
+
+
+def _for_pages() -> str:
+    # Browsers apply `form-action` to the redirects that follow a form, too.
+    return f"{PAGES} {settings.GITHUB_URL}" if settings.GITHUB_CLIENT_ID else PAGES
+
+
+def may_leave_for_provider(view: View) -> View:
+    """For a page with the company sign-in button. A provider may pass people on to any host."""
+
+    @wraps(view)
+    def widened(*args: Any, **kwargs: Any) -> HttpResponseBase:
+        response = view(*args, **kwargs)
+        if settings.OIDC_ISSUER:
+            issuer = urlsplit(settings.OIDC_ISSUER)
+            response[HEADER] = f"{_for_pages()} https: {issuer.scheme}://{issuer.netloc}"
+        return response
+
+    return widened
 
 
 def sandboxed(view: View) -> View:

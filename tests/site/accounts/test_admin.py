@@ -2,7 +2,7 @@ import pytest
 
 from marketplace.site.accounts.models import User
 
-RIGHTS = ["is_active", "is_staff", "is_superuser"]
+RIGHTS = ["is_active", "is_superuser"]
 
 
 def test_an_administrator_deactivates_an_account_but_cannot_rename_it(

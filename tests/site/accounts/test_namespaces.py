@@ -47,7 +47,9 @@ def test_a_team_is_made_shared_and_audited(stranger, owner, signed_in):
     assert owners_of("dune-works") == ["owner", "stranger"]
     browser.post(f"{page}/{owner.pk}/remove")
     assert owners_of("dune-works") == ["stranger"]
-    assert list(AuditRecord.objects.order_by("pk").values_list("action", "detail")) == [
+    assert list(
+        AuditRecord.objects.exclude(user=None).order_by("pk").values_list("action", "detail")
+    ) == [
         ("claim", ""),
         ("add owner", "owner"),
         ("remove owner", "owner"),

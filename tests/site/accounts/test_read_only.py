@@ -48,7 +48,6 @@ def test_the_dashboard_makes_and_marks_one(owner, signed_in):
     assert "Read-only" in browser.get("/dashboard").text
 
 
-def test_the_operator_makes_one(transactional_db, whoami):
+def test_the_operator_makes_one(whoami):
     call_command("create_token", "ci", "--read-only", stdout=(printed := io.StringIO()))
-    assert whoami(re.findall(r"smk_\w+", printed.getvalue())[-1]).status_code == 200
-    assert Token.objects.get().read_only
+    assert whoami(re.findall(r"smk_\w+", printed.getvalue())[-1]).json()["token"]["readOnly"]

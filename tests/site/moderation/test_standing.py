@@ -99,7 +99,9 @@ def test_each_change_is_recorded_once(publish, press, owner):
     press("yank", version="1.0.0", reason="Broken")
     press("unlist")
     press("unlist")
-    assert list(AuditRecord.objects.values_list("user", "action", "subject", "detail")) == [
+    assert list(
+        AuditRecord.objects.exclude(package=None).values_list("user", "action", "subject", "detail")
+    ) == [
         (owner.pk, "unlist", "acme/demo", ""),
         (owner.pk, "yank", "acme/demo@1.0.0", "Broken"),
     ]
@@ -111,4 +113,4 @@ def test_bad_forms_change_nothing(publish, press):
     press("yank", 200, version="\0", reason="Broken")
     press("unyank", 404, version="\0")
     press("explode", 400)
-    assert not AuditRecord.objects.exists()
+    assert not AuditRecord.objects.exclude(package=None).exists()

@@ -8,6 +8,8 @@ def offers(request: HttpRequest) -> dict[str, dict[str, bool]]:
         "offers": {
             "mail": bool(settings.EMAIL_URL),
             "github": bool(settings.GITHUB_CLIENT_ID),
+            "company": bool(settings.OIDC_ISSUER),
+            "passwords": settings.PASSWORDS,
             "signup": settings.SIGNUPS_OPEN,
         }
     }

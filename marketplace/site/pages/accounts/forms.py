@@ -80,7 +80,12 @@ class TokenForm(forms.Form):
         data = self.cleaned_data
         expiry = timezone.now() + timedelta(days=data["days"]) if data["days"] else None
         return create_token(
-            self.user, data["name"], read_only=data["read_only"], expires_at=expiry, **data["limit"]
+            self.user,
+            data["name"],
+            read_only=data["read_only"],
+            expires_at=expiry,
+            by=self.user,
+            **data["limit"],
         )
 
 

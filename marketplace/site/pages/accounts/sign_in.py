@@ -8,22 +8,32 @@ from allauth.account.adapter import get_adapter
 from allauth.socialaccount import views as social
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.urls import URLPattern, path, re_path
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET
 from django.views.generic import RedirectView
 
 from marketplace.core.base.text import escape_controls
-from marketplace.site.accounts import github, sign_ups
+from marketplace.site.accounts import github, oidc, sign_ups
+from marketplace.site.accounts.models import User
 from marketplace.site.common import rates
 from marketplace.site.common.access import open_to_strangers
+from marketplace.site.common.csp import may_leave_for_provider
 from marketplace.site.common.http import View
 
 # For each client IP address, which a whole office may share.
 SIGN_INS_PER_HOUR = 600
 SIGN_UPS_PER_HOUR = 100
 CHANGES_PER_HOUR = 100
+
+
+class SignInView(account.LoginView):  # type: ignore[misc]
+    def post(self, request: HttpRequest, *args: Any, **options: Any) -> Any:
+        _require_passwords(request)
+        return super().post(request, *args, **options)
 
 
 class SignUpView(account.SignupView):  # type: ignore[misc]
@@ -40,8 +50,23 @@ class SignUpView(account.SignupView):  # type: ignore[misc]
 
 @never_cache
 @login_required
-def reauthenticate_with_github(request: HttpRequest) -> HttpResponse:
-    return render(request, "account/reauthenticate_github.html")
+def sign_in_again(request: HttpRequest) -> HttpResponse:
+    """Reauthentication, for an account that has no password to ask for."""
+    return render(request, "account/sign_in_again.html")
+
+
+def _require_passwords(request: HttpRequest) -> None:
+    if not settings.PASSWORDS or (isinstance(request.user, User) and request.user.needs_provider):
+        raise PermissionDenied("Passwords are not used here. Use company sign-in.")
+
+
+def _password(view: View) -> View:
+    @wraps(view)
+    def offered(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        _require_passwords(request)
+        return view(request, **arguments)
+
+    return _change(offered)
 
 
 def _limited(view: View, name: str, per_hour: int, method: str = "POST") -> View:
@@ -73,15 +98,24 @@ def _mail(view: View) -> View:
     return _only_with("EMAIL_URL", _change(view))
 
 
+def _reset(view: View) -> View:
+    return _only_with("EMAIL_URL", _password(view))
+
+
+def _company(view: View, method: str) -> View:
+    limited = _limited(view, "sign-in", SIGN_INS_PER_HOUR, method)
+    return never_cache(_only_with("OIDC_ISSUER", may_leave_for_provider(limited)))
+
+
 def _github(view: View) -> View:
     return _only_with("GITHUB_CLIENT_ID", view)
 
 
 def _sign_up(view: View) -> View:
-    return _limited(view, "sign-up", SIGN_UPS_PER_HOUR)
+    return _limited(may_leave_for_provider(view), "sign-up", SIGN_UPS_PER_HOUR)
 
 
-sign_in = _limited(account.login, "sign-in", SIGN_INS_PER_HOUR)
+sign_in = _limited(may_leave_for_provider(SignInView.as_view()), "sign-in", SIGN_INS_PER_HOUR)
 _github_callback = _limited(github.callback, "sign-in", SIGN_INS_PER_HOUR, "GET")
 
 _for_anyone = [
@@ -99,21 +133,27 @@ _for_anyone = [
         _mail(account.confirm_email),
         name="account_confirm_email",
     ),
-    path("password/reset/", _mail(account.password_reset), name="account_reset_password"),
+    path("password/reset/", _reset(account.password_reset), name="account_reset_password"),
     path(
         "password/reset/done/",
-        _mail(account.password_reset_done),
+        _reset(account.password_reset_done),
         name="account_reset_password_done",
     ),
     path(
         "password/reset/key/done/",
-        _mail(account.password_reset_from_key_done),
+        _reset(account.password_reset_from_key_done),
         name="account_reset_password_from_key_done",
     ),
     re_path(
         r"^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>[-\w]+)/$",
-        _mail(account.password_reset_from_key),
+        _reset(account.password_reset_from_key),
         name="account_reset_password_from_key",
+    ),
+    path("company/login/", _company(oidc.login, "POST"), name="company_login"),
+    path(
+        "company/login/callback/",
+        _company(require_GET(oidc.callback), "GET"),
+        name="company_callback",
     ),
     path("github/login/", _github(github.login), name="github_login"),
     path("github/login/callback/", _github(_github_callback), name="github_callback"),
@@ -129,12 +169,10 @@ for _route in _for_anyone:
 urlpatterns: list[URLPattern] = [
     *_for_anyone,
     path("", RedirectView.as_view(pattern_name="dashboard"), name="accounts"),
-    path("reauthenticate/", _change(account.reauthenticate), name="account_reauthenticate"),
-    path(
-        "reauthenticate/github/", _github(reauthenticate_with_github), name="reauthenticate_github"
-    ),
-    path("password/change/", _change(account.password_change), name="account_change_password"),
-    path("password/set/", _change(account.password_set), name="account_set_password"),
+    path("reauthenticate/", _password(account.reauthenticate), name="account_reauthenticate"),
+    path("reauthenticate/again/", may_leave_for_provider(sign_in_again), name="sign_in_again"),
+    path("password/change/", _password(account.password_change), name="account_change_password"),
+    path("password/set/", _password(account.password_set), name="account_set_password"),
     path("email/", _mail(account.email), name="account_email"),
     path("github/", _github(social.connections), name="socialaccount_connections"),
 ]

@@ -8,10 +8,12 @@ from allauth.account.models import EmailAddress
 from allauth.account.utils import has_verified_email
 from allauth.socialaccount import forms as social
 from django.conf import settings
+from django.db import transaction
 from django.http import HttpRequest
 
 from marketplace.site.accounts.models import NAMESPACE_CHARACTERS, User
 from marketplace.site.accounts.resets import finish_reset
+from marketplace.site.common import audit
 
 HELP = {
     "username": "Letters, digits and hyphens. You will publish under it, and it cannot be changed.",
@@ -64,17 +66,24 @@ class GitHubSignUp(PlainLabels, social.SignupForm):  # type: ignore[misc]
 
 
 class ChangePassword(PlainLabels, account.ChangePasswordForm):  # type: ignore[misc]
-    pass
+    @transaction.atomic
+    def save(self) -> None:
+        super().save()
+        audit.record(self.user, "change password", self.user)
 
 
 class SetPassword(PlainLabels, account.SetPasswordForm):  # type: ignore[misc]
-    pass
+    @transaction.atomic
+    def save(self) -> None:
+        super().save()
+        audit.record(self.user, "add sign-in method", self.user, "password")
 
 
 class ResetPassword(PlainLabels, account.ResetPasswordKeyForm):  # type: ignore[misc]
+    @transaction.atomic
     def save(self) -> None:
         super().save()
-        finish_reset(self.user)
+        finish_reset(self.user, by=self.user)
 
 
 class RequestReset(PlainLabels, account.ResetPasswordForm):  # type: ignore[misc]
@@ -83,7 +92,11 @@ class RequestReset(PlainLabels, account.ResetPasswordForm):  # type: ignore[misc
     def clean_email(self) -> str:
         """allauth falls back on unverified addresses, which may be a stranger's."""
         email: str = super().clean_email()
-        self.users = [user for user in self.users if has_verified_email(user, email)]
+        self.users = [
+            user
+            for user in self.users
+            if has_verified_email(user, email) and not user.needs_provider
+        ]
         return email
 
 

@@ -21,4 +21,9 @@ class Command(BaseCommand):
         user = ensure_account(name)
         if not user.is_active:
             raise CommandError(f"The account {name} is deactivated, so no token would work.")
+        if user.verified_until or user.has_lapsed:
+            self.stderr.write(
+                f"This token works only while company sign-in vouches for {name}. "
+                "For CI, name a new account, which nobody signs in to."
+            )
         self.stdout.write(create_token(user, "Made by the operator", read_only=read_only))
