@@ -367,3 +367,15 @@ def test_nothing_is_drafted_from_a_file_in_utf16(tmp_path):
     with pytest.raises(InvalidPackage, match=r"\.env\.example:1.*UTF-16"):
         drafted(tmp_path)
     assert not (tmp_path / "workflow.json").exists()
+
+
+def test_a_listed_file_in_an_ignored_folder_stays_listed(tmp_path):
+    write_folder(tmp_path, files_of(WRITE))
+    manifest = drafted(tmp_path)
+    (tmp_path / ".gitignore").write_text("lib/\n")
+    (tmp_path / ".sandcastle/lib").mkdir()
+    for name in ("listed.md", "other.md"):
+        (tmp_path / ".sandcastle/lib" / name).touch()
+    manifest["files"].append(".sandcastle/lib/listed.md")
+    (tmp_path / "workflow.json").write_text(json.dumps(manifest))
+    assert set(drafted(tmp_path)["files"]) == set(manifest["files"])

@@ -11,7 +11,7 @@ from marketplace.core.base.checked import refusal
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.json_document import as_object, read_metadata
-from marketplace.core.base.paths import path_problem
+from marketplace.core.base.paths import parents, path_problem
 from marketplace.core.base.secrets import is_credentials_file, redact_files
 from marketplace.core.base.source import Folder, check_size, read_files
 from marketplace.core.base.text import nearest, quoted
@@ -107,7 +107,10 @@ class _WorkingFolder(Folder):
     def __init__(self, root: Path) -> None:
         super().__init__(root)
         listed = read_metadata(root / MANIFEST).get("files")
-        self._listed = set(map(str, listed)) if isinstance(listed, list) else set()
+        paths = [str(path) for path in listed] if isinstance(listed, list) else []
+        # With their folders, since an ignored one would not be entered.
+        usable = (path for path in paths if not path_problem(path))
+        self._listed = {place for path in usable for place in (*parents(path), path)}
         # A rule that ignores all of `.sandcastle/` does not say which files are private.
         self._prefix = f"{FOLDER}/" if super().ignored([FOLDER]) else ""
 
