@@ -1,15 +1,19 @@
-"""One pass over rendered Markdown that adds anchors, colours code and places images.
+"""One pass over rendered Markdown that adds anchors and emoji, colours code and places images.
 
 It also closes every element, and gives up on markup that is too deep or too plentiful. Cleaning
 takes quadratic time in the depth, so this is what keeps a README from holding up a publish.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from html.parser import HTMLParser
+
+import emoji
 
 from marketplace.core.base import limits
 from marketplace.site.common.highlight import MAX_CHARACTERS, highlighted_lines
@@ -22,6 +26,11 @@ _HEADINGS = {f"h{level}" for level in range(1, 7)}
 _SELF_ENDING = {"p", "li", "dt", "dd", "td", "th", "tr"}
 _HIGHLIGHTED_BLOCKS = 200
 _ANCHOR_CHARACTERS = 500
+# An anchor keeps letters, their marks, digits and "_". What joins or styles an emoji stays too.
+_ANCHOR_CATEGORIES = ("L", "M", "Nd", "Nl", "Pc")
+_ANCHOR_OTHERS = " -\u200c\u200d"
+_SHORTCODE = re.compile(r"(?<![^\W_]):[a-z0-9_+-]{1,60}:")
+_VERBATIM = {"code", "pre", "tt"}
 
 Attributes = dict[str, str]
 
@@ -91,7 +100,9 @@ class Rewriter(HTMLParser):
                 return
 
     def handle_data(self, data: str) -> None:
-        self._texts.append(data)
+        self._texts.append(data)  # an anchor is made of a shortcode's name, not of its emoji
+        if ":" in data and not any(element.tag in _VERBATIM for element in self._open):
+            data = _SHORTCODE.sub(lambda code: _emoji().get(code[0], code[0]), data)
         self._pieces.append(escape(data, quote=False))
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
@@ -116,10 +127,12 @@ class Rewriter(HTMLParser):
 
     def _anchor(self, heading: str) -> str:
         words = heading.strip().lower()[:_ANCHOR_CHARACTERS]
-        slug = re.sub(r"[^\w -]", "", words).replace(" ", "-")
-        repeats = self._anchors[slug]
-        self._anchors[slug] += 1
-        return f"{slug}-{repeats}" if repeats else slug
+        anchor = slug = "".join(filter(_is_in_anchors, words)).replace(" ", "-")
+        while anchor in self._anchors:
+            self._anchors[slug] += 1
+            anchor = f"{slug}-{self._anchors[slug]}"
+        self._anchors[anchor] = 0
+        return anchor
 
     def _highlight(self, element: _OpenElement, language: str) -> None:
         """All of a document's code shares one allowance; the rest stays plain."""
@@ -138,6 +151,20 @@ class Rewriter(HTMLParser):
         if image.url and not any(element.tag == "a" for element in self._open):
             label = f"{_start_tag('a', {'href': image.url})}{label}</a>"
         return f'<span class="{IMAGE_LINK_CLASS}">{label}</span>'
+
+
+def _is_in_anchors(character: str) -> bool:
+    is_of_word = unicodedata.category(character).startswith(_ANCHOR_CATEGORIES)
+    return is_of_word or character in _ANCHOR_OTHERS
+
+
+@cache
+def _emoji() -> dict[str, str]:
+    """By shortcode. GitHub's are the aliases, and Unicode's names where it has none."""
+    whole = emoji.STATUS["fully_qualified"]
+    known = {text: it for text, it in emoji.EMOJI_DATA.items() if it["status"] <= whole}
+    names = {it["en"]: text for text, it in known.items()}
+    return names | {name: text for text, it in known.items() for name in it.get("alias", ())}
 
 
 def _start_tag(tag: str, attributes: Attributes) -> str:

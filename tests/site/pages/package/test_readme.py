@@ -121,3 +121,37 @@ def test_githubs_alerts_and_bare_addresses(readme):
     shown = readme("> [!WARNING]\n> See https://example.com/a.")
     assert shown.select_one("blockquote strong").text == "Warning"
     assert shown.a["href"] == "https://example.com/a"
+
+
+def test_anchors_keep_the_marks_of_every_script(readme):
+    anchors = {
+        "स्थापना करें": "स्थापना-करें",
+        "การติดตั้ง": "การติดตั้ง",
+        "⚙️ Settings": "\ufe0f-settings",
+        "👩‍💻 Work, m²": "\u200d-work-m",
+        ":rocket: Start": "rocket-start",
+        "Use-1": "use-1",
+        "Use": "use",
+        "Use!": "use-2",
+    }
+    shown = readme("".join(f"## {heading}\n" for heading in anchors) + "[a](#%EF%B8%8F-settings)")
+    assert [heading["id"] for heading in shown.select("h3")] == list(anchors.values())
+    assert shown.a["href"] == "#\ufe0f-settings"
+
+
+def test_shortcodes_become_emoji_but_in_code(readme):
+    shown = readme(":white_check_mark::+1: :warning: :no_such: 1:100:2 `:tada:`\n```\n:x:\n```")
+    assert shown.p.text == "✅👍 ⚠️ :no_such: 1:100:2 :tada:"
+    assert shown.pre.text.strip() == ":x:"
+
+
+def test_front_matter_is_a_table(readme):
+    shown = readme("\ufeff---\r\ntitle: <b>A</b>\r\ntags: [a, 1.10]\r\n---\r\n# Use\r\n")
+    rows = [(row.th.text, row.td.text) for row in shown.select("tr")]
+    assert rows == [("title", "<b>A</b>"), ("tags", "a, 1.10")]
+    assert [heading["id"] for heading in shown.select("h2, h3")] == ["use"]
+
+
+def test_text_between_two_rules_is_no_front_matter(readme):
+    shown = readme("---\n\nJust words.\n\n---\n")
+    assert (len(shown.select("hr")), shown.p.text) == (2, "Just words.")
