@@ -11,10 +11,13 @@ COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --no-heade
 .PHONY: run install test lint bench docs lock
 
 run: .venv/.runtime
+	@$(BIN)/python -m compileall -q marketplace
 	@SANDMARKET_DATA="$${SANDMARKET_DATA:-$(CURDIR)/.data}" \
 		exec $(BIN)/sandmarket serve --examples --port $(PORT)
 
+# An editable install has no bytecode, and where Python may not write any, each command would compile.
 install: .venv/.development
+	@$(BIN)/python -m compileall -q marketplace
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
