@@ -21,10 +21,11 @@ def _gateway() -> Any:
     # These import models, which Django must be set up for.
     from marketplace.site.common.gateway import Gateway
     from marketplace.site.ops.observing import observe
+    from marketplace.site.ops.stamps import stamp_of
     from marketplace.site.ops.tokens import lacks_valid_token
     from marketplace.site.pages.indexed.changes import changes_since
 
-    return Gateway(observe, lacks_valid_token, changes_since)
+    return Gateway(observe, lacks_valid_token, changes_since, stamp_of)
 
 
 def _warm_up() -> None:

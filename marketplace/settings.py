@@ -98,6 +98,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "marketplace.site.ops.gate.members_only",
     "marketplace.site.common.middleware.RefusalMiddleware",
 ]
 
@@ -119,6 +120,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "marketplace.site.common.access.context",
                 "marketplace.site.pages.accounts.context.offers",
             ],
             "builtins": [
@@ -234,7 +236,8 @@ SOCIALACCOUNT_PROVIDERS = {
     "github": {
         "provider_class": "marketplace.site.accounts.github.Provider",
         "OAUTH_PKCE_ENABLED": True,
-    }
+    },
+    "openid_connect": {"provider_class": "marketplace.site.accounts.oidc.Provider"},
 }
 
 # A name on the Hugging Face hub, or a folder. Empty where search is by words alone.

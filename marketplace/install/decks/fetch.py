@@ -13,7 +13,7 @@ from marketplace.core.base.git.remote import Remote
 from marketplace.core.base.git.values import GitLimits, Refs
 from marketplace.core.base.text import quoted
 from marketplace.core.decks.manifest import Manifest
-from marketplace.core.decks.protocol import GIT
+from marketplace.core.decks.protocol import GIT, REPORTS_HEADER
 from marketplace.core.decks.reading import manifest_name, parse_manifest
 from marketplace.install.client.registry import Refused, fetch_archive
 from marketplace.install.decks.cache import Cache, checksum_of
@@ -58,10 +58,12 @@ def is_cached(record: DeckVersion, cache: Cache) -> bool:
 
 
 def _verified(record: DeckVersion, cache: Cache) -> bytes:
-    plain = {"Accept-Encoding": "identity"}  # the checksum is of the compressed bytes
+    headers = {"Accept-Encoding": "identity"}  # the checksum is of the compressed bytes
+    if is_site_download(record):
+        headers[REPORTS_HEADER] = "yes"  # `client/counting.py` tells the site of the install
     try:
         reply = fetch_archive(
-            "GET", record.url, record.registry, headers=plain, limit=limits.DECK_ARCHIVE_BYTES
+            "GET", record.url, record.registry, headers=headers, limit=limits.DECK_ARCHIVE_BYTES
         )
     except Refused as refusal:
         if refusal.status == 410 and is_site_download(record):

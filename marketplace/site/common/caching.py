@@ -1,4 +1,4 @@
-"""Which responses all anonymous visitors may share, and what each was made from.
+"""Which responses may be used again, by whom, and what each was made from.
 
 Views say so here. The gateway keeps those responses in `response_cache.py`.
 """
@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.utils.cache import patch_cache_control, patch_vary_headers
 from django.views.decorators.http import require_safe
 
-from marketplace.site.common.http import View
+from marketplace.site.common.http import View, is_read
 from marketplace.site.common.revision import Revision, RevisionId
 
 # A CDN may serve a package for this long after it is blocked.
@@ -40,6 +40,7 @@ class Inputs:
     is_about_a_package: bool = False
     reads_catalogue: bool = False
     has_suggestions: bool = False
+    is_personal: bool = False  # on a private site: for one session or token, not for all members
     may_keep: bool = True
 
     @property
@@ -73,6 +74,11 @@ def depends_on(*subjects: str) -> None:
 def depends_on_catalogue() -> None:
     """The current response shows something that a change to any package could alter."""
     _inputs().reads_catalogue = True
+
+
+def depends_on_viewer() -> None:
+    """The current response may differ from one member of a private site to the next."""
+    _inputs().is_personal = True
 
 
 @contextmanager
@@ -133,7 +139,7 @@ def public(view: View) -> View:
         query, request.META["QUERY_STRING"] = request.META.get("QUERY_STRING", ""), ""
         try:
             request.GET = cast(Any, _WatchedQuery(query))
-            if is_anonymous_read(request):
+            if is_cacheable_read(request):
                 _inputs().parameters.clear()  # parsing touched each of them
                 # Read first: a change that lands while the view runs must outdate its response.
                 _inputs().revision = Revision.current()
@@ -148,18 +154,23 @@ def public_cache(get_response: View) -> View:
     """Tells caches, our own among them, whether they may share each response."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        is_anonymous, inputs = is_anonymous_read(request), Inputs()
+        is_anonymous, inputs = _is_anonymous_read(request), Inputs()
         outside = _current.set(inputs)
         try:
             response = get_response(request)
         finally:
             _current.reset(outside)
-        is_for_anyone = response.status_code == 200 and not response.cookies and inputs.may_keep
+        if settings.PRIVATE_SITE and _renews_csrf_cookie(request, response):
+            inputs.is_personal = True
+        elif response.cookies:
+            inputs.may_keep = False
+        if inputs.revision and inputs.may_keep and response.status_code == 200:
+            _add_validators(response)
+            request.META[_INPUTS] = inputs
+            if is_anonymous:
+                response.setdefault("Cache-Control", SHARED)
         if not is_anonymous:
             patch_cache_control(response, private=True)
-        elif inputs.revision and is_for_anyone:
-            _share(response)
-            request.META[_INPUTS] = inputs
         if response.get("Cache-Control") in (None, "private"):
             response["Cache-Control"] = UNSHARED
         return response
@@ -167,8 +178,14 @@ def public_cache(get_response: View) -> View:
     return middleware
 
 
-def _share(response: HttpResponseBase) -> None:
-    response.setdefault("Cache-Control", SHARED)
+def _renews_csrf_cookie(request: HttpRequest, response: HttpResponseBase) -> bool:
+    """Whether its one cookie is the one that came with the request, as on any page with a form."""
+    name = settings.CSRF_COOKIE_NAME
+    sent = {cookie.key: cookie.value for cookie in response.cookies.values()}
+    return sent == {name: request.COOKIES.get(name)}
+
+
+def _add_validators(response: HttpResponseBase) -> None:
     if isinstance(response, HttpResponse):  # and not streamed
         response["ETag"] = f'"{hashlib.sha256(response.content).hexdigest()[:32]}"'
         if response["Content-Type"].startswith("text/html"):
@@ -176,13 +193,22 @@ def _share(response: HttpResponseBase) -> None:
 
 
 def shared_inputs(request: HttpRequest) -> Inputs | None:
-    """What the response to this request was made from, if other visitors may have it too."""
+    """What the response to this request was made from, if it may be used again."""
     return request.META.get(_INPUTS)
 
 
-def is_anonymous_read(request: HttpRequest) -> bool:
-    return (
-        request.method in ("GET", "HEAD")
-        and "HTTP_AUTHORIZATION" not in request.META
-        and settings.SESSION_COOKIE_NAME not in request.META.get("HTTP_COOKIE", "")
-    )
+def is_cacheable_read(request: HttpRequest) -> bool:
+    """For our own cache. No public view reads a token, but a session makes a page personal."""
+    return is_read(request) and (settings.PRIVATE_SITE or not _has_session(request))
+
+
+def _is_anonymous_read(request: HttpRequest) -> bool:
+    """For other caches. Of a private site, they may keep only static files."""
+    if settings.PRIVATE_SITE and not request.path_info.startswith(settings.STATIC_URL):
+        return False
+    has_token = "HTTP_AUTHORIZATION" in request.META
+    return is_read(request) and not has_token and not _has_session(request)
+
+
+def _has_session(request: HttpRequest) -> bool:
+    return settings.SESSION_COOKIE_NAME in request.META.get("HTTP_COOKIE", "")

@@ -9,7 +9,7 @@ import asyncio
 import io
 import logging
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
@@ -31,9 +31,10 @@ from django.utils.cache import get_conditional_response
 
 from marketplace.core.base import limits
 from marketplace.site.common import errors
+from marketplace.site.common.access import Credential
 from marketplace.site.common.caching import shared_inputs
 from marketplace.site.common.http import body_size
-from marketplace.site.common.response_cache import Entry, ResponseCache, headers_of
+from marketplace.site.common.response_cache import Entry, News, ResponseCache, headers_of
 from marketplace.site.common.revision import Changes, RevisionId
 
 # Separate pools, so that slow writes hold up no page. Each thread keeps a database connection.
@@ -62,14 +63,19 @@ class Gateway:
         observe: Observer,
         is_unauthorised: Callable[[HttpRequest], bool],
         changes_since: Callable[[RevisionId | None], Changes],
+        stamp_of: Callable[[Credential], Hashable | None],
     ) -> None:
         """`is_unauthorised` tells from a write's headers alone that its view will refuse it."""
+
+        def news(known: RevisionId | None, credentials: Collection[Credential]) -> News:
+            return News(changes_since(known), {each: stamp_of(each) for each in credentials})
+
         self._django = BaseHandler()
         self._django.load_middleware()
         self._readers = ThreadPoolExecutor(READ_THREADS, "read")
         self._writers = ThreadPoolExecutor(WRITE_THREADS, "write")
         # A thread of its own, so that slow pages hold up no cached one.
-        self._cache = ResponseCache(partial(_run, ThreadPoolExecutor(1, "changes"), changes_since))
+        self._cache = ResponseCache(partial(_run, ThreadPoolExecutor(1, "changes"), news))
         self._publishers = ThreadPoolExecutor(PUBLISH_THREADS, "publish")
         self._observe = observe
         self._is_unauthorised = is_unauthorised

@@ -12,6 +12,10 @@ def is_api(request: HttpRequest) -> bool:
     return request.path_info.startswith(("/api/", "/jennifer/"))
 
 
+def is_read(request: HttpRequest) -> bool:
+    return request.method in ("GET", "HEAD")
+
+
 def body_size(request: HttpRequest) -> int:
     """Check it before reading: the gateway leaves a body that is past the limit empty."""
     return int(request.META.get("CONTENT_LENGTH") or 0)

@@ -17,7 +17,7 @@ _SECRETS = re.compile(
       | (Bearer\ )[\w.~+/=-]+
       | (://)[^\s/@]{1,300}(?=@)
       | (/accounts/(?:password/reset/key|confirm-email)/)[^\s/]+
-      | ([?&](?:code|state|token|access_token|password)=)[^\s&]+
+      | ([?&](?:code|key|state|token|access_token|password)=)[^\s&]+
     """,
     re.VERBOSE,
 )

@@ -160,6 +160,16 @@ def test_whoever_is_known_gets_no_cached_response(visitor, publish):
         assert not visitor.is_cached("/w/acme/demo", headers=headers)
 
 
+def test_a_public_site_takes_no_notice_of_a_token_on_a_read(visitor, publish):
+    publish()
+    path, expired = "/api/v1/workflows/acme/demo", {"Authorization": "Bearer expired"}
+    first, second = (visitor.get(path, headers=expired) for _ in range(2))
+    assert first.content == second.content == visitor.get(path).content
+    assert "Cache-Status" in second.headers
+    assert second.headers["Cache-Control"] == "private, no-cache"
+    assert visitor.get(path).headers["Cache-Control"].startswith("public")
+
+
 def test_a_browser_revalidates(visitor, publish):
     publish()
     plain = {"Accept-Encoding": "identity"}

@@ -3,6 +3,7 @@
 import shlex
 from contextlib import suppress
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
@@ -20,9 +21,9 @@ from marketplace.site.popularity.counting import count_install
 
 
 def shadcn_command(request: HttpRequest, version: Version, pinned: bool) -> str:
-    """Empty where shadcn cannot install this version."""
+    """Empty where shadcn cannot install this version, or would need a token to."""
     package = version.package
-    if package.kind_info.has_archive or version.shadcn_obstacle:
+    if settings.PRIVATE_SITE or package.kind_info.has_archive or version.shadcn_obstacle:
         return ""
     args = [package.author, package.slug, *([version.number] if pinned else [])]
     item_url = absolute(request, reverse("shadcn_item", args=args))

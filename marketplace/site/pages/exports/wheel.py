@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from importlib.metadata import distribution
 from pathlib import Path
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
@@ -18,6 +19,7 @@ from packaging.utils import canonicalize_name
 from wheel.wheelfile import WheelFile
 
 from marketplace import resources
+from marketplace.site.common.access import shareable
 from marketplace.site.common.links import absolute
 
 _DISTRIBUTION = distribution("sandmarket")
@@ -39,13 +41,17 @@ _NEVER = {".env", "logs", "worktrees", "patches", "node_modules", "__pycache__"}
 
 @require_safe
 def cli_wheel(request: HttpRequest) -> HttpResponse:
-    content = _light_wheel(absolute(request, reverse("site-wheel")))
-    return HttpResponse(content, content_type="application/zip")
+    private_site = absolute(request, "") if settings.PRIVATE_SITE else ""
+    content = _light_wheel(absolute(request, reverse("site-wheel")), private_site)
+    headers = {"Content-Disposition": f'attachment; filename="{FILENAME}"'}  # for /cli/latest.whl
+    return HttpResponse(content, content_type="application/zip", headers=headers)
 
 
 @require_safe
 def site_wheel(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(_whole_wheel(), content_type="application/zip")
+    # The command line asks a private site for this address, to give to an installer.
+    headers = {"Content-Location": shareable(reverse("site-wheel"))}
+    return HttpResponse(_whole_wheel(), content_type="application/zip", headers=headers)
 
 
 @cache
@@ -54,8 +60,10 @@ def _whole_wheel() -> bytes:
 
 
 @lru_cache(maxsize=8)  # a site may answer to several names
-def _light_wheel(whole_url: str) -> bytes:
+def _light_wheel(whole_url: str, private_site: str) -> bytes:
     headers = [("Metadata-Version", "2.4"), ("Project-URL", f"Site, {whole_url}")]
+    if private_site:
+        headers.append(("Project-URL", f"Private registry, {private_site}"))
     for field in ("Name", "Version", "Summary", "License-Expression", "Requires-Python"):
         headers.append((field, _DISTRIBUTION.metadata[field]))
     for requirement in _DISTRIBUTION.requires or ():

@@ -26,7 +26,10 @@ urlpatterns = [
 
 def new_client():
     gateway = Gateway(
-        observe=lambda *_: None, is_unauthorised=lambda _: False, changes_since=changes_since
+        observe=lambda *_: None,
+        is_unauthorised=lambda _: False,
+        changes_since=changes_since,
+        stamp_of=lambda _: None,
     )
     return httpx.AsyncClient(transport=httpx.ASGITransport(gateway), base_url="http://localhost")
 

@@ -1,0 +1,178 @@
+"""Every URL pattern of a private site, as a stranger, a revoked token and a member."""
+
+import re
+import uuid
+from urllib.parse import quote
+
+import pytest
+from django.http import HttpResponse
+from django.test import Client
+from django.urls import URLResolver, get_resolver, include, path, resolve
+from django.utils.regex_helper import normalize
+
+from marketplace.site.common.access import open_to_strangers
+from marketplace.site.common.http import is_api
+
+BROWSER = {"Accept": "text/html,*/*;q=0.8"}
+SECRET = "hushhush"
+
+# Signing in is all that answers a stranger. Add to these only what that needs.
+OPEN_PAGES = {
+    *("account_login", "account_logout", "account_signup", "account_inactive"),
+    *("account_email_verification_sent", "account_confirm_email"),
+    *("account_reset_password", "account_reset_password_done"),
+    *("account_reset_password_from_key", "account_reset_password_from_key_done"),
+    *("company_login", "company_callback"),
+    *("github_login", "github_callback", "socialaccount_signup"),
+    *("socialaccount_login_cancelled", "socialaccount_login_error"),
+}
+OPEN_POSTS = {"api-1:start_login", "api-1:poll_login", "api-1:refresh_login"}
+
+EXISTING = {
+    **{"kind": "w", "author": "acme", "slug": SECRET, "number": "1.0.0", "version": "1.0.0"},
+    **{"before": "1.0.0", "after": "1.0.0", "path": ".sandcastle/main.ts", "tag": SECRET},
+    **{"host": "github.com", "owner": "acme", "name": "acme"},
+}
+MISSING = EXISTING | {"author": "nobody", "slug": "absent", "tag": "absent", "name": "nobody"}
+# For a parameter that names nothing in the catalogue, or that is not of its usual type.
+OTHERS = ("1", str(uuid.UUID(int=1)), "auth")
+
+
+def patterns(resolver=None, prefix=""):
+    """The regular expression of each route, with those of the includes above it."""
+    for each in (resolver or get_resolver()).url_patterns:
+        regex = prefix + each.pattern.regex.pattern.removeprefix("^")
+        yield from patterns(each, regex) if isinstance(each, URLResolver) else [regex]
+
+
+def address(regex, values):
+    """A path that the pattern matches."""
+    template, names = normalize(re.sub(r"\(\?:/\|\$\)$", "/", regex))[0]
+    for other in OTHERS:
+        for known in (values, values | {"number": other}):
+            text = template % {name: known.get(name, other) for name in names}
+            if re.match(regex, text):
+                return f"/{text}"
+    raise AssertionError(f"Give the parameters of {regex} a value.")
+
+
+def addresses(values):
+    found = [address(regex, values) for regex in patterns()]
+    decks = [address(regex, values | {"kind": "d"}) for regex in patterns() if "<kind>" in regex]
+    return found + decks
+
+
+def is_open(path, method):
+    name = resolve(path).view_name
+    return name in OPEN_PAGES or (method == "POST" and name in OPEN_POSTS)
+
+
+def seen(response, path):
+    """All that a visitor gets, but for the address that they asked for."""
+    headers = dict(response.headers)
+    assert "private" in headers["Cache-Control"] and "public" not in headers["Cache-Control"]
+    if "Location" in headers:
+        headers["Location"] = headers["Location"].removesuffix(f"={quote(path)}")
+    return response.status_code, headers, response.content
+
+
+@pytest.fixture
+def catalogue(publish, publish_deck, indexed, owner):
+    publish(slug=SECRET, tags=[SECRET])
+    publish_deck(f"@acme/{SECRET}")
+    indexed("github.com/acme/acme")
+
+
+@pytest.mark.usefixtures("catalogue")
+def test_every_route_gives_an_outsider_one_answer(owner, bearer, cookies):
+    signed_out = cookies(owner)
+    Client().post("/accounts/logout/", headers=signed_out)
+    outsiders = {
+        "a program": {},
+        "a browser": BROWSER,
+        "an ended session": signed_out,
+        "a revoked token": bearer(owner, revoked=True),
+    }
+    odd = ["/nowhere", f"/w/acme/{SECRET}/", f"/W/ACME/{SECRET}", f"/w/acme/{SECRET[:-1]}"]
+    odd += ["/admin", "/metrics", "/static/absent.css", "/api/v1/nowhere", "/api/v2"]
+    walked = sorted({*addresses(EXISTING), *addresses(MISSING)})
+    assert len(walked) > 150
+    for who, headers in outsiders.items():
+        client = Client(headers=headers)
+        for method in ("GET", "POST"):
+            answers = {}
+            for path in [*(it for it in walked if not is_open(it, method)), *odd]:
+                client.cookies.clear()
+                response = client.generic(method, path)
+                kind = is_api(response.wsgi_request)
+                answer = seen(response, path if method == "GET" else "/")
+                assert answer == answers.setdefault(kind, answer), (who, method, path)
+            assert answers[True][0] == 401
+            assert b"sandmarket login --registry http://testserver" in answers[True][2]
+            status, sent, _ = answers[False]
+            if "Accept" in headers:
+                assert (status, sent["Location"].partition("?")[0]) == (302, "/accounts/login/")
+            else:
+                assert status == 401
+
+
+@pytest.mark.usefixtures("catalogue", "with_mail", "github")
+def test_the_open_routes_answer_and_ask_for_nothing_private(client):
+    opened = [path for path in addresses(EXISTING) if is_open(path, "POST")]
+    assert {resolve(path).view_name for path in opened} == OPEN_PAGES | OPEN_POSTS
+    for path in opened:
+        ask = client.get if is_open(path, "GET") else client.post
+        response = ask(path)
+        text = response.content.decode()
+        assert "This site is private" not in text and SECRET not in text, path
+        assert "private" in response["Cache-Control"], path
+        frame = re.sub(r"(?s)<main.*</main>", "", text)
+        for link in re.findall(r'(?:href|src|action|content)="(?:http://[\w.]+)?(/[^"?]*)', frame):
+            assert link in ("/", path) or link.startswith("/static/") or is_open(link, "GET"), path
+    for path in ("/healthz", "/readyz", "/static/favicon.svg"):
+        assert client.get(path).status_code == 200
+
+
+@pytest.mark.usefixtures("catalogue")
+def test_every_route_treats_a_member_as_a_public_site_would(owner, bearer, cookies, settings):
+    def walk(headers):
+        client = Client(headers=headers)
+        return {path: client.get(path) for path in addresses(EXISTING)}
+
+    for headers in (bearer(owner, read_only=True), cookies(owner)):
+        settings.PRIVATE_SITE = False
+        public = walk(headers)
+        settings.PRIVATE_SITE = True
+        for path, response in walk(headers).items():
+            refused = "Cookie" in headers and is_api(response.wsgi_request)
+            assert response.status_code == (401 if refused else public[path].status_code), path
+            assert "private" in response["Cache-Control"], path
+            assert "public" not in response["Cache-Control"], path
+        assert sum(response.status_code == 200 for response in public.values()) > 50
+
+
+urlpatterns = [
+    path("new", lambda request: HttpResponse()),
+    path("new-and-open", open_to_strangers(lambda request: HttpResponse())),
+    path("", include("marketplace.urls")),
+]
+
+
+@pytest.mark.urls(__name__)
+def test_a_new_route_is_private_unless_it_says_otherwise(client, owner, bearer):
+    assert client.get("/new").status_code == 401
+    assert client.get("/new", headers=bearer(owner)).status_code == 200
+    assert client.get("/new-and-open").status_code == 200
+
+
+def test_a_token_sends_no_form(client, owner, bearer, publish):
+    publish()
+    assert client.post("/w/acme/demo/1.0.0/report", headers=bearer(owner)).status_code == 401
+
+
+def test_signing_in_leads_back_to_the_page(client, owner, publish):
+    publish()
+    form = client.get("/browse?q=demo", headers=BROWSER).url
+    page = client.post(form, {"login": "owner", "password": "dunes at low tide"}, follow=True)
+    assert page.redirect_chain == [("/browse?q=demo", 302)]
+    assert b"acme/demo" in page.content
