@@ -11,7 +11,9 @@ from marketplace.core.base.wire import Findings, NotFound, Problem, Published, Y
 from marketplace.site.accounts.models import Namespace
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.api.base import AuthorisedRequest, BadBody, bearer, json_reply, read_body
+from marketplace.site.api.jobs import job_bearer
 from marketplace.site.catalog.lookup import find_by_handle, version_of
+from marketplace.site.common.access import open_to_strangers
 from marketplace.site.common.http import body_size
 from marketplace.site.common.links import absolute
 from marketplace.site.common.refusals import TooLarge, http_status
@@ -54,7 +56,10 @@ BODY = {
 }
 
 
-@router.post("/releases", response=RESPONSES, openapi_extra={"requestBody": BODY})
+@router.post(
+    "/releases", auth=[bearer, job_bearer], response=RESPONSES, openapi_extra={"requestBody": BODY}
+)
+@open_to_strangers  # a CI job is no member; without a token the answer is still 401
 def create_release(request: AuthorisedRequest, author: str = "") -> HttpResponse:
     """Publish a package's `.tar.gz`, or a commit of a public repository.
 

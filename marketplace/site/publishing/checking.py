@@ -1,7 +1,8 @@
 """Checking what someone hands in, in child processes. The cheap refusals come first."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from django.conf import settings
@@ -50,14 +51,8 @@ def check_repository(
     """As `check_archive`. `vet` may refuse the package before any rule here does."""
     quotas.require_room(actor.user, 0)
     source = repositories.GitSource.parse(repository, ref, directory, settings.GIT_HOSTS)
-    with (
-        _git_turns.take(actor.user.pk),
-        # Made here, so that it is deleted even if the child is killed.
-        tempfile.TemporaryDirectory(prefix="sandmarket-", ignore_cleanup_errors=True) as scratch,
-        Child(limits.CHECK_MEMORY_BYTES, low_priority=True) as process,
-    ):
-        child = Checker(process)
-        if coordinates := child.call(repositories.open_repository, source, scratch):
+    with _opened(source, actor.user.pk) as (child, coordinates):
+        if coordinates:
             vet(coordinates)
             releases.destination(actor, coordinates, author)
         prepared = child.call(repositories.prepare_opened)
@@ -65,6 +60,27 @@ def check_repository(
         assert prepared.origin
         origin = replace(prepared.origin, verified=can_push(actor.user, source.url))
         return _placed(child, actor, author, replace(prepared, origin=origin))
+
+
+def identify_repository(account: int, repository: str, ref: str) -> Coordinates | None:
+    """Reads only the manifest, in that account's turn. Raises `InvalidPackage` or `Busy`."""
+    source = repositories.GitSource.parse(repository, ref, "", settings.GIT_HOSTS)
+    with _opened(source, account) as (_, coordinates):
+        return coordinates
+
+
+@contextmanager
+def _opened(
+    source: repositories.GitSource, account: int
+) -> Iterator[tuple[Checker, Coordinates | None]]:
+    with (
+        _git_turns.take(account),
+        # Made here, so that it is deleted even if the child is killed.
+        tempfile.TemporaryDirectory(prefix="sandmarket-", ignore_cleanup_errors=True) as scratch,
+        Child(limits.CHECK_MEMORY_BYTES, low_priority=True) as process,
+    ):
+        child = Checker(process)
+        yield child, child.call(repositories.open_repository, source, scratch)
 
 
 def _placed(

@@ -1,12 +1,15 @@
-"""Drafts, which are uploads that await confirmation, and each account's storage quota."""
+"""Drafts that await confirmation, each account's storage quota, and trusted CI workflows."""
 
 import uuid
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from django.db import models
+from django.db.models import F
+from django.db.models.signals import m2m_changed
+from django.dispatch import receiver
 from django.urls import reverse
 from django.utils import timezone
 
@@ -74,3 +77,91 @@ class Quota(models.Model):
 
     def __str__(self) -> str:
         return str(self.user)
+
+
+class TrustQuerySet(models.QuerySet["Trust"]):
+    def in_force(self) -> Self:
+        return self.filter(
+            maker__is_active=True,
+            maker__namespaces=F("namespace"),
+            maker__credentials_version=F("maker_credentials"),
+        )
+
+    def covering(self, handle: str) -> Self:
+        namespace = handle.removeprefix("@").partition("/")[0]
+        return self.filter(namespace__name=namespace, handle__in=["", handle])
+
+
+class Trust(models.Model):
+    """A CI workflow that may publish one package, or with no handle, all of a namespace's.
+
+    It rests on its maker's rights. It lapses when they stop being an owner or their credentials
+    are ended, and stays so until an owner renews it.
+    """
+
+    namespace = models.ForeignKey(Namespace, models.CASCADE, related_name="+")
+    # Not a foreign key, so that a package can be trusted before its first release.
+    handle = models.CharField(max_length=130, blank=True)
+
+    issuer = models.TextField()
+    forge_url = models.TextField()
+    repository = models.TextField()
+    # A name can pass to someone else. These numbers cannot.
+    repository_id = models.CharField(max_length=20, db_index=True)
+    owner_id = models.CharField(max_length=20)
+    workflow = models.TextField()  # a path in the repository
+    environment = models.TextField(blank=True)
+    refs = models.TextField(blank=True)  # a pattern, such as refs/tags/*
+
+    maker = models.ForeignKey(User, models.CASCADE, related_name="+")
+    maker_credentials = models.PositiveIntegerField(null=True)  # their `credentials_version` then
+    created_at = models.DateTimeField(auto_now_add=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    objects = TrustQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.handle or self.namespace.name
+
+    @property
+    def repository_url(self) -> str:
+        return f"{self.forge_url}/{self.repository}"
+
+
+@receiver(m2m_changed, sender=Namespace.owners.through)
+def _lapse_trusts_of_former_owners(instance: Namespace | User, action: str, **_: Any) -> None:
+    """Otherwise they would be in force again if their maker were added back."""
+    if action in ("post_remove", "post_clear"):
+        column = "namespace" if isinstance(instance, Namespace) else "maker"
+        trusts = Trust.objects.filter(**{column: instance})
+        trusts.exclude(pk__in=trusts.in_force()).update(maker_credentials=None)
+
+
+class JobTokenQuerySet(models.QuerySet["JobToken"]):
+    def usable(self) -> Self:
+        return self.filter(expires_at__gt=timezone.now(), trust__in=Trust.objects.in_force())
+
+
+class JobToken(models.Model):
+    """What a trusted job gets for its ID token. It publishes one package, for a few minutes."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    trust = models.ForeignKey(Trust, models.CASCADE, related_name="job_tokens")
+    handle = models.CharField(max_length=130)
+    provenance = models.JSONField()  # a `wire.Provenance`
+    expires_at = models.DateTimeField(db_index=True)
+
+    objects = JobTokenQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.handle
+
+
+class SpentIdToken(models.Model):
+    """An ID token works once. This outlives the trust that it was spent on."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -18,6 +18,7 @@ from marketplace.site.catalog.kinds import KINDS
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
 from marketplace.site.catalog.models.package import handle_of
 from marketplace.site.catalog.readme import ReadmeLinks, document_fields, document_paths
+from marketplace.site.common import audit
 from marketplace.site.common.refusals import Conflict
 from marketplace.site.common.revision import Revision
 from marketplace.site.publishing import quotas
@@ -60,11 +61,12 @@ def store(
     namespace: Namespace,
     publisher: User | None = None,
     from_draft: UUID | None = None,
+    provenance: dict[str, str] | None = None,
 ) -> Version:
     # The slow work comes first, since the transaction holds up every other publisher.
     drafted_at = Revision.current().number
     version = draft(prepared, namespace)
-    version.publisher = publisher
+    version.publisher, version.provenance = publisher, provenance
     with Revision.advancing() as revision:
         package = version.package = _stored_package(version.package)
         refuse_republishing(package, version.number)
@@ -80,6 +82,7 @@ def store(
         if KINDS[package.kind].has_dependencies:
             store_dependencies(version, drafted_at)
         _store_files(version, prepared)
+        audit.record(publisher, "publish", version, _source_of(version))
         package.updated_at = version.created_at
         package.refresh_latest(revision)
         queue_dependants(package)
@@ -112,6 +115,14 @@ def _unsaved(prepared: Prepared, namespace: Namespace) -> Version:
         version.source_ref = origin.ref
         version.source_verified = origin.verified
     return version
+
+
+def _source_of(version: Version) -> str:
+    if job := version.provenance:
+        return f"From {job['repositoryUrl']} at {job['commit']}"
+    if version.source_repository:
+        return f"From {version.source_repository} at {version.source_commit}"
+    return ""
 
 
 def _refuse_other_scope(checked: CheckedPackage, namespace: Namespace) -> None:

@@ -1,5 +1,6 @@
 """Who may publish what. The API, the web form and the deck protocol all release through here."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
@@ -12,6 +13,7 @@ from marketplace.site.catalog.models.package import handle_of
 from marketplace.site.common.rates import HOUR, spend
 from marketplace.site.publishing import pipeline
 from marketplace.site.publishing.preparing import Coordinates, Prepared
+from marketplace.site.publishing.trusted.jobs import JobActor
 
 
 def release(
@@ -19,8 +21,13 @@ def release(
 ) -> Version:
     """Raises what `destination` does, `RateLimited`, or `InvalidPackage` past the quota."""
     destination(actor, prepared.coordinates, namespace.name)  # rights may have changed meanwhile
+    provenance = None
+    if isinstance(actor, JobActor):
+        actor.require_trusted()
+        provenance = actor.granted.provenance
+        prepared = _from_jobs_commit(prepared, provenance)
     spend("publish", actor.user.pk, limits.PUBLISHES_PER_HOUR, HOUR)
-    return pipeline.store(prepared, namespace, actor.user, from_draft)
+    return pipeline.store(prepared, namespace, actor.user, from_draft, provenance)
 
 
 def destination(actor: Actor, named: Coordinates, author: str = "") -> Namespace:
@@ -44,3 +51,15 @@ def default_author(actor: Actor) -> str:
 def count_attempt(actor: Actor) -> None:
     """Call it before reading a package. A refused upload costs work, so it has its own limit."""
     spend("publish-attempt", actor.user.pk, limits.PUBLISH_ATTEMPTS_PER_HOUR, HOUR)
+
+
+def _from_jobs_commit(prepared: Prepared, job: dict[str, str]) -> Prepared:
+    """A job that has the site fetch its package must name the commit that it runs on."""
+    if not (origin := prepared.origin):
+        return prepared
+    if origin.commit != job["commit"]:
+        raise PermissionDenied(
+            f"This job runs on commit {job['commit'][:7]}, and cannot publish {origin.commit[:7]}."
+        )
+    is_own = origin.repository.removesuffix(".git").lower() == job["repositoryUrl"].lower()
+    return replace(prepared, origin=replace(origin, verified=is_own))

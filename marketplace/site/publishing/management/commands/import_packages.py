@@ -9,6 +9,7 @@ from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.text import escape_controls
 from marketplace.core.check import check_folder
 from marketplace.site.accounts.models import Namespace, namespace_name
+from marketplace.site.common import audit
 from marketplace.site.common.database import migrate
 from marketplace.site.publishing.pipeline import VersionExists, publish
 
@@ -34,7 +35,10 @@ class Command(BaseCommand):
         try:
             checked = check_folder(folder)
             with transaction.atomic():
-                version = publish(checked, Namespace.objects.get_or_create(name=author)[0])
+                namespace, is_new = Namespace.objects.get_or_create(name=author)
+                if is_new:
+                    audit.record(None, "create namespace", namespace)
+                version = publish(checked, namespace)
         except (InvalidPackage, VersionExists) as refusal:
             self.stderr.write(escape_controls(f"Refused {folder}:\n{refusal}"))
             return False
