@@ -29,6 +29,7 @@ from marketplace.core.base.findings import Failure, InvalidPackage, report
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.core.base.text import one_line
 from marketplace.core.check import check_folder
+from marketplace.install.client import ci
 from marketplace.install.client.registry import PUBLISH_SECONDS, Refused, Registry, Unreachable
 
 app = typer.Typer(add_completion=False)
@@ -106,14 +107,17 @@ def _upload(
     registry = Registry(
         destination(address, checked.namespace, checked.manifest.get("registries", {}))
     )
-    headers = registry.authorisation() | {"Content-Type": "application/gzip"}
-    name = "/".join(filter(None, (checked.namespace or author, checked.slug)))
+    namespace = checked.namespace or author
+    own = None if ci.publishes_as_job(registry) else registry.authorisation()
+    name = "/".join(filter(None, (namespace, checked.slug)))
     require_consent(f"Publish {name} {checked.version} at {registry.url}, for good?", yes)
     with progress("Publishing"):
+        # A job's ID token works once, so it is spent only after consent.
+        headers = own or ci.job_authorisation(registry, checked.kind, namespace, checked.slug)
         try:
             published = _send(registry, archive, author, headers)
         except Unreachable as problem:
-            published = _find_stored(registry, checked, author, problem)
+            published = _find_stored(registry, checked, author, headers, problem)
     return {
         "handle": one_line(published.handle),
         "version": one_line(published.version),
@@ -128,6 +132,7 @@ def _send(
     registry: Registry, archive: bytes, author: str, headers: dict[str, str]
 ) -> wire.Published:
     query = f"?{urlencode({'author': author}, errors='replace')}" if author else ""
+    headers = headers | {"Content-Type": "application/gzip"}
     try:
         reply = registry.post(
             f"/api/v1/releases{query}", headers=headers, body=archive, seconds=PUBLISH_SECONDS
@@ -144,13 +149,17 @@ def _send(
 
 
 def _find_stored(
-    registry: Registry, checked: CheckedPackage, author: str, problem: Unreachable
+    registry: Registry,
+    checked: CheckedPackage,
+    author: str,
+    headers: dict[str, str],
+    problem: Unreachable,
 ) -> wire.Published:
     """The upload got no answer, so ask whether it was stored."""
     again = "Publishing again is safe: a version is never stored twice."
     try:
         namespace = checked.namespace or author.lower() or _own_namespace(registry)
-        stored = _await_version(registry, checked, namespace)
+        stored = _await_version(registry, checked, namespace, headers)
     except Failure:
         raise Failure(f"{problem} Whether the version was stored is unknown. {again}") from None
     name = one_line(f"{namespace}/{checked.slug}@{checked.version}")
@@ -168,14 +177,14 @@ def _own_namespace(registry: Registry) -> str:
 
 
 def _await_version(
-    registry: Registry, checked: CheckedPackage, namespace: str
+    registry: Registry, checked: CheckedPackage, namespace: str, headers: dict[str, str]
 ) -> wire.VersionInfo | None:
     parts = (f"{checked.kind}s", namespace, checked.slug, checked.version)
     path = "/api/v1/" + "/".join(quote(part, safe="+", errors="replace") for part in parts)
     deadline = time.monotonic() + ASKING_SECONDS
     while True:
         try:  # with the token, which takes the request past any cache
-            return registry.get(path, headers=registry.authorisation()).decode(wire.VersionInfo)
+            return registry.get(path, headers=headers).decode(wire.VersionInfo)
         except Refused as refused:
             if refused.status != 404:
                 raise

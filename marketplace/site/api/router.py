@@ -6,7 +6,7 @@ from ninja.errors import AuthenticationError
 from ninja.operation import Operation
 
 from marketplace.core.base.wire import NotFound
-from marketplace.site.api import accounts, packages, releases, search
+from marketplace.site.api import accounts, jobs, packages, releases, search
 from marketplace.site.api.base import json_reply
 from marketplace.site.common.refusals import BadToken, Gone, as_json
 from marketplace.site.search.suggestions import near_misses
@@ -24,7 +24,7 @@ api = Api(
     description="Search the catalogue, read its packages, and publish.",
     docs_url=None,  # that page would load its script from a third party
 )
-ROUTERS = [part.router for part in (search, packages, releases, accounts)]
+ROUTERS = [part.router for part in (search, packages, releases, jobs, accounts)]
 for router in ROUTERS:
     api.add_router("", router)
 

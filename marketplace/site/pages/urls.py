@@ -10,6 +10,7 @@ from marketplace.site.pages.exports import markdown, shadcn, wheel
 from marketplace.site.pages.indexed import owners
 from marketplace.site.pages.indexed import page as indexed
 from marketplace.site.pages.package import files, maintenance, overview, review, versions
+from marketplace.site.pages.publishing import trusts
 from marketplace.site.pages.publishing import views as publishing
 
 # The admin's own sign-in form would be a way around the rate limits on ours.
@@ -81,6 +82,11 @@ urlpatterns = [
     path("publish/<uuid:draft_id>", publishing.draft_page, name="draft"),
     path("publish/<uuid:draft_id>/card.png", publishing.draft_card, name="draft_card"),
     path("publish/<uuid:draft_id>/raw/<text:path>", publishing.draft_file, name="draft_file"),
+    path("dashboard/trusts/<name:name>", trusts.trusts_page, name="trusts"),
+    path("dashboard/trusts/<name:name>/<int:number>/renew", trusts.renew_trust, name="renew_trust"),
+    path(
+        "dashboard/trusts/<name:name>/<int:number>/remove", trusts.remove_trust, name="remove_trust"
+    ),
     # For other programs
     path("feed.atom", crawlers.feed, name="feed"),
     path("robots.txt", crawlers.robots, name="robots"),

@@ -29,6 +29,8 @@ from marketplace.site.common.links import absolute
 from marketplace.site.common.refusals import BadInput
 from marketplace.site.common.revision import Revision
 from marketplace.site.popularity.counting import count_install
+from marketplace.site.publishing.trusted.jobs import audience
+from marketplace.site.publishing.trusted.services import services
 
 FEATURES = (
     *("deck", "decks", "resolve", "resolveGraph", "search", "scopes", "health"),
@@ -54,6 +56,12 @@ def discovery(request: HttpRequest) -> HttpResponse:
             "refreshUrl": reverse("api-1:refresh_login"),
         },
     )
+    if accepted := services():
+        reply.auth["trustedPublishing"] = {
+            "url": f"{protocol.BASE_PATH}/publish",
+            "audience": audience(),
+            "providers": [service.key for service in accepted],
+        }
     return JsonResponse(to_builtins(reply))
 
 
@@ -108,10 +116,10 @@ def resolve_graph(request: HttpRequest) -> HttpResponse:
 
 @answering("GET", "HEAD")
 def archive(request: HttpRequest, author: str, slug: str, number: str) -> HttpResponseBase:
-    """Kept out of the response cache, since each download counts."""
+    """Kept out of the response cache, since a download by jvc counts as an install."""
     version = find_version(DECK.name, author, slug, number)
     assert version.snapshot is not None
-    if request.method == "GET":
+    if request.method == "GET" and protocol.REPORTS_HEADER not in request.headers:
         count_install(request, version.package)
     name, content = f"{slug}-{version.number}.tar.gz", bytes(version.snapshot.content)
     respond = partial(HttpResponse, content, "application/gzip")

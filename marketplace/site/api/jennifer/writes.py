@@ -17,17 +17,20 @@ from marketplace.core.decks.check import InvalidDeck
 from marketplace.site.accounts import namespaces
 from marketplace.site.accounts.models import Namespace, User
 from marketplace.site.accounts.rights import Actor, require_owner, require_primary_owner
-from marketplace.site.api.base import read_body
+from marketplace.site.api.base import bearer, read_body
 from marketplace.site.api.jennifer import records
-from marketplace.site.api.jennifer.base import checked, deck_name, error, write
+from marketplace.site.api.jennifer.base import answering, checked, deck_name, error, write
+from marketplace.site.api.jobs import counting_refusals, id_token_bearer
 from marketplace.site.catalog.lookup import find_by_handle, version_of
 from marketplace.site.catalog.models import Version
-from marketplace.site.common.refusals import BadInput
+from marketplace.site.catalog.models.package import handle_of
+from marketplace.site.common.refusals import BadInput, BadToken
 from marketplace.site.moderation import actions
 from marketplace.site.publishing import releases
-from marketplace.site.publishing.checking import check_repository
+from marketplace.site.publishing.checking import check_repository, identify_repository
 from marketplace.site.publishing.pipeline import VersionExists
 from marketplace.site.publishing.preparing import Coordinates
+from marketplace.site.publishing.trusted import jobs
 
 _STATUSES = {"repository-unreachable": 503, "quota-exceeded": 413}
 _NO_DECK = "That tag has no single, readable manifest of a scoped deck. Run sandmarket validate."
@@ -52,13 +55,39 @@ class OwnerChange(NamedScope):
     action: Literal["add", "remove"] = "add"
 
 
-@write
-def publish(request: HttpRequest, actor: Actor) -> HttpResponse:
+@answering("POST")
+def publish(request: HttpRequest) -> HttpResponse:
     """Publish a deck from a repository's tag, refusing in the order that the protocol sets."""
+    if actor := bearer(request):
+        return _publish(request, actor, _read_source(request))
+    if not (id_token := id_token_bearer(request)):
+        raise BadToken
+    with counting_refusals(request):
+        identity = jobs.verify(id_token)
+        maker = jobs.require_any_trust(identity.job, "a deck").maker_id
+        source = _read_source(request)
+        try:  # which trust applies depends on the deck that the tag holds
+            deck = identify_repository(maker, source.repository, f"refs/tags/{source.tag}")
+        except InvalidPackage as invalid:
+            return _unidentified(invalid)
+        if not deck or not deck.namespace:
+            raise BadInput(_NO_DECK)
+        secret = jobs.grant(identity, handle_of(deck.kind, deck.namespace, deck.slug))
+    if not (actor := jobs.actor_for_job(secret)):
+        raise BadToken
+    return _publish(request, actor, source)
+
+
+def _read_source(request: HttpRequest) -> Source:
     source = read_body(request, Source)
     tag = source.tag
     if re.fullmatch(r"[0-9a-fA-F]{7,64}", tag) or one_line(tag) != tag:
         raise BadInput(f'{quoted(tag)} cannot be a release\'s tag. Use one such as "v1.4.0".')
+    return source
+
+
+def _publish(request: HttpRequest, actor: Actor, source: Source) -> HttpResponse:
+    tag = source.tag
     releases.count_attempt(actor)
 
     def vet(named: Coordinates) -> None:
@@ -70,10 +99,7 @@ def publish(request: HttpRequest, actor: Actor) -> HttpResponse:
         _require_publishable(actor, invalid.manifest.name, invalid.manifest.version, tag)
         return _invalid(invalid)
     except InvalidPackage as invalid:
-        # Nothing says whose deck this is, so nothing that the repository holds is repeated.
-        if any(finding.file for finding in invalid.findings):
-            raise BadInput(_NO_DECK) from None
-        return _invalid(invalid)
+        return _unidentified(invalid)
     assert deck.origin
     origin = replace(deck.origin, ref=tag)
     version = releases.release(actor, replace(deck, origin=origin), scope)
@@ -124,6 +150,12 @@ def _require_publishable(actor: Actor, name: str, number: str, tag: str) -> None
         same = Version.objects.filter(package__handle=name).numbered(number).brief()
         if existing := same.first():
             raise VersionExists(existing)
+
+
+def _unidentified(invalid: InvalidPackage) -> HttpResponse:
+    """Nothing says whose deck this is, so nothing that the repository holds is repeated."""
+    is_about_content = any(finding.file for finding in invalid.findings)
+    return error(400, _NO_DECK) if is_about_content else _invalid(invalid)
 
 
 def _invalid(invalid: InvalidPackage) -> HttpResponse:
