@@ -34,7 +34,7 @@ from marketplace.site.common.rates import digest
 
 # Longer than the slowest form, which fetches and checks a package. After it, the process has died.
 LEASE = timedelta(minutes=3)
-# How long to keep a redirect that stored nothing. It may have sent mail, which is soon wanted again.
+# For a redirect that stored nothing. It may have sent mail, which is soon wanted again.
 KEPT_BRIEFLY = timedelta(seconds=30)
 POLL_SECONDS = 0.05
 # A repeat that waits holds a thread, so only a few in each process may wait for long.
@@ -114,7 +114,8 @@ def _claim(request: HttpRequest, key: str) -> tuple[Submission, bool]:
             if is_first or submission.answer or submission.expires_at <= now:
                 return submission, is_first
             if time.monotonic() > deadline and not may_wait_long:
-                if not (may_wait_long := _long_waits.acquire(blocking=False)):
+                may_wait_long = _long_waits.acquire(blocking=False)
+                if not may_wait_long:
                     return submission, False
             time.sleep(POLL_SECONDS)
     finally:
@@ -129,7 +130,9 @@ def _run(
     with connection.execute_wrapper(writes):
         response = get_response(request)
     row = Submission.objects.filter(pk=submission.pk)
-    is_accepted = response.status_code < 400 and (writes.seen or "Location" in response)
+    # A redirect to another site starts a sign-in there, with a state that works only once.
+    leads_on = response.get("Location", "").startswith("/")
+    is_accepted = response.status_code < 400 and (writes.seen or leads_on)
     if not is_accepted or not isinstance(response, HttpResponse):
         row.delete()  # a refused form is judged again, since the cause may have gone
         return response

@@ -4,20 +4,27 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('web', '0001_initial'),
+        ("web", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Submission',
+            name="Submission",
             fields=[
-                ('digest', models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ('browser', models.CharField(db_index=True, help_text='A hash of its CSRF cookie.', max_length=64)),
-                ('sent_at', models.DateTimeField()),
-                ('expires_at', models.DateTimeField(db_index=True)),
-                ('answer', models.TextField(blank=True, help_text='Encrypted. Empty while the view runs.')),
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                (
+                    "browser",
+                    models.CharField(
+                        db_index=True, help_text="A hash of its CSRF cookie.", max_length=64
+                    ),
+                ),
+                ("sent_at", models.DateTimeField()),
+                ("expires_at", models.DateTimeField(db_index=True)),
+                (
+                    "answer",
+                    models.TextField(blank=True, help_text="Encrypted. Empty while the view runs."),
+                ),
             ],
         ),
     ]
