@@ -15,11 +15,11 @@ from marketplace.site.accounts import devices, namespaces
 from marketplace.site.accounts.models import Token, User
 from marketplace.site.accounts.rights import Actor, require_owner, require_primary_owner
 from marketplace.site.catalog.models import Package
-from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS
 from marketplace.site.common import rates
 from marketplace.site.common.refusals import Conflict
 from marketplace.site.pages.accounts.forms import OwnerForm, TeamForm, TokenForm
 from marketplace.site.pages.choices import pager
+from marketplace.site.pages.package.stars import rows_of, stars_of
 
 ROWS = 20
 TOKENS_PER_HOUR = 100
@@ -40,14 +40,9 @@ def dashboard(request: HttpRequest) -> HttpResponse:
         "tokens": user.tokens.filter(revoked_at=None).select_related("namespace").order_by("-pk"),
     }
     context = {name: _paged(request, name, rows) for name, rows in lists.items()}
-    context["packages"]["rows"] = _packages(list(context["packages"]["rows"]))
+    context["packages"]["rows"] = rows_of(list(context["packages"]["rows"]))
+    context["starred"] = {"total": stars_of(user).count()}
     return render(request, "pages/accounts/dashboard.html", context)
-
-
-def _packages(ids: list[int]) -> list[Package]:
-    large = (f"latest__{field}" for field in LARGE_VERSION_FIELDS)
-    found = Package.objects.select_related("latest").defer(*large).in_bulk(ids)
-    return [found[pk] for pk in ids]
 
 
 def _paged(request: HttpRequest, name: str, rows: QuerySet[Any]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """A package's settings, for its owners, and the form on which anyone can report it."""
 
+from urllib.parse import urlsplit
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import BadRequest
@@ -12,16 +14,16 @@ from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.catalog.lookup import find_package, find_version, version_of
 from marketplace.site.catalog.models import Package
+from marketplace.site.common.links import absolute
 from marketplace.site.common.rates import HOUR, client_address, spend
-from marketplace.site.moderation import actions
+from marketplace.site.common.refusals import Conflict
+from marketplace.site.moderation import actions, log
 from marketplace.site.pages.package.forms import DeprecateForm, ReportForm, YankForm
 
 HISTORY_SHOWN = 20
-# Reports and their handling stay between the reporter and the moderators.
-PRIVATE_ACTIONS = ("report", "dismiss report")
 CONFIRMATIONS = {
-    "yank": "The version is yanked. Installs that pin it keep working.",
-    "unyank": "The version is restored.",
+    "yank": "Version {version} is yanked. Installs that pin it keep working.",
+    "unyank": "Version {version} is restored.",
     "deprecate": "The package is deprecated.",
     "undeprecate": "The package is no longer deprecated.",
     "unlist": "The package is unlisted.",
@@ -38,18 +40,23 @@ def package_settings(request: HttpRequest, kind: str, author: str, slug: str) ->
 
     action = request.POST.get("action")
     yank = YankForm(package, request.POST if action == "yank" else None)
-    deprecate = DeprecateForm(package, request.POST if action == "deprecate" else None)
+    hosts = [request.get_host().lower(), urlsplit(absolute(request, "")).netloc.lower()]
+    deprecate = DeprecateForm(package, hosts, request.POST if action == "deprecate" else None)
     if request.method == "POST" and not yank.errors and not deprecate.errors:
         if action == "yank":
             actions.yank(actor, **yank.cleaned_data)
         elif action == "deprecate":
-            actions.deprecate(actor, package, **deprecate.cleaned_data)
+            try:
+                actions.deprecate(actor, package, **deprecate.cleaned_data)
+            except Conflict as circle:
+                deprecate.add_error("successor", str(circle))
         else:
             _apply_action(actor, package, request.POST)
-        messages.success(request, CONFIRMATIONS[action or ""])
-        return redirect(request.path)
+        if not deprecate.errors:
+            version = request.POST.get("version")
+            messages.success(request, CONFIRMATIONS[action or ""].format(version=version))
+            return redirect(request.path)
 
-    history = package.history.exclude(action__in=PRIVATE_ACTIONS).select_related("user")
     context = {
         "package": package,
         "yank": yank,
@@ -58,7 +65,7 @@ def package_settings(request: HttpRequest, kind: str, author: str, slug: str) ->
         .filter(yanked=True)
         .brief()
         .newest_first(),
-        "history": history[:HISTORY_SHOWN],
+        "history": log.history(actor.user, package, HISTORY_SHOWN),
     }
     return render(request, "pages/package/settings.html", context)
 

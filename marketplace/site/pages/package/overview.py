@@ -4,41 +4,38 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
 
-from django.contrib.auth.decorators import login_required
-from django.db.models import Count, Window
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils import timezone
 from django.utils.safestring import mark_safe
 
+from marketplace.core.base import versions
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_notice
 from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.core.drawing.svg import describe, inline_diagram
 from marketplace.core.workflows.summary import NETWORK_HEADING
 from marketplace.site.accounts.models import User
-from marketplace.site.accounts.rights import Actor
 from marketplace.site.artwork.store import layout_for
-from marketplace.site.catalog.decks import dependants_of
 from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import source_url
 from marketplace.site.catalog.runs import runs_context
 from marketplace.site.catalog.status import install_path
-from marketplace.site.catalog.visibility import Viewer
+from marketplace.site.catalog.visibility import PUBLIC, Viewer
 from marketplace.site.common.caching import public, suggesting
 from marketplace.site.pages.exports.shadcn import shadcn_command
+from marketplace.site.pages.package.dependants import first_dependants
 from marketplace.site.pages.package.files import ListedFile, file_tree, listed_files
 from marketplace.site.pages.package.similar import similar_packages
 from marketplace.site.pages.package.versions import version_rows
-from marketplace.site.popularity.counting import set_starred
 from marketplace.site.popularity.models import DailyInstalls, Star
 
 VERSIONS_SHOWN = 8
-DEPENDANTS_SHOWN = 12
 CHART_DAYS = 30
 CHART_HEIGHT = 40
 BAR_PITCH = 10
+_UNSTORED = -1  # an id that no row has, so that a draft's relations are empty
 
 
 @dataclass(frozen=True)
@@ -60,48 +57,69 @@ def package_page(
     user = request.user
     package = find_package(kind, author, slug, user)
     version = version_of(package, number, user, also=["readme_html", "graph"])
-    recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
-    context = _context(version, listed_files(version), layout_for(version), draft=False)
-    path = install_path(version, version.get_absolute_url() if number else version.install_url)
+    files, layout = listed_files(version), layout_for(version)
+    context = _context(request, version, files, layout, is_pinned=bool(number), draft=False)
     with suggesting():
         similar = similar_packages(package)
     context |= {
-        "handle": str(version) if number else package.handle,
-        "install_path": path,
-        "shadcn_command": shadcn_command(request, version, path != package.get_absolute_url()),
         "canonical": (package if version.is_latest else version).get_absolute_url(),
-        "version_rows": version_rows(package, recent[:VERSIONS_SHOWN]),
-        "has_more_versions": len(recent) > VERSIONS_SHOWN,
+        "share_path": (version if number else package).get_absolute_url(),
         "chart": _install_chart(package) if package.installs else None,
         "stars": _stars(package, user),
         "is_owner": user.is_authenticated and package.namespace.owners.contains(user),
         "similar": similar,
-        "dependants": _dependants(package) if package.kind_info.has_dependencies else None,
     }
     return render(request, "pages/package/package.html", context)
 
 
-def draft_context(version: Version, files: list[ListedFile]) -> dict[str, Any]:
-    """The package page's context for a version that is not stored yet."""
-    return _context(version, files, lay_out(Graph.from_json(version.graph)), draft=True)
+def draft_context(
+    request: HttpRequest, version: Version, files: list[ListedFile]
+) -> dict[str, Any]:
+    """The context of a version's page, for one that is not stored yet."""
+    _place_in_package(version)
+    layout = lay_out(Graph.from_json(version.graph))
+    return _context(request, version, files, layout, is_pinned=True, draft=True)
+
+
+def _place_in_package(version: Version) -> None:
+    """Give a draft the package and the standing that publishing would, in memory only."""
+    package = Package.objects.filter(handle=version.package.handle).first() or version.package
+    package.pk = package.pk or _UNSTORED
+    version.pk, version.package = _UNSTORED, package
+    live = package.versions.visible_to(PUBLIC).filter(yanked=False).values_list("number", flat=True)
+    if versions.latest([*live, version.number]) == version.number:
+        package.latest = version
 
 
 def _context(
-    version: Version, files: list[ListedFile], layout: Layout, draft: bool
+    request: HttpRequest,
+    version: Version,
+    files: list[ListedFile],
+    layout: Layout,
+    *,
+    is_pinned: bool,
+    draft: bool,
 ) -> dict[str, Any]:
-    graph = Graph.from_json(version.graph)
+    package, graph = version.package, Graph.from_json(version.graph)
     runs = runs_context(version, graph, None if draft else {path for path, *_ in files})
+    path = install_path(version, version.get_absolute_url() if is_pinned else version.install_url)
+    recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
     return runs | {
         "draft": draft,
-        "package": version.package,
+        "package": package,
         "version": version,
+        "is_pinned": is_pinned,
         "manifest": version.manifest,
-        "handle": version.package.handle,
+        "handle": str(version) if is_pinned else package.handle,
         "licence_notice": licence_notice(version.license),
-        "install_path": version.install_url,
+        "install_path": path,
+        "shadcn_command": shadcn_command(request, version, path != package.get_absolute_url()),
         "network_heading": NETWORK_HEADING,
         "source_url": source_url(version),
         "tree": file_tree(version, files),
+        "version_rows": version_rows(package, recent[:VERSIONS_SHOWN]) if recent else [],
+        "has_more_versions": len(recent) > VERSIONS_SHOWN,
+        "dependants": first_dependants(package),
         "diagram_url": "" if draft else version.url("diagram"),
         **diagram_context(graph, layout, runs["step_links"]),
     }
@@ -113,20 +131,6 @@ def diagram_context(graph: Graph, layout: Layout, links: dict[str, str]) -> dict
         "graph_in_words": describe(graph),
         "diagram": mark_safe(inline_diagram(layout, links)),
     }
-
-
-@login_required
-def star(request: HttpRequest, kind: str, author: str, slug: str) -> HttpResponse:
-    package = find_package(kind, author, slug, request.user)
-    if request.method == "POST":
-        set_starred(Actor.of(request).user, package, request.POST.get("starred") == "yes")
-    return redirect(package)
-
-
-def _dependants(package: Package) -> dict[str, Any]:
-    counted = dependants_of(package).values_list("handle", Window(Count("*")))
-    rows = list(counted[:DEPENDANTS_SHOWN])
-    return {"names": [handle for handle, _ in rows], "count": rows[0][1] if rows else 0}
 
 
 def _install_chart(package: Package) -> dict[str, object]:

@@ -60,7 +60,7 @@ def _star_as_wished(request: HttpRequest, user: User, **_: Any) -> None:
     pk, until = request.session.pop(_WISH, (None, 0))
     if time.time() < until and (package := _openable(user).filter(pk=pk).first()):
         set_starred(user, package, True)
-        messages.success(request, f"You have starred {package}.")
+        messages.success(request, f"You have starred {package}.", fail_silently=True)
 
 
 def _openable(user: User) -> QuerySet[Package]:

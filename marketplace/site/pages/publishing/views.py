@@ -11,6 +11,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -37,6 +38,7 @@ _SHOWN_ON_FORM = (InvalidPackage, PermissionDenied, Conflict, Busy)
 
 
 @csrf_exempt  # `_submit` checks CSRF, after the size: the check copies the upload to disk
+@never_cache  # so that Back gives a fresh form, which fetches the repository again
 @require_http_methods(["GET", "HEAD", "POST"])
 def publish_page(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
@@ -133,7 +135,8 @@ def _preview(request: HttpRequest, draft: Draft) -> HttpResponse:
     for stored in map(url_prefix, (version.raw_url, version.file_url)):
         version.readme_html = version.readme_html.replace(f'="{stored}', f'="{drafted}')
     files = [(file.path, file.size, file.installed) for file in prepared.files]
-    context = draft_context(version, files) | {"waiting": draft, "findings": prepared.warnings}
+    context = draft_context(request, version, files)
+    context |= {"waiting": draft, "findings": prepared.warnings}
     return render(request, "pages/publishing/preview.html", context)
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from marketplace.core.base import limits
 from marketplace.core.base.archives import pack
-from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.publishing.models import Draft
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files
@@ -133,3 +133,25 @@ def test_a_drafts_readme_links_lead_to_the_drafts_files(upload, visit, client):
     link = visit(url).select_one("#Readme a")["href"]
     assert link.startswith(url)
     assert client.get(link).text == "Drafted"
+
+
+@pytest.mark.parametrize("number", ["0.9.0", "1.1.0", "2.0.0-rc.1"])
+@pytest.mark.parametrize("is_deck", [False, True])
+def test_the_preview_says_what_the_page_will(upload, visit, client, is_deck, number):
+    def files(version):
+        return deck_files("@acme/demo", version) if is_deck else workflow_files(version=version)
+
+    def facts(page):
+        said = page.select("main > .notice:not(.message), .identity, .with-sandmarket .command")
+        copied = [button["data-copy"] for button in page.select(".package-head [data-copy]")]
+        return [" ".join(part.text.split()) for part in said], copied
+
+    def compare(version):
+        draft = upload(files(version)).url
+        preview = facts(visit(draft))
+        assert preview == facts(visit(client.post(draft).url))
+        return str(preview)
+
+    assert "/acme/demo/1.0.0" in compare("1.0.0")
+    Package.objects.update(deprecation="Too old", unlisted=True)
+    assert "Too old" in compare(number)
