@@ -19,7 +19,7 @@ from marketplace.site.catalog.kinds import DECK
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import path_of
 from marketplace.site.catalog.source_links import Workflow
-from marketplace.site.common import links
+from marketplace.site.common import access, links
 from marketplace.site.pages.package import diffs
 
 register = template.Library()
@@ -63,7 +63,8 @@ def install_command(context: Context, path: str) -> str:
 @register.simple_tag(takes_context=True)
 def cli_source(context: Context) -> str:
     """What to give pipx or uv, quoted for a shell."""
-    return shlex.quote(settings.CLI_SOURCE or absolute(context, links.path_to("wheel")))
+    path = access.shareable(links.path_to("wheel"))
+    return shlex.quote(settings.CLI_SOURCE or absolute(context, path))
 
 
 @register.simple_tag
