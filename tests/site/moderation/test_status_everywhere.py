@@ -12,7 +12,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from marketplace.site.accounts.rights import Actor
-from marketplace.site.moderation import actions
+from marketplace.site.moderation import actions, approval
 
 STATES = ["healthy", "deprecated", "1.1.0 yanked", "all yanked", "1.1.0 blocked", "all blocked"]
 DEPRECATION, YANK_REASON = "No longer kept up", "It loses commits"
@@ -217,6 +217,122 @@ def test_every_surface_shows_the_state(state, releases, bring_about, client, pro
     shown = {name: look(subject, *how) for name, (_, look, *how) in surfaces.items()}
     column = STATES.index(state)
     assert shown == {name: EXPECTED[about][column] for name, (about, *_) in surfaces.items()}
+
+
+# What a surface says of approval, after each of these steps in turn.
+STEPS = ["nothing", "approve 1.0.0", "approve 1.1.0", "withdraw 1.1.0", "yank 1.0.0"]
+APPROVED, POINTS_BACK = "approved", "last approved 1.0.0"
+EXPECTED_APPROVAL = {
+    "1.1.0, in full": [NOTHING, POINTS_BACK, APPROVED, POINTS_BACK, NOTHING],
+    "1.1.0": [NOTHING, NOTHING, APPROVED, NOTHING, NOTHING],
+    "1.0.0": [NOTHING, APPROVED, APPROVED, APPROVED, APPROVED],
+    "last approved": [ABSENT, "1.0.0", "1.1.0", "1.0.0", ABSENT],
+}
+
+
+def mark(text):
+    text = " ".join(text.split())
+    if re.search(r"last approved(:| version is) 1\.0\.0", text):
+        return POINTS_BACK
+    return APPROVED if re.search(r"(?<!not )approved", text) else NOTHING
+
+
+def flag(reply):
+    return APPROVED if reply["approved"] else NOTHING
+
+
+def flag_or_pointer(reply):
+    [result] = reply["results"]
+    return flag(result) or (POINTS_BACK if result["approvedVersion"] == "1.0.0" else NOTHING)
+
+
+def listed_as_approved(reply):
+    return APPROVED if "1.0.0" in reply["approvedVersions"] else NOTHING
+
+
+def approved_result(reply):
+    for result in reply["results"]:
+        assert result["approved"]
+        assert result["url"].endswith("/1.0.0") == (result["version"] == "1.0.0")
+        return result["version"]
+    return ABSENT
+
+
+def approved_card(response):
+    for card in BeautifulSoup(response.content, "html.parser").select(".package-card"):
+        assert mark(card.get_text(" ")) == APPROVED
+        path = card.select_one("h3 a")["href"]
+        assert card.select_one("[data-copy]")["data-copy"].endswith(path)
+        return "1.0.0" if path.endswith("/1.0.0") else "1.1.0"
+    return ABSENT
+
+
+def approved_line(output):
+    return found[1] if (found := re.search(r"(\S+)  approved", output)) else ABSENT
+
+
+ROW = ".version-list li:nth-child({})"
+APPROVAL_OF_BOTH_KINDS = {
+    "page": ("1.1.0, in full", Subject.page, "{path}", "main > .notice, h1", mark),
+    "page's heading": ("1.1.0", Subject.page, "{path}", ".identity", mark),
+    "page's title": ("1.1.0", Subject.page, "{path}", "head title", mark),
+    "older page": ("1.0.0", Subject.page, "{path}/1.0.0", ".identity", mark),
+    "versions, new": ("1.1.0", Subject.page, "{path}/versions", ROW.format(1), mark),
+    "versions, old": ("1.0.0", Subject.page, "{path}/versions", ROW.format(2), mark),
+    "compare": ("1.1.0, in full", Subject.page, "{path}/compare/1.1.0...1.1.0", "main", mark),
+    "file": ("1.1.0, in full", Subject.page, "{path}/1.1.0/files/README.md", "main", mark),
+    "badge": ("1.1.0", Subject.text, "{path}/badge.svg", mark),
+    "markdown": ("1.1.0, in full", Subject.text, "{path}.md", mark),
+    "older markdown": ("1.0.0", Subject.text, "{path}/1.0.0/index.md", mark),
+    "api": ("1.1.0", Subject.json, "{api}", flag),
+    "api's list": ("1.0.0", Subject.json, "{api}", listed_as_approved),
+    "older api": ("1.0.0", Subject.json, "{api}/1.0.0", flag),
+    "browse": ("1.1.0, in full", Subject.page, "/browse", ".package-card", mark),
+    "browse, filtered": ("last approved", Subject.get, "/browse?approved=yes", approved_card),
+    "feed": ("1.1.0", Subject.line, "/feed.atom", "<entry>", "</entry>", mark),
+    "llms.txt": ("1.1.0", Subject.line, "/llms.txt", r"\n- ", r"\n", mark),
+    "search api": ("1.1.0, in full", Subject.json, "/api/v1/search", flag_or_pointer),
+    "search api, filtered": (
+        *("last approved", Subject.json),
+        *("/api/v1/search?approved=yes", approved_result),
+    ),
+    "search": ("1.1.0, in full", Subject.cli, "search", mark),
+    "search --approved": ("last approved", Subject.cli, "search --approved", approved_line),
+}
+APPROVAL_SURFACES = {
+    "workflow": {
+        **APPROVAL_OF_BOTH_KINDS,
+        "shadcn": ("1.1.0", Subject.json, "/r/acme/demo.json", lambda item: mark(item["title"])),
+    },
+    "deck": {
+        **APPROVAL_OF_BOTH_KINDS,
+        "/deck": (
+            *("1.0.0", Subject.json, "/jennifer/v1/deck?name={handle}"),
+            lambda reply: flag(reply["versions"]["1.0.0"]),
+        ),
+        "/resolve": ("1.1.0", Subject.json, "/jennifer/v1/resolve?name={handle}", flag),
+        "/search": ("1.1.0, in full", Subject.json, "/jennifer/v1/search", flag_or_pointer),
+    },
+}
+
+
+def test_every_surface_follows_approval_at_once(releases, client, project, owner, admin_user):
+    old, new = releases
+    subject, surfaces = Subject(old.package, client, project), APPROVAL_SURFACES[old.package.kind]
+    assert project.sandmarket("add", old.package.handle, "--yes").code == 0
+    steps = [
+        lambda: None,
+        lambda: approval.approve(admin_user, old),
+        lambda: approval.approve(admin_user, new),
+        lambda: approval.withhold(admin_user, new),
+        lambda: actions.yank(Actor(owner), old, YANK_REASON),
+    ]
+
+    for column, step in enumerate(steps):
+        step()
+        shown = {name: look(subject, *how) for name, (_, look, *how) in surfaces.items()}
+        wanted = {name: EXPECTED_APPROVAL[about][column] for name, (about, *_) in surfaces.items()}
+        assert shown == wanted, STEPS[column]
 
 
 @pytest.mark.parametrize("state", ["1.1.0 yanked", "all yanked"])
