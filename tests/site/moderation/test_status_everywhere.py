@@ -303,6 +303,8 @@ APPROVAL_SURFACES = {
     "workflow": {
         **APPROVAL_OF_BOTH_KINDS,
         "shadcn": ("1.1.0", Subject.json, "/r/acme/demo.json", lambda item: mark(item["title"])),
+        "add": ("1.0.0", Subject.cli, "add {handle}@1.0.0 --dry-run", mark),
+        "list": ("1.1.0", Subject.cli, "list", mark),
     },
     "deck": {
         **APPROVAL_OF_BOTH_KINDS,
@@ -312,6 +314,8 @@ APPROVAL_SURFACES = {
         ),
         "/resolve": ("1.1.0", Subject.json, "/jennifer/v1/resolve?name={handle}", flag),
         "/search": ("1.1.0, in full", Subject.json, "/jennifer/v1/search", flag_or_pointer),
+        "deck query": ("1.1.0", Subject.cli, "deck query {handle}", mark),
+        "deck list": ("1.1.0", Subject.cli, "deck list", mark),
     },
 }
 
