@@ -47,7 +47,7 @@ def test_a_first_review_shows_everything_and_a_later_one_what_changed(
     publish(version="1.1.0", disclosures=hooks)
     page = visit(publish(version="1.2.0", disclosures=hooks).url("review"))
 
-    assert [it.text for it in page.select("#Runs .changes code")] == ["make between"]
+    assert [it.text for it in page.select("#Runs > .changes code")] == ["make between"]
     compared = visit("/w/acme/demo/compare/1.0.0...1.2.0")
     assert page.select("#Runs, #Files") == compared.select("#Runs, #Files")
 

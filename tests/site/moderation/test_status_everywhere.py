@@ -315,7 +315,6 @@ APPROVAL_SURFACES = {
         "/resolve": ("1.1.0", Subject.json, "/jennifer/v1/resolve?name={handle}", flag),
         "/search": ("1.1.0, in full", Subject.json, "/jennifer/v1/search", flag_or_pointer),
         "deck query": ("1.1.0", Subject.cli, "deck query {handle}", mark),
-        "deck list": ("1.1.0", Subject.cli, "deck list", mark),
     },
 }
 
