@@ -11,7 +11,7 @@ from pathlib import Path
 
 from marketplace.core.base.conflicts import conflict_line
 from marketplace.core.base.diff import plain
-from marketplace.core.base.files import FileSet
+from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import Failure, Finding, InvalidPackage, error
 from marketplace.core.base.gitignore import is_gitignore
 from marketplace.core.base.litter import is_litter
@@ -19,18 +19,17 @@ from marketplace.core.base.source import Folder, check_size, not_a_regular_file,
 from marketplace.core.base.status import Status
 from marketplace.core.workflows.analysis.analyse import Settings
 from marketplace.core.workflows.analysis.parsing.program import CODE, Program
-from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER, private_part
+from marketplace.core.workflows.layout import FOLDER, OWN_FOLDER, private_part, published_path
 from marketplace.core.workflows.private_files import is_private
 from marketplace.core.workflows.reach import reached
-from marketplace.core.workflows.relocation.relocate import settings_in
+from marketplace.core.workflows.relocation.relocate import rewritten, settings_in
 from marketplace.core.workflows.working_folder import sandcastle_settings
 from marketplace.install import verdicts
 from marketplace.install.client.registry import Refused, in_parallel
 from marketplace.install.policy import Policy
 from marketplace.install.workflows import lockfile
 from marketplace.install.workflows.conduct import judge_code, settings_of
-from marketplace.install.workflows.copies import CannotMove, copy_in
-from marketplace.install.workflows.lockfile import Installed, hashes
+from marketplace.install.workflows.lockfile import Installed, Pin, hashes
 from marketplace.install.workflows.project import Project
 from marketplace.install.workflows.releases import Release, fetch_release
 
@@ -177,20 +176,37 @@ def _edits(entry: _Locked, files: FileSet) -> Iterator[Finding]:
     release, folder = entry.release, entry.installed.folder
     if release is None or not release.status.approved:
         return  # it has failed already
-    paths = [path for path in entry.installed.files if path in files and not is_gitignore(path)]
-    if folder == FOLDER:
-        paths = [path for path in paths if plain(files[path]).sha256 != release.files[path].sha256]
-    pins = {path: release.files[path] for path in paths} if folder == FOLDER else None
     try:
-        # A moved copy is rewritten afresh, since the lockfile's insertions could add any code.
-        approved = copy_in(folder, release, release.download(lambda _: None, pins)).files
-    except CannotMove as problem:
-        yield error("unverifiable-code", " ".join(str(problem).split()), lockfile.NAME, 1)
+        approved = _published(entry.installed, release, files)
     except Failure as problem:
         yield verdicts.unreachable(release.registry, problem)
-    else:
-        for path in paths:
-            yield from verdicts.edited(path, str(release), files[path], approved[path])
+        return
+    if folder != FOLDER:  # rewritten afresh, since the lockfile's insertions could add any code
+        approved = rewritten(approved, settings_in(release.manifest), folder.rpartition("/")[2])
+    for path, file in approved.items():
+        if path in files and not is_gitignore(path):
+            yield from verdicts.edited(path, str(release), files[path], file)
+
+
+def _published(installed: Installed, release: Release, files: FileSet) -> FileSet:
+    """The release's files. Only those that the disk cannot give, by their hashes, are fetched."""
+    found = {}
+    for path in installed.files.keys() & files.keys():
+        source = published_path(path, installed.folder)
+        for saved in (files[path], plain(files[path])):
+            file = _without_insertions(saved, installed.files[path])
+            if file.sha256 == release.files[source].sha256:
+                found[source] = file
+    lacking = {path: pin for path, pin in release.files.items() if path not in found}
+    found |= release.download(lambda _: None, lacking)
+    return {path: found[path] for path in release.files}
+
+
+def _without_insertions(file: File, pin: Pin) -> File:
+    content = file.content
+    for offset, text in sorted((int(at), text) for at, text in pin.insertions.items()):
+        content = content[:offset] + content[offset + len(text.encode(errors="replace")) :]
+    return File(content)
 
 
 def _additions(disk: _Disk) -> list[str]:

@@ -242,6 +242,24 @@ def test_the_lockfile_cannot_vouch_for_an_edit(installed, registry, forge, code)
     assert {code, "denied-behaviour"} <= {found for found, _, _ in errors(installed)}
 
 
+def test_nor_can_it_pass_an_edit_off_as_relocation(project, registry):
+    registry.publish("1.0.0", FILES)
+    registry.approve("1.0.0")
+    project.add(registry, "--as", "a")
+    allow(project, "approved-only = true")
+    project.write("a/main.ts", PUSHING + project.read("a/main.ts"))
+
+    def forge(entry):
+        pin = entry["files"][".sandcastle/a/main.ts"]
+        pin["insertions"]["0"] = PUSHING
+        pin["sha256"] = File(project.path("a/main.ts").read_bytes()).sha256
+
+    edit_lock(project, forge)
+
+    assert project.listed()["edited"] == []
+    assert errors(project) == [("unapproved-edit", ".sandcastle/a/main.ts", 1)]
+
+
 def test_a_registry_outside_the_policy_is_never_contacted(installed, registry):
     allow(installed, f'registries = ["{registry.url}"]')
     with StandIn() as other:

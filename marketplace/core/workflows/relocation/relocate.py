@@ -58,12 +58,7 @@ def relocate(files: FileSet, settings: Settings, name: str) -> Relocation:
     """Raises `Unmovable` unless the moved copy is shown to run the same things."""
     move = Move(files, name)
     before = analyse(files, settings) if settings.entrypoint in files else None
-    sources = _rewrite_paths(move, Program(files, settings.entrypoint))
-    is_named = _name_images(move, sources, before)
-    moved = {
-        moved_path(path, move.folder): with_insertions(file, move.insertions.get(path, {}))
-        for path, file in files.items()
-    }
+    moved, is_named = _rewrite(move, settings, before)
     after = None
     if before:
         entrypoint = moved_path(settings.entrypoint, move.folder)
@@ -79,6 +74,11 @@ def relocate(files: FileSet, settings: Settings, name: str) -> Relocation:
         raise Unmovable(problems)
     insertions = {moved_path(path, move.folder): it for path, it in move.insertions.items()}
     return Relocation(moved, insertions, image_name(name) if is_named else None, after)
+
+
+def rewritten(files: FileSet, settings: Settings, name: str) -> FileSet:
+    """The files that `relocate` gives, without its proof, which takes most of its time."""
+    return _rewrite(Move(files, name), settings, None)[0]
 
 
 def analyse_in(folder: str, files: FileSet, settings: Settings) -> Analysis:
@@ -104,6 +104,17 @@ def moved_manifest(manifest: dict[str, Any], files: FileSet, name: str) -> dict[
     texts.move_mentions(move, Text(MANIFEST, content))
     moved = with_insertions(File(content), move.insertions.get(MANIFEST, {}))
     return dict(json.loads(moved.content))
+
+
+def _rewrite(move: Move, settings: Settings, before: Analysis | None) -> tuple[FileSet, bool]:
+    """The moved files, and whether their images were given a name."""
+    sources = _rewrite_paths(move, Program(move.files, settings.entrypoint))
+    is_named = _name_images(move, sources, before)
+    moved = {
+        moved_path(path, move.folder): with_insertions(file, move.insertions.get(path, {}))
+        for path, file in move.files.items()
+    }
+    return moved, is_named
 
 
 def _rewrite_paths(move: Move, program: Program) -> list[Source]:
