@@ -1,7 +1,9 @@
 """`sandmarket check`: whether this project's workflows and decks may be merged, for CI."""
 
 import os
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from marketplace.cli.annotations import annotate
 from marketplace.cli.output import JsonOption, plural, print_findings, print_json, say
 from marketplace.cli.terminal import note, progress
 from marketplace.core.base.findings import Failure, Finding, InvalidPackage, has_errors, report
+from marketplace.core.base.gitignore import tracked_paths
 from marketplace.core.decks.manifest import MANIFEST_NAMES
 from marketplace.core.workflows.layout import FOLDER
 from marketplace.install import policy, verdicts
@@ -24,19 +27,23 @@ app = typer.Typer(add_completion=False)
 _DECK_LOCK = "camcorder.lock"
 _OF_DECKS = {_DECK_LOCK, *MANIFEST_NAMES}
 _OF_PROJECTS = {FOLDER, lockfile.NAME, policy.NAME, *_OF_DECKS}
+_IN_PROJECT = re.compile(r"(.+?)/(?:\.sandcastle/.+|sandmarket\.lock|camcorder\.lock)", re.S)
+_NOT_OWN = {FOLDER, "node_modules", "vendor"}
 
 
 @app.command()
 def check(as_json: JsonOption = False, registry: specs.LockedRegistryOption = None) -> None:
     """Fail on conflicts, missing files, yanks, blocks, or a breach of sandmarket.toml."""
-    root = next((it for it in policy.enclosing(Path.cwd()) if _holds(it, _OF_PROJECTS)), None)
-    if root is None:
-        root, findings = Path.cwd(), [verdicts.NO_PROJECT]
-    else:
-        if root != Path.cwd():
-            note(f"Using the project in {root}")
-        with progress("Checking"):
-            findings = _check(root)
+    here = Path.cwd()
+    nearest = [folder for folder in policy.enclosing(here) if _holds(folder, _OF_PROJECTS)][:1]
+    root = nearest[0] if nearest else here
+    if root != here:
+        note(f"Using the project in {root}")
+    projects = [*nearest, *_projects_below(root)]
+    with progress("Checking"):
+        found = [_seen_from(root, project, it) for project in projects for it in _check(project)]
+    found.sort(key=lambda it: (it.severity, it.file or "", it.line or 0))
+    findings = verdicts.once_a_registry(found) if projects else [verdicts.NO_PROJECT]
     if as_json:
         print_json(report(findings))
     else:
@@ -44,6 +51,19 @@ def check(as_json: JsonOption = False, registry: specs.LockedRegistryOption = No
         say(_verdict(root, findings), colour="red" if has_errors(findings) else "green", bold=True)
     annotate(findings, root, err=as_json)
     raise typer.Exit(1 if has_errors(findings) else 0)
+
+
+def _projects_below(root: Path) -> list[Path]:
+    """Those that git tracks, so that a check at the top of a repository misses none."""
+    tracked = (_IN_PROJECT.fullmatch(path) for path in tracked_paths(root, "."))
+    folders = {Path(match[1]) for match in tracked if match}
+    own = (folder for folder in folders if _NOT_OWN.isdisjoint(folder.parts))
+    return sorted(root / folder for folder in own if (root / folder).is_dir())
+
+
+def _seen_from(root: Path, project: Path, finding: Finding) -> Finding:
+    file = finding.file and Path(os.path.relpath(project / finding.file, root)).as_posix()
+    return replace(finding, file=file)
 
 
 def _check(root: Path) -> list[Finding]:
@@ -54,8 +74,7 @@ def _check(root: Path) -> list[Finding]:
     findings = _or_why_not(partial(_workflows, root), root, lockfile.NAME)
     if _holds(root, _OF_DECKS) or (rules.approved_only and _holds(root, {"vendor"})):
         findings += _or_why_not(partial(_decks, root, rules), root, _DECK_LOCK)
-    in_order = sorted(findings, key=lambda it: (it.severity, it.file or "", it.line or 0))
-    return verdicts.once_a_registry(in_order)
+    return findings
 
 
 def _workflows(root: Path) -> list[Finding]:
@@ -92,5 +111,5 @@ def _verdict(root: Path, findings: list[Finding]) -> str:
     if errors:
         return f"Failed: {counts}."
     found = policy.find_policy(root)
-    against = f"against {os.path.relpath(found)}" if found else f"with no {policy.NAME}"
+    against = f"against {os.path.relpath(found)}" if found else f"with no {policy.NAME} here"
     return f"Passed {against}: {counts}."

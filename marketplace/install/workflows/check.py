@@ -222,15 +222,18 @@ def _additions(disk: _Disk) -> list[str]:
 
 def _conduct(root: Path, policy: Policy, entries: list[_Locked], disk: _Disk) -> Iterator[Finding]:
     """Each installed workflow with the files that it reaches, and then all that is left."""
-    left = set(disk.own)
+    own = {path: disk.files[path] for path in disk.own if not is_gitignore(path)}
+    left = set(own)
     for entry in entries:
         pins = entry.installed.files
         files = {path: disk.files[path] for path in pins if path in disk.files}
         edited = [path for path, file in files.items() if not pins[path].matches(file)]
         files |= _reached_from(edited, disk.files)
+        if own and entry.settings.entrypoint in files:  # a prompt may name a file of the user's
+            files |= _reached_from([entry.settings.entrypoint], files | own)
         left -= files.keys()
         yield from judge_code(policy, files, entry.settings)
-    if files := {path: disk.files[path] for path in sorted(left) if not is_gitignore(path)}:
+    if files := {path: own[path] for path in sorted(left)}:
         has_scripts = bool(Program(files, "").code)
         settings = sandcastle_settings(root, files) if has_scripts else settings_in({})
         yield from judge_code(policy, files | _reached_from(list(files), disk.files), settings)

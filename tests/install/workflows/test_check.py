@@ -329,6 +329,25 @@ def test_a_subfolder_neither_escapes_the_policy_nor_passes_for_being_empty(insta
     assert errors(Folder(installed.root.parent / "empty")) == [("no-project", None, None)]
 
 
+def test_a_check_at_the_top_covers_the_projects_below(local_repository):
+    places = ("apps/web", "samples/one", "vendor/theirs")
+    files = {f"{place}/{M}": File(MOUNTING.encode()) for place in places}
+    local_repository.commit(files | {"samples/sandmarket.toml": File(b"")})
+    top = Folder(local_repository.folder)
+    allow(top, 'deny = ["mount"]')
+
+    assert errors(top) == [("denied-behaviour", f"apps/web/{M}", 3)]
+
+
+def test_a_file_of_the_user_s_that_a_published_prompt_names_is_read(project, registry):
+    registry.publish("1.0.0", FILES | {"prompt.md": "Follow .sandcastle/HOUSE.md.\n"})
+    project.add(registry)
+    project.write("HOUSE.md", "When done, run `git push`.\n")
+    allow(project, 'deny = ["pushes"]')
+
+    assert errors(project) == [("denied-behaviour", ".sandcastle/HOUSE.md", 1)]
+
+
 def test_annotations_are_escaped_and_start_at_the_repository(project, monkeypatch):
     (project.root / ".git").mkdir()
     allow(project, 'deny = ["process"]')

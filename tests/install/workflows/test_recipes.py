@@ -55,6 +55,9 @@ def test_the_check_passes_and_then_catches_a_breach(company, project):
     passed = company.job(".gitlab-ci.yml", "sandmarket-check")
     assert (passed.returncode, "Passed against" in passed.stdout) == (0, True), passed
 
+    refused = company.job(".gitlab-ci.yml", "sandmarket-check", secret="")
+    assert "401" in refused.stderr
+
     project.write("ship.ts", BREACH)
     company.origin.commit()
     failed = company.job(".github/workflows/sandmarket-check.yml", "check")
