@@ -10,6 +10,7 @@ def offers(request: HttpRequest) -> dict[str, dict[str, bool]]:
             "github": bool(settings.GITHUB_CLIENT_ID),
             "company": bool(settings.OIDC_ISSUER),
             "passwords": settings.PASSWORDS,
+            "private": settings.PRIVATE_SITE,
             "signup": settings.SIGNUPS_OPEN,
         }
     }
