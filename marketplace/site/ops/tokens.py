@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
 from marketplace.site.api.base import bearer
+from marketplace.site.api.jobs import may_be_job
 from marketplace.site.api.router import api
 
 
@@ -13,7 +14,7 @@ def lacks_valid_token(request: HttpRequest) -> bool:
     path = request.path_info
     needs_token = path.startswith("/jennifer/") or (request.method, path) in _secured_operations()
     try:
-        return needs_token and not bearer(request)
+        return needs_token and not (bearer(request) or may_be_job(request))
     except PermissionDenied:  # a read-only token
         return True
 

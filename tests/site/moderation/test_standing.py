@@ -59,6 +59,7 @@ def test_the_form_offers_the_live_versions_and_keeps_the_choice(publish, press):
     page = BeautifulSoup(press("yank", 200, version="1.9.0").text, "html.parser")
     options = page.select("select#yank-version[name=version] option")
     assert [(it.text, it.has_attr("selected")) for it in options] == [
+        ("Choose a version", False),
         ("1.10.0", False),
         ("1.9.0", True),
     ]
@@ -100,7 +101,9 @@ def test_each_change_is_recorded_once(publish, press, owner):
     press("unlist")
     press("unlist")
     assert list(
-        AuditRecord.objects.exclude(package=None).values_list("user", "action", "subject", "detail")
+        AuditRecord.objects.exclude(package=None)
+        .exclude(action="publish")
+        .values_list("user", "action", "subject", "detail")
     ) == [
         (owner.pk, "unlist", "acme/demo", ""),
         (owner.pk, "yank", "acme/demo@1.0.0", "Broken"),
@@ -113,4 +116,4 @@ def test_bad_forms_change_nothing(publish, press):
     press("yank", 200, version="\0", reason="Broken")
     press("unyank", 404, version="\0")
     press("explode", 400)
-    assert not AuditRecord.objects.exclude(package=None).exists()
+    assert not AuditRecord.objects.exclude(package=None).exclude(action="publish").exists()
