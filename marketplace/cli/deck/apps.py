@@ -27,6 +27,7 @@ from marketplace.install.decks.apps import (
     request_for,
     source_of,
 )
+from marketplace.install.decks.counting import count_installs
 from marketplace.install.decks.resolve import Options
 from marketplace.install.decks.scopes import default_registry
 
@@ -125,8 +126,11 @@ def _install(folders: AppFolders, request: Request, options: Options) -> dict[st
         tree, decks = build(found, options)
     registry = default_registry(options.registry) if decks else found.record.registry
     entry = installed_entry(found, request, registry)
+    before = installed_apps(folders).get(found.name)
     with open_store(folders, note) as store:
         store.install(found, tree, entry)
+    if before is None or _version(before) != _version(entry):
+        count_installs([found.record, *(deck.record for deck in decks)])
     capabilities = reporting.capabilities_of(decks)
     for capability in found.manifest.capabilities:
         capabilities.setdefault(capability, []).insert(0, found.name)

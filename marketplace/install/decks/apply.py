@@ -25,6 +25,7 @@ from marketplace.install.decks.commands import (
     replaceable_commands,
     require_command_name,
 )
+from marketplace.install.decks.counting import count_installs
 from marketplace.install.decks.fetch import download, error_context, is_cached, manifest_in
 from marketplace.install.decks.lockfile import DeckVersion, Lock, reachable
 from marketplace.install.decks.project import Project
@@ -80,6 +81,8 @@ def apply_install(
         sync.apply(documents, options.notify)
     touched = {parent for path in sync.changes for parent in parents(path)}
     written = {deck.record.name for deck in decks if folder_of(deck.record.name) in touched}
+    if not dry_run and not options.offline:
+        count_installs(chosen[name] for name in sorted(written))
     return Outcome(before, chosen, decks, written, manifest.bin_dir)
 
 

@@ -19,7 +19,7 @@ from marketplace.site.common import rates
 from marketplace.site.common.refusals import Conflict
 from marketplace.site.pages.accounts.forms import OwnerForm, TeamForm, TokenForm
 from marketplace.site.pages.choices import pager
-from marketplace.site.pages.package.stars import rows_of, stars_of
+from marketplace.site.pages.package.stars import rows_of
 
 ROWS = 20
 TOKENS_PER_HOUR = 100
@@ -41,7 +41,6 @@ def dashboard(request: HttpRequest) -> HttpResponse:
     }
     context = {name: _paged(request, name, rows) for name, rows in lists.items()}
     context["packages"]["rows"] = rows_of(list(context["packages"]["rows"]))
-    context["starred"] = {"total": stars_of(user).count()}
     return render(request, "pages/accounts/dashboard.html", context)
 
 
@@ -76,7 +75,7 @@ def new_token(request: HttpRequest) -> HttpResponse:
 def revoke_token(request: HttpRequest, number: int) -> HttpResponse:
     found = Token.objects.filter(user=Actor.of(request).user, pk=number)
     token = get_object_or_404(found)
-    found.revoke()
+    found.revoke(by=Actor.of(request).user)
     messages.success(request, f"“{token.name}” is revoked.")
     return redirect("dashboard")
 

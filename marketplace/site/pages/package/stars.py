@@ -8,7 +8,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.signals import user_logged_in
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -67,15 +67,12 @@ def _openable(user: User) -> QuerySet[Package]:
     return Package.objects.visible_to(user).exclude(latest=None)
 
 
-def stars_of(user: User) -> QuerySet[Star]:
-    return user.stars.filter(package__in=_openable(user))
-
-
 @require_safe
 @never_cache
 @login_required
 def stars_page(request: HttpRequest) -> HttpResponse:
-    newest_first = stars_of(Actor.of(request).user).order_by("-pk")
+    user = Actor.of(request).user
+    newest_first = user.stars.filter(package__in=_openable(user)).order_by("-pk")
     page = Paginator(newest_first.values_list("package", flat=True), ROWS).get_page(
         request.GET.get("page")
     )
@@ -90,8 +87,9 @@ def stars_page(request: HttpRequest) -> HttpResponse:
 def rows_of(ids: list[int]) -> list[Package]:
     """These packages, in order, for a signed-in user's list. A new star counts at once."""
     large = (f"latest__{field}" for field in LARGE_VERSION_FIELDS)
-    found = Package.objects.select_related("latest").defer(*large).in_bulk(ids)
-    counts = dict(Star.objects.filter(package__in=ids).values_list("package").annotate(Count("pk")))
+    stars = Star.objects.filter(package=OuterRef("pk")).values("package").annotate(n=Count("pk"))
+    counted = Package.objects.annotate(stars_now=Subquery(stars.values("n")))
+    found = counted.select_related("latest").defer(*large).in_bulk(ids)
     for package in found.values():
-        package.stars = counts.get(package.pk, 0)
+        package.stars = package.stars_now or 0
     return [found[pk] for pk in ids]
