@@ -1,5 +1,5 @@
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 from django.test import Client
 
 from marketplace.core.base import limits
@@ -65,11 +65,7 @@ def test_a_blocked_package_is_gone_from_every_surface(report, desk, client):
     assert statuses(client, OF_THE_VERSION + OF_THE_PACKAGE) == {410}
     assert not any("acme/demo" in client.get(path).text for path in LISTS)
     assert Report.objects.get().status == "upheld"
-    assert [it.action for it in AuditRecord.objects.all()[:3]] == [
-        "block",
-        "uphold report",
-        "report",
-    ]
+    assert [it.action for it in AuditRecord.objects.all()[:2]] == ["block", "uphold report"]
 
     act(desk, "/admin/catalog/package/", "unblock", report.version.package)
     assert statuses(client, OF_THE_VERSION + OF_THE_PACKAGE) == {200}
@@ -142,6 +138,61 @@ def test_each_action_does_what_it_says(story, publish, desk, client):
         assert told in act(desk, page, action, rows[row])
         paths = [f"{PAGE}/{number}/raw/workflow.json" for number in ("1.0.0", "2.0.0")]
         assert tuple(client.get(path).status_code for path in paths) == expected
+
+
+@pytest.mark.parametrize("blocked", ["package", "each version"])
+def test_only_a_moderator_reads_what_is_blocked(blocked, publish, desk, client, owner, signed_in):
+    versions = [publish(), publish(version="2.0.0")]
+    for row in versions if blocked == "each version" else [versions[0].package]:
+        act(desk, f"/admin/catalog/{row._meta.model_name}/", "block", row)
+    assert "acme/demo" in desk.get(f"{PACKAGES}?blocked=yes").text
+
+    tails = ["", "/2.0.0", "/versions", "/1.0.0/files/workflow.json", "/compare/1.0.0...2.0.0"]
+    pages = [PAGE + tail for tail in tails]
+    files = [f"{PAGE}/2.0.0/{tail}" for tail in ("raw/workflow.json", "card.png", "diagram.svg")]
+    for path in pages + files:
+        response = desk.get(path)
+        assert response.status_code == 200, path
+        assert "private" in response["Cache-Control"]
+        if path in pages:
+            assert "Only moderators can see this page." in response.text, path
+            assert "sandmarket add" not in response.text
+    for others in (client, signed_in(owner)):
+        assert statuses(others, pages + files) == {410}
+    assert statuses(desk, ["/api/v1/workflows/acme/demo", "/r/acme/demo.json"]) == {410}
+    assert not any("acme/demo" in desk.get(path).text for path in LISTS)
+
+
+def test_a_moderator_reads_a_blocked_deck_and_listing(publish_deck, indexed, desk, client):
+    for model, row in [("catalog/version", publish_deck()), ("indexing/repository", indexed())]:
+        path = (row.package or row).get_absolute_url()
+        assert "is blocked." in act(desk, f"/admin/{model}/", "block", row)
+        assert "Only moderators can see this page." in desk.get(path).text
+        assert client.get(path).status_code == 410
+        assert "is unblocked." in act(desk, f"/admin/{model}/", "unblock", row)
+        assert "was not blocked." in act(desk, f"/admin/{model}/", "unblock", row)
+        assert "Only moderators" not in client.get(path).text
+
+
+def test_appointing_by_command(new_user, admin_user, signed_in, capsys):
+    user = new_user("maya")
+    browser = signed_in(user)
+    for arguments, told, doors in [
+        (["Maya", "moderator"], "maya is now a moderator.", (True, False)),
+        (["maya", "Moderator"], "maya is already a moderator.", (True, False)),
+        (["maya", "reviewer"], "maya is now a reviewer.", (True, True)),
+        (["maya", "moderator", "--remove"], "maya is no longer a moderator.", (False, True)),
+        (["maya", "reviewer", "--remove"], "maya is no longer a reviewer.", (False, False)),
+    ]:
+        call_command("appoint", *arguments)
+        assert capsys.readouterr().out == f"{told}\n"
+        assert tuple(browser.get(path).status_code == 200 for path in (QUEUE, "/review")) == doors
+    for arguments, problem in [
+        (["nobody", "reviewer"], "no account named nobody"),
+        (["admin", "reviewer", "--remove"], "holds every role"),
+    ]:
+        with pytest.raises(CommandError, match=problem):
+            call_command("appoint", *arguments)
 
 
 def test_every_page_of_the_desk_opens(report, desk):

@@ -3,8 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from marketplace.site.accounts.namespaces import find_user
-from marketplace.site.accounts.operator import checked_name
+from marketplace.site.accounts.operator import existing_account
 from marketplace.site.accounts.roles import Role, set_role
 from marketplace.site.common.database import migrate
 
@@ -18,11 +17,9 @@ class Command(BaseCommand):
         parser.add_argument("--remove", action="store_true", help="take the role away")
 
     def handle(self, *args: Any, name: str, role: str, remove: bool, **options: Any) -> None:
-        name = checked_name(name)
         migrate()
-        user = find_user(name)
-        if not user:
-            raise CommandError(f"There is no account named {name}. They must sign in once first.")
+        user = existing_account(name)
+        name = user.username
         if remove and user.is_superuser:
             raise CommandError(f"{name} is an administrator, and so holds every role.")
         if not remove and not user.is_active:
