@@ -35,7 +35,7 @@ EXISTING = {
 }
 MISSING = EXISTING | {"author": "nobody", "slug": "absent", "tag": "absent", "name": "nobody"}
 # For a parameter that names nothing in the catalogue, or that is not of its usual type.
-OTHERS = ("1", str(uuid.UUID(int=1)), "auth")
+OTHERS = ("1", str(uuid.UUID(int=1)), "accounts")
 
 
 def patterns(resolver=None, prefix=""):
