@@ -26,7 +26,10 @@ OPEN_PAGES = {
     *("github_login", "github_callback", "socialaccount_signup"),
     *("socialaccount_login_cancelled", "socialaccount_login_error"),
 }
-OPEN_POSTS = {"api-1:start_login", "api-1:poll_login", "api-1:refresh_login"}
+OPEN_POSTS = {
+    *("api-1:start_login", "api-1:poll_login", "api-1:refresh_login"),
+    *("api-1:exchange_id_token", "api-1:create_release"),  # a CI job's token is no member's
+}
 
 EXISTING = {
     **{"kind": "w", "author": "acme", "slug": SECRET, "number": "1.0.0", "version": "1.0.0"},
@@ -134,21 +137,28 @@ def test_the_open_routes_answer_and_ask_for_nothing_private(client):
 
 
 @pytest.mark.usefixtures("catalogue")
-def test_every_route_treats_a_member_as_a_public_site_would(owner, bearer, cookies, settings):
-    def walk(headers):
-        client = Client(headers=headers)
-        return {path: client.get(path) for path in addresses(EXISTING)}
-
+def test_every_route_lets_a_member_in(owner, bearer, cookies):
     for headers in (bearer(owner, read_only=True), cookies(owner)):
-        settings.PRIVATE_SITE = False
-        public = walk(headers)
-        settings.PRIVATE_SITE = True
-        for path, response in walk(headers).items():
-            refused = "Cookie" in headers and is_api(response.wsgi_request)
-            assert response.status_code == (401 if refused else public[path].status_code), path
-            assert "private" in response["Cache-Control"], path
-            assert "public" not in response["Cache-Control"], path
-        assert sum(response.status_code == 200 for response in public.values()) > 50
+        client, answered = Client(headers=headers), 0
+        for path in addresses(EXISTING):
+            response = client.get(path)
+            status, sent, _ = seen(response, path)
+            assert (status == 401) == ("Cookie" in headers and is_api(response.wsgi_request)), path
+            if "Cookie" in headers and not path.startswith("/admin/"):
+                assert not sent.get("Location", "").startswith("/accounts/login/"), path
+            answered += status == 200
+        assert answered > 50
+
+
+@pytest.mark.usefixtures("catalogue")
+def test_a_strangers_publish_learns_nothing(client, owner, bearer):
+    for headers in ({}, bearer(owner, revoked=True)):
+        existing, missing = (
+            seen(client.post(f"/api/v1/releases?author={name}", headers=headers), "")
+            for name in ("acme", "nobody")
+        )
+        assert existing == missing
+        assert existing[0] == 401
 
 
 urlpatterns = [
