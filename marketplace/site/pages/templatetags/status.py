@@ -55,7 +55,7 @@ def with_status(title: str, subject: Package | Version) -> str:
 
 
 @register.filter
-def version_title(version: Version, is_pinned: bool = False) -> str:
+def version_title(version: Version, is_pinned: bool) -> str:
     """The number is left out only where the page stands for the whole package."""
     is_numbered = is_pinned or version.yanked or (version.pk and not version.is_latest)
     title = f"{version.name} {version.number}" if is_numbered else version.name
