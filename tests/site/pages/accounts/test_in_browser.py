@@ -22,6 +22,7 @@ def test_company_sign_in_returns_to_the_page_that_asked(site, new_page):
             OIDC_CLIENT_ID=issuer.CLIENT_ID,
             OIDC_CLIENT_SECRET=issuer.CLIENT_SECRET,
             PASSWORDS="off",
+            ACCESS="private",
         )
         page = new_page(java_script_enabled=False)
         page.goto(running.url + "/dashboard/tokens/new")
