@@ -18,8 +18,8 @@ CLAIMS_PER_DAY = 20
 _RESERVED = """
     about account accounts admin administrator api browse cards cli d dashboard decks device docs
     examples feed g health healthz help jennifer login logout metrics moderation moderator new
-    official publish r readyz report reports root sandcastle sandmarket schema search security
-    settings signup sitemap stars static submit support system tags u w workflows www
+    official publish r readyz report reports review root sandcastle sandmarket schema search
+    security settings signup sitemap stars static submit support system tags u w workflows www
 """
 RESERVED = frozenset(_RESERVED.split())
 
