@@ -1,15 +1,19 @@
 """Every URL pattern of a private site, as a stranger, a revoked token and a member."""
 
 import re
+import runpy
 import uuid
 from urllib.parse import quote
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpResponse
 from django.test import Client
-from django.urls import URLResolver, get_resolver, include, path, resolve
+from django.urls import URLResolver, get_resolver, include, resolve
+from django.urls import path as route
 from django.utils.regex_helper import normalize
 
+import marketplace.settings
 from marketplace.site.common.access import open_to_strangers
 from marketplace.site.common.http import is_api
 
@@ -32,9 +36,9 @@ OPEN_POSTS = {
 }
 
 EXISTING = {
-    **{"kind": "w", "author": "acme", "slug": SECRET, "number": "1.0.0", "version": "1.0.0"},
-    **{"before": "1.0.0", "after": "1.0.0", "path": ".sandcastle/main.ts", "tag": SECRET},
-    **{"host": "github.com", "owner": "acme", "name": "acme"},
+    "kind": "w", "author": "acme", "slug": SECRET, "number": "1.0.0", "version": "1.0.0",
+    "before": "1.0.0", "after": "1.0.0", "path": ".sandcastle/main.ts", "tag": SECRET,
+    "host": "github.com", "owner": "acme", "name": "acme",
 }
 MISSING = EXISTING | {"author": "nobody", "slug": "absent", "tag": "absent", "name": "nobody"}
 # For a parameter that names nothing in the catalogue, or that is not of its usual type.
@@ -162,9 +166,9 @@ def test_a_strangers_publish_learns_nothing(client, owner, bearer):
 
 
 urlpatterns = [
-    path("new", lambda request: HttpResponse()),
-    path("new-and-open", open_to_strangers(lambda request: HttpResponse())),
-    path("", include("marketplace.urls")),
+    route("new", lambda request: HttpResponse()),
+    route("new-and-open", open_to_strangers(lambda request: HttpResponse())),
+    route("", include("marketplace.urls")),
 ]
 
 
@@ -186,3 +190,17 @@ def test_signing_in_leads_back_to_the_page(client, owner, publish):
     page = client.post(form, {"login": "owner", "password": "dunes at low tide"}, follow=True)
     assert page.redirect_chain == [("/browse?q=demo", 302)]
     assert b"acme/demo" in page.content
+
+
+def test_a_private_site_takes_no_sign_ups_unless_told_to(monkeypatch, tmp_path):
+    def read(**environment):
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        found = runpy.run_path(marketplace.settings.__file__)
+        return found["PRIVATE_SITE"], found["SIGNUPS_OPEN"]
+
+    assert read(SANDMARKET_DATA=str(tmp_path)) == (False, True)
+    assert read(ACCESS=" Private ") == (True, False)
+    assert read(SIGNUPS="open") == (True, True)
+    with pytest.raises(ImproperlyConfigured, match="ACCESS"):
+        read(ACCESS="closed")
