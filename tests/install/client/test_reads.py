@@ -63,7 +63,9 @@ def test_a_token_stays_below_its_registrys_path(own):
 
 def test_a_site_cannot_get_the_environments_token_by_asking(own, other, monkeypatch):
     monkeypatch.setenv("SANDMARKET_TOKEN", "secret")
-    relayed = {token_proof.PROOF_HEADER: token_proof.proof(token_proof.digest_of("secret"), own.url)}
+    relayed = {
+        token_proof.PROOF_HEADER: token_proof.proof(token_proof.digest_of("secret"), own.url)
+    }
     other.replies["/read"] = other.replies["/api/v1/auth/whoami"] = (401, relayed, {})
     with pytest.raises(Failure, match="SANDMARKET_TOKEN was not sent"):
         Registry(other.url).get("/read")

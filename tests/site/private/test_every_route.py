@@ -36,9 +36,18 @@ OPEN_POSTS = {
 }
 
 EXISTING = {
-    "kind": "w", "author": "acme", "slug": SECRET, "number": "1.0.0", "version": "1.0.0",
-    "before": "1.0.0", "after": "1.0.0", "path": ".sandcastle/main.ts", "tag": SECRET,
-    "host": "github.com", "owner": "acme", "name": "acme",
+    "kind": "w",
+    "author": "acme",
+    "slug": SECRET,
+    "number": "1.0.0",
+    "version": "1.0.0",
+    "before": "1.0.0",
+    "after": "1.0.0",
+    "path": ".sandcastle/main.ts",
+    "tag": SECRET,
+    "host": "github.com",
+    "owner": "acme",
+    "name": "acme",
 }
 MISSING = EXISTING | {"author": "nobody", "slug": "absent", "tag": "absent", "name": "nobody"}
 # For a parameter that names nothing in the catalogue, or that is not of its usual type.
