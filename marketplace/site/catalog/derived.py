@@ -29,7 +29,10 @@ DERIVED_FIELDS = (
 
 # Derived data and artwork come from these folders, which import nothing above them.
 _SOURCE_FOLDERS = ("core", "site/common", "site/catalog", "site/artwork")
-_LIBRARIES = ("tree-sitter", "tree-sitter-typescript", "cmarkgfm", "nh3", "pillow", "pygraphviz")
+_LIBRARIES = (
+    *("tree-sitter", "tree-sitter-typescript"),
+    *("cmarkgfm", "emoji", "nh3", "pillow", "pygraphviz"),
+)
 
 # Requests that may be redoing a version at once. The other threads are kept for other pages.
 _requests = threading.BoundedSemaphore(2)

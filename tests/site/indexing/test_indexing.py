@@ -85,6 +85,7 @@ def test_an_organisation_is_indexed_and_only_licensed_text_is_kept(forge):
         ".sandcastle/.env.example": File(b"# Words of their own\nCOLOUR=\n"),
         ".sandcastle/.env": File(b"COLOUR=red\n"),
         ".sandcastle/logs/run.log": File(b"Ran.\n"),
+        ".sandcastle/.DS_Store": File(b"\0"),
     }
     create(forge, "acme/open", MIT | notes)
     create(forge, "acme/closed", notes)
@@ -105,7 +106,7 @@ def test_an_organisation_is_indexed_and_only_licensed_text_is_kept(forge):
     assert "acme/broken: There is no git repository" in output
     closed, opened = Repository.objects.listed().order_by("name")
     assert opened.license == "MIT" and bytes(opened.card).startswith(b"\x89PNG")
-    assert not any("logs/" in path for path in opened.file_set())
+    assert not any("logs/" in path or "DS_Store" in path for path in opened.file_set())
     assert ".sandcastle/LICENSE" in opened.file_set() and ".sandcastle/.env" not in opened.digests
     assert "Words of their own" in json.dumps(opened.manifest)
     assert closed.analysis["env"] == ["COLOUR"] and not closed.file_set()

@@ -56,6 +56,14 @@ def test_no_edit_goes_unseen(folder, edit):
     assert mirror.refresh() == Mirror(folder).refresh()
 
 
+def test_opening_a_file_in_an_editor_changes_nothing(folder):
+    mirror = Mirror(folder)
+    before = mirror.refresh()
+    (folder / ".sandcastle/.main.ts.swp").write_bytes(b"b0VIM 9.0")
+    (folder / ".sandcastle/.#run.md").symlink_to("ana@laptop.42")
+    assert mirror.refresh() == before
+
+
 @pytest.mark.parametrize("files", [workflow_files(), deck_files()])
 def test_an_untouched_folder_has_not_changed(tmp_path, files):
     watched = WatchedFolder(write_folder(tmp_path, files))
