@@ -18,7 +18,9 @@ from marketplace.install.workflows import lockfile, spec
 from marketplace.install.workflows.project import current_lock
 
 # Scripts pass one --registry to every verb. A note says where the lockfile overrules it.
-LockedRegistryOption = Annotated[str | None, typer.Option("--registry", hidden=True, callback=note_registry)]
+LockedRegistryOption = Annotated[
+    str | None, typer.Option("--registry", hidden=True, callback=note_registry)
+]
 
 
 def parse(text: str) -> spec.PackageSpec:

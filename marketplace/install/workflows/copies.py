@@ -40,7 +40,8 @@ class Copy:
     def as_installed(self, npm_range: str | None) -> Installed:
         """Its lockfile entry. `runs` lets an update tell what is new once this is blocked."""
         release = self.release
-        kept = {k: release.manifest[k] for k in ("sandcastle", "env") if k in release.manifest}
+        keys: list[str] = ["sandcastle", "env"]
+        kept = {key: release.manifest[key] for key in keys if key in release.manifest}
         if release.chosen_script:
             kept[CHOSEN_SCRIPT] = release.chosen_script
         return Installed(
