@@ -8,6 +8,7 @@ from marketplace.site.accounts import namespaces
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.catalog.models import Version
 from marketplace.site.common.audit import AuditRecord
+from marketplace.site.ops.tokens import lacks_valid_token
 from marketplace.site.publishing.models import JobToken, Trust
 from tests.builders import workflow_files, write_folder
 from tests.deck_builders import deck_files
@@ -70,6 +71,17 @@ def test_its_token_publishes_one_package_and_does_nothing_else(
     JobToken.objects.update(expires_at=timezone.now())
     assert send(workflow_files(version="2.0.0"), token=token).status_code == 401
     assert Version.objects.count() == 1
+
+
+def test_the_gateway_takes_in_a_jobs_body_and_no_forgers(github_actions, trust, job_token, rf):
+    def is_skipped(path, token, size):
+        return lacks_valid_token(rf.post(path, bytes(size), "application/gzip", **bearing(token)))
+
+    trust(github_actions)
+    unverified = github_actions.job_id_token({"algorithm": "none"})
+    assert not is_skipped("/api/v1/releases", job_token(github_actions), 100_000)
+    assert not is_skipped("/jennifer/v1/publish", unverified, 100)
+    assert is_skipped("/jennifer/v1/publish", unverified, 100_000)
 
 
 def remove_and_add_back(owner, maker):
