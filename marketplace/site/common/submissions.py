@@ -28,6 +28,7 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from marketplace.core.base import limits
+from marketplace.site.common.audit import AuditRecord
 from marketplace.site.common.http import View, body_size, is_api
 from marketplace.site.common.models import RateWindow, Submission
 from marketplace.site.common.rates import digest
@@ -42,7 +43,10 @@ _long_waits = threading.BoundedSemaphore(2)
 SHORT_WAIT_SECONDS = 3
 
 ALREADY_SENT = "You had already sent that form, so nothing was done this time."
-_BOOKKEEPING_TABLES = (RateWindow._meta.db_table, SessionStore.get_model_class()._meta.db_table)
+# A refused form may write to these too.
+_BOOKKEEPING_TABLES = [
+    model._meta.db_table for model in (AuditRecord, RateWindow, SessionStore.get_model_class())
+]
 
 
 class Answer(msgspec.Struct):

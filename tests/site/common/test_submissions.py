@@ -9,7 +9,7 @@ import pytest
 from bs4 import BeautifulSoup
 from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models.signals import post_init, post_save
 from django.test import Client
 from django.utils import timezone
@@ -235,9 +235,12 @@ def test_a_repeat_waits_for_the_first_to_finish(transactional_db, mine):
     form = token_form(mine)
     is_running, is_waiting = threading.Event(), threading.Event()
 
-    def hold_the_first(**_):
+    def hold():
         is_running.set()
         assert is_waiting.wait(30)
+
+    def hold_the_first(**_):
+        transaction.on_commit(hold)  # sooner, it would hold SQLite's lock as well
 
     def note_the_second(instance, **_):
         if is_running.is_set() and not instance.answer:

@@ -91,5 +91,5 @@ def rows_of(ids: list[int]) -> list[Package]:
     counted = Package.objects.annotate(stars_now=Subquery(stars.values("n")))
     found = counted.select_related("latest").defer(*large).in_bulk(ids)
     for package in found.values():
-        package.stars = package.stars_now or 0
+        package.stars = vars(package)["stars_now"] or 0
     return [found[pk] for pk in ids]
