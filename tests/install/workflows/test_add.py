@@ -93,7 +93,7 @@ def test_an_install_is_counted_once_and_a_stalled_count_holds_nothing_up(project
     released.set()
     assert "already installed" in project.add(registry).out
     posted = [json.loads(sent.body) for sent in registry.received if sent.method == "POST"]
-    assert posted == [{"handle": "acme/demo"}]
+    assert posted == [{"handles": ["acme/demo"]}]
 
 
 def test_warnings_about_the_project(project, registry):
