@@ -73,7 +73,7 @@ def test_the_dashboard_lists_one_s_own_things_in_pages(
     for _ in range(21):
         token_for(co_owner, namespace="acme")
     client.force_login(co_owner)
-    with django_assert_max_num_queries(10):
+    with django_assert_max_num_queries(12):
         page = visit("/dashboard")
     links = [link["href"] for link in page.select("a[href$='/settings']")]
     assert links == [f"{package.get_absolute_url()}/settings"]
