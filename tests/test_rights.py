@@ -10,6 +10,7 @@ from django.test import Client
 
 from marketplace.core.base.archives import pack
 from marketplace.site.accounts.models import Token
+from marketplace.site.publishing.models import Trust
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files
 
@@ -17,6 +18,7 @@ ANYONE = {"anonymous", "stranger", "co-owner", "owner"}
 SIGNED_IN = ANYONE - {"anonymous"}
 OWNERS = {"co-owner", "owner"}
 SETTINGS = "/w/acme/demo/settings"
+TRUSTS = "/dashboard/trusts/acme"
 NEXT = pack(workflow_files(version="2.0.0"))
 
 # Counting a request or noting that it came is no write to the catalogue.
@@ -77,6 +79,12 @@ IN_A_BROWSER = {
     "start a team": (form("/dashboard/teams/new", name="fresh"), SIGNED_IN),
     "make a token": (form("/dashboard/tokens/new", name="CI", limit="acme", days=30), OWNERS),
     "revoke the owner's token": (form("/dashboard/tokens/{token}/revoke"), {"owner"}),
+    "trust a workflow": (
+        form(TRUSTS, service="gitlab-ci", repository="acme/tools", repository_id=1, owner_id=2),
+        OWNERS,
+    ),
+    "renew a trust": (form(TRUSTS + "/{trust}/renew"), OWNERS),
+    "remove a trust": (form(TRUSTS + "/{trust}/remove"), OWNERS),
     "star": (form("/w/acme/demo/star", starred="yes"), SIGNED_IN),
     "report": (form("/w/acme/demo/1.0.0/report", reason="spam", details="Spam"), ANYONE),
     "approve": (form("/w/acme/demo/1.0.0/review", action="approve"), set()),
@@ -99,7 +107,7 @@ def people(owner, co_owner, stranger):
 
 
 @pytest.fixture
-def scene(people, publish, publish_deck, token_for, repository, owned_listing):
+def scene(gitlab_ci, acme, people, publish, publish_deck, token_for, repository, owned_listing):
     for old in (publish(version="0.9.0"), publish_deck(version="0.9.0")):
         old.yanked = True
         old.save()
@@ -111,6 +119,7 @@ def scene(people, publish, publish_deck, token_for, repository, owned_listing):
         owner=people["owner"].pk,
         co_owner=people["co-owner"].pk,
         token=Token.objects.get().pk,
+        trust=Trust.objects.create(namespace=acme, maker=people["owner"]).pk,  # a lapsed one
         repository=repository.url,
         listing=owned_listing.get_absolute_url(),
         host=owned_listing.host,
