@@ -92,6 +92,10 @@ IN_A_BROWSER = {
     "submit a repository": (form("/submit", repository="{host}/acme/other"), SIGNED_IN),
     "remove a listing": (form("{listing}/owner", action="remove"), {"owner"}),
     "claim a listing": (form("{listing}/owner", action="claim"), {"owner"}),
+    "revoke a token in the admin": (
+        form("/admin/accounts/token/", action="revoke", _selected_action="{token}"),
+        set(),
+    ),
     "block": (
         lambda client, scene: client.post(
             "/admin/catalog/package/", {"action": "block", "_selected_action": scene.package}
