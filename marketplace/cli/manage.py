@@ -17,7 +17,9 @@ def manage(context: typer.Context) -> None:
 
 
 def run(argv: list[str]) -> None:
-    from django.core.management import execute_from_command_line
+    from django.core.management import BaseCommand, execute_from_command_line
 
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "marketplace.settings")
+    # The checks would load every view before each command. `manage check` still runs them.
+    BaseCommand.requires_system_checks = []
     execute_from_command_line(argv)
