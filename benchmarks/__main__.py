@@ -11,7 +11,7 @@ import pytest
 
 import benchmarks
 from benchmarks.harness.elsewhere import set_up_django
-from benchmarks.harness.report import Row, print_table
+from benchmarks.harness.report import Row, print_method, print_table
 
 
 def main() -> int:
@@ -24,27 +24,29 @@ def main() -> int:
     if unknown := set(options.names) - set(known):
         parser.error(f"no benchmark is named {min(unknown)}; choose from {', '.join(known)}")
 
-    rows: list[Row] = []
     with tempfile.TemporaryDirectory(prefix="sandmarket-benchmarks-") as scratch:
         set_up_django(Path(scratch))
-        failed = [name for name in options.names or known if not _run(name, options.seed, rows)]
-    print_table(rows, options.seed)
-    for name in failed:
-        print(f"SHORT: {name} stopped with the error above.")
-    return 1 if failed or any(row.falls_short for row in rows) else 0
+        short = [name for name in options.names or known if not _run(name, options.seed)]
+    print_method(options.seed)
+    if short:
+        print(f"SHORT: {', '.join(short)}")
+    return 1 if short else 0
 
 
-def _run(name: str, seed: int, rows: list[Row]) -> bool:
-    """Add a benchmark's rows as they come, and tell whether it reached its end."""
-    print(f"Running {name}", file=sys.stderr)
+def _run(name: str, seed: int) -> bool:
+    """Print a benchmark's table, and tell whether it reached its end and every target."""
+    print(f"Running {name}", flush=True)
     start = time.monotonic()
+    rows: list[Row] = []
     try:
         rows.extend(importlib.import_module(f"benchmarks.{name}").run(seed))
     except (Exception, SystemExit, pytest.skip.Exception):  # a skip: some server is not installed
         traceback.print_exc()
         return False
-    print(f"Ran {name} in {time.monotonic() - start:.0f} s", file=sys.stderr)
-    return True
+    finally:
+        print_table(rows)
+    print(f"Ran {name} in {time.monotonic() - start:.0f} s", flush=True)
+    return not any(row.falls_short for row in rows)
 
 
 if __name__ == "__main__":

@@ -32,17 +32,19 @@ class Row:
         return self.target is not None and self.ratio < self.target
 
 
-def print_table(rows: Sequence[Row], seed: int) -> None:
+def print_table(rows: Sequence[Row]) -> None:
     figures = [Column(name, justify="right") for name in ("Ours", "Theirs", "Ratio", "Target")]
     table = Table("Work", "Peer", *figures, "Result", box=box.MARKDOWN)
     for row in rows:
         verdict = (f"{row.target:.3g}x", "SHORT" if row.falls_short else "ok") if row.target else ()
         measured = (f"{value:.2f} {row.unit}" for value in (row.ours, row.theirs))
         table.add_row(row.work, row.peer, *measured, f"{row.ratio:.2f}x", *verdict)
-    console = Console(width=200, markup=False, highlight=False)
-    console.print(table)
+    Console(width=200, markup=False, highlight=False).print(table)
+
+
+def print_method(seed: int) -> None:
     machine = f"{_hardware()}, Python {platform.python_version()}"
-    console.print(f"Medians unless a row says otherwise, seed {seed}. {machine}.")
+    print(f"Medians unless a row says otherwise, seed {seed}. {machine}.")
 
 
 def _hardware() -> str:
