@@ -45,15 +45,18 @@ def run(seed: int) -> Iterator[Row]:
 
 
 def _measure() -> dict[str, float]:
-    medians = {}
+    medians: dict[str, float] = {}
     for work, (reader, query) in PAGES.items():
         browser = Client(headers={"Host": "127.0.0.1"})
         browser.force_login(User.objects.get(pk=reader))
         urls = [f"{reverse('audit_log')}?{query}"] * 9
         medians |= compare({work: timed(partial(_fetch, browser))}, urls, urls[:1])
-    export = timed(lambda records: sum(map(len, log.FORMATS["csv"].export(records))))
     thousands = AuditRecord.objects.count() / 1000
-    return medians | {"CSV of all, for each 1,000": export(log.all_records()) / thousands}
+    return medians | {"CSV of all, for each 1,000": timed(_export)("csv") / thousands}
+
+
+def _export(name: str) -> int:
+    return sum(len(piece) for piece in log.FORMATS[name].export(log.all_records()))
 
 
 def _fetch(browser: Client, url: str) -> None:
