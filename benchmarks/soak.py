@@ -7,6 +7,7 @@ SOAK_SECONDS sets another length.
 
 import os
 import statistics
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -50,6 +51,8 @@ def run(seed: int) -> Iterator[Row]:
             _fill_cache(client, f"{site.url}{shelf[0].page}/card.png")
         with traffic.running(tolerating=range(600), pauses=PAUSES):
             memory = _watch(cluster, traffic, seconds)
+        for problem in traffic.problems:
+            print(f"Failed in the soak: {problem}", file=sys.stderr)
         yield _failures(traffic, seconds)
         yield from (_flatness(name, samples) for name, samples in memory.items())
         Wholeness(cluster.sites, cluster.connect, cluster.manage, publishers, client).check()

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from uuid import uuid4
 
 import httpx
 
@@ -64,8 +65,9 @@ def _after(seconds: float) -> Callable[[], bool]:
 
 def _p95(client: httpx.Client, page: str, is_over: Callable[[], bool]) -> float:
     def visit(url: str) -> None:
-        # The cache is bypassed for a request with credentials.
-        client.get(url, headers={"Authorization": "None"}).raise_for_status()
+        # The response cache keeps each host name's pages apart.
+        reply = client.get(url, headers={"Host": f"{uuid4().hex}.localhost"}).raise_for_status()
+        assert "Cache-Status" not in reply.headers
 
     times = []
     while not is_over():

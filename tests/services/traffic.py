@@ -22,13 +22,14 @@ class Traffic:
     def __init__(self, sites, publishers, client, shelf, seed=1):
         self.sites, self.publishers, self.shelf = sites, publishers, shelf
         self.turns = []  # the activity, the site and the worst status of each
+        self.problems = []  # each failed request, in words
         self._client = client
         self._random = random.Random(seed)
 
     @contextmanager
     def running(self, tolerating=(), pauses=PAUSES):
         """Fails at the end if anything was refused, but for the statuses to tolerate."""
-        self.turns, stopping = [], threading.Event()
+        self.turns, self.problems, stopping = [], [], threading.Event()
         with ThreadPoolExecutor(len(pauses)) as threads:
             loops = [threads.submit(self._repeat, *each, stopping) for each in pauses.items()]
             try:
@@ -38,7 +39,7 @@ class Traffic:
         for loop in loops:
             loop.result()
         failed = {key: n for key, n in self.failures().items() if key[1] not in tolerating}
-        assert not failed, f"Requests failed: {failed}"
+        assert not failed, f"Requests failed: {failed}\n" + "\n".join(self.problems[-20:])
 
     def failures(self):
         statuses = ((activity, status) for activity, _, status in self.turns)
@@ -82,9 +83,18 @@ class Traffic:
     def _repeat(self, activity, pause, stopping):
         for site in itertools.cycle(self.sites):
             try:
-                status = max(response.status_code for response in getattr(self, activity)(site))
-            except httpx.TransportError:
+                status = max(map(self._status_of, getattr(self, activity)(site)))
+            except httpx.TransportError as problem:
+                self._note(problem.request, repr(problem))
                 status = NO_ANSWER
             self.turns.append((activity, site, status))
             if stopping.wait(pause):
                 return
+
+    def _status_of(self, response):
+        if not response.is_success:
+            self._note(response.request, f"{response.status_code} {response.text[:300]!r}")
+        return response.status_code
+
+    def _note(self, request, outcome):
+        self.problems.append(f"{request.method} {request.url}: {outcome}")
