@@ -6,6 +6,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, Literal
 
 from marketplace.core.workflows.layout import FOLDER, SANDCASTLE
@@ -182,9 +183,9 @@ class Summary:
 
     def to_json(self) -> Json:
         return {
-            "actions": [_camel_case(it) for found in self.by_place().values() for it in found],
-            "agents": [_camel_case(agent) for agent in self.agents],
-            "variables": [_camel_case(variable) for variable in self.variables],
+            "actions": [_to_json(it) for found in self.by_place().values() for it in found],
+            "agents": [_to_json(agent) for agent in self.agents],
+            "variables": [_to_json(variable) for variable in self.variables],
             "npmPackages": self.npm_packages,
             "sandboxes": self.sandboxes,
             "images": self.images,
@@ -367,8 +368,10 @@ def _lines(item: Json) -> tuple[str, int, int]:
     return item.get("file") or "", line, item.get("endLine") or line
 
 
-def _camel_case(entry: Action | Agent | Variable) -> Json:
-    return {
-        re.sub("_(.)", lambda match: match[1].upper(), name): value
-        for name, value in vars(entry).items()
-    }
+def _to_json(entry: Action | Agent | Variable) -> Json:
+    return {_camel_case(name): value for name, value in vars(entry).items()}
+
+
+@cache
+def _camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)

@@ -1,13 +1,10 @@
 """What search engines and feed readers fetch: the sitemap, robots.txt and the Atom feed."""
 
-from datetime import datetime
 from typing import Any
+from xml.etree.ElementTree import Element, SubElement, tostring
 
-from django.contrib.sitemaps import Sitemap
-from django.contrib.sitemaps import views as sitemap_views
 from django.db.models import Max
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
@@ -25,56 +22,55 @@ from marketplace.site.pages.manual import contents
 # Each part of the sitemap is a range of package ids, so the last costs no more than the first.
 PART_SIZE = 1_000
 FEED_ENTRIES = 50
-
-SitemapItem = tuple[str, datetime | None]  # a path, and when its page last changed
-
-
-class SitemapPart(Sitemap):  # type: ignore[type-arg]
-    """The listed packages of one part. The first part also has the site's own pages."""
-
-    def __init__(self, request: HttpRequest, part: int) -> None:
-        self.part = part
-        self.protocol, _, self.domain = absolute(request, "").partition("://")
-
-    def get_domain(self, site: object = None) -> str:
-        return self.domain
-
-    def items(self) -> list[SitemapItem]:
-        own_pages = [
-            *map(reverse, ("home", "browse", "tags", "docs")),
-            *(p.url for p in contents()),
-        ]
-        first = self.part * PART_SIZE
-        packages = Package.objects.listed().filter(pk__gte=first, pk__lt=first + PART_SIZE)
-        rows = packages.order_by("pk").values_list("kind", "handle", "updated_at")
-        return [
-            *((path, None) for path in own_pages if self.part == 0),
-            *((path_of(kind, handle), updated_at) for kind, handle, updated_at in rows),
-        ]
-
-    def location(self, item: SitemapItem) -> str:
-        return item[0]
-
-    def lastmod(self, item: SitemapItem) -> datetime | None:
-        return item[1]
+_SITEMAP_SCHEMA = "http://www.sitemaps.org/schemas/sitemap/0.9"
 
 
 @public
-def sitemap(request: HttpRequest) -> HttpResponseBase:
+def sitemap(request: HttpRequest) -> HttpResponse:
     """A small catalogue's whole sitemap, or a large one's index of parts."""
     parts = _parts()
     if len(parts) == 1:
-        return sitemap_views.sitemap(request, {"all": SitemapPart(request, 0)})
-    # Django's own index view would name the request's host, not SITE_URL.
-    index = [{"location": absolute(request, reverse("sitemap_part", args=[n]))} for n in parts]
-    return render(request, "sitemap_index.xml", {"sitemaps": index}, "application/xml")
+        return _xml(_url_set(request, 0))
+    index = Element("sitemapindex", xmlns=_SITEMAP_SCHEMA)
+    for part in parts:
+        _add_location(index, "sitemap", absolute(request, reverse("sitemap_part", args=[part])))
+    return _xml(index)
 
 
 @public
-def sitemap_part(request: HttpRequest, part: int) -> HttpResponseBase:
+def sitemap_part(request: HttpRequest, part: int) -> HttpResponse:
     if part not in _parts():
         raise Http404
-    return sitemap_views.sitemap(request, {"part": SitemapPart(request, part)})
+    return _xml(_url_set(request, part))
+
+
+def _url_set(request: HttpRequest, part: int) -> Element:
+    """The listed packages of one part. The first part also has the site's own pages."""
+    site, urls = absolute(request, ""), Element("urlset", xmlns=_SITEMAP_SCHEMA)
+    if part == 0:
+        own = [*map(reverse, ("home", "browse", "tags", "docs")), *(p.url for p in contents())]
+        for path in own:
+            _add_location(urls, "url", site + path)
+    first = part * PART_SIZE
+    packages = Package.objects.listed().filter(pk__gte=first, pk__lt=first + PART_SIZE)
+    for kind, handle, updated in packages.order_by("pk").values_list(
+        "kind", "handle", "updated_at"
+    ):
+        url = _add_location(urls, "url", site + path_of(kind, handle))
+        SubElement(url, "lastmod").text = updated.date().isoformat()
+    return urls
+
+
+def _add_location(parent: Element, tag: str, address: str) -> Element:
+    element = SubElement(parent, tag)
+    SubElement(element, "loc").text = address
+    return element
+
+
+def _xml(root: Element) -> HttpResponse:
+    """Django's sitemap views take five times as long, in their template."""
+    text = '<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode")
+    return HttpResponse(text, "application/xml", headers={"X-Robots-Tag": "noindex"})
 
 
 def _parts() -> range:
