@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # child processes render documents, without Django
     from marketplace.site.catalog.models import Version
 
 SEARCHED_CHARACTERS = 20_000
+FORMATTED_CHARACTERS = 100_000  # of the release notes on one page
 
 # Where a forge shows a file at a commit, if not where GitHub does.
 _BLOB_PATHS = {"gitlab.com": "-/blob", "codeberg.org": "src/commit", "bitbucket.org": "src"}
@@ -73,17 +74,17 @@ def document_fields(
     }
 
 
-def release_notes_since(old: "Version", new: "Version") -> list[tuple[str, str]]:
-    """Each number and its HTML. One file is read, however many versions lie between."""
-    paths = set(new.files.values_list("path", flat=True))
-    if not (path := changelog.path_among(paths)):
-        return []
-    text, resolve = (
-        new.files.get(path=path).load().text,
-        _resolver(ReadmeLinks.of(new), paths, path),
-    )
-    entries = changelog.entries_between(text, old.number, new.number)
-    return [(entry.version, _render_entry(entry, resolve)) for entry in entries]
+def notes_between(
+    links: ReadmeLinks, paths: Set[str], path: str, log: File, old_number: str
+) -> list[tuple[str, str]]:
+    """Each number and its HTML, from the changelog at `path`."""
+    resolve, notes, characters = _resolver(links, paths, path), [], 0
+    for entry in changelog.entries_between(log.text, old_number, links.number):
+        characters += len(entry.text)
+        fits = characters <= FORMATTED_CHARACTERS
+        html = _render_entry(entry, resolve) if fits else markdown.as_written(entry.text)
+        notes.append((entry.version, html))
+    return notes
 
 
 def _render_entry(entry: changelog.Entry, resolve: markdown.Resolver) -> str:

@@ -55,7 +55,7 @@ def render(
     try:
         markup = Rewriter(_TAGS, lambda url: _image(url, resolve), demote_headings).rewrite(markup)
     except (TooMuchMarkup, ValueError):  # the second is for `&#…;` with thousands of digits
-        markup = f"{_AS_WRITTEN}<pre>{html.escape(markdown)}</pre>"
+        markup = as_written(markdown)
     return nh3.clean(
         markup,
         tags=_TAGS,
@@ -65,6 +65,10 @@ def render(
         url_schemes={"http", "https", "mailto"},
         link_rel="nofollow noopener noreferrer",
     )
+
+
+def as_written(markdown: str) -> str:
+    return f'{_AS_WRITTEN}<pre tabindex="0">{html.escape(markdown)}</pre>'
 
 
 def plain_text(rendered: str) -> str:

@@ -1,5 +1,6 @@
 """No package makes an anonymous page costly, and no page waits for drawing."""
 
+import os
 import random
 import tracemalloc
 
@@ -7,6 +8,7 @@ import pytest
 
 from marketplace.core.base.limits import MIB
 from marketplace.site.artwork.models import Artwork
+from marketplace.site.common.offloading import SMALL_BYTES, offloaded
 
 COMPARE = "/w/acme/demo/compare/1.0.0...2.0.0"
 
@@ -41,6 +43,22 @@ def test_a_huge_comparison_is_cut_off_with_its_reason(publish, client, make):
     assert len(page) < MIB
     assert "+ small in 2.0.0" in page
     assert "Too much to show here. A page compares up to 60,000 lines" in page
+
+
+def test_release_notes_past_a_page_s_allowance_are_shown_as_written(publish, visit):
+    log = "".join(f"## 1.{n}.0\n\n**Bold** <i>{'word ' * 1_900}\n\n" for n in range(1, 13))
+    publish(version="1.0.0")
+    publish(version="2.0.0", files={".sandcastle/CHANGELOG.md": log})
+
+    page = visit(COMPARE)
+
+    assert len(page.select("#Notes strong")) == 10
+    assert [pre.text[:12] for pre in page.select("#Notes pre")] == ["**Bold** <i>"] * 2
+
+
+def test_only_large_text_is_formatted_in_another_process():
+    assert offloaded(SMALL_BYTES, os.getpid) == os.getpid()
+    assert offloaded(SMALL_BYTES + 1, os.getpid) != os.getpid()
 
 
 @pytest.mark.parametrize("content", ["a\n" * 20_001, "a" * (MIB + 1)], ids=["lines", "bytes"])

@@ -97,5 +97,5 @@ def _whole_context(version: Version) -> dict[str, Any]:
         "new": version,
         "manifest": version.manifest,
         "network_heading": NETWORK_HEADING,
-        "diffs": list(file_diffs(None, version)),
+        "diffs": file_diffs(None, version),
     }

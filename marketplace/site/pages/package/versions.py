@@ -9,15 +9,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.safestring import mark_safe
 
+from marketplace.core.base import changelog
 from marketplace.core.drawing.svg import inline_diagram
 from marketplace.core.workflows.comparison.changes import widening_notice
 from marketplace.site.artwork.store import layout_for
 from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
 from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.catalog.readme import release_notes_since
+from marketplace.site.catalog.readme import ReadmeLinks, notes_between
 from marketplace.site.catalog.visibility import PUBLIC, may_see
 from marketplace.site.common.caching import public
+from marketplace.site.common.offloading import offloaded
 from marketplace.site.pages.choices import pager
 from marketplace.site.pages.package.diffs import file_diffs
 
@@ -103,14 +105,24 @@ def comparison_context(old: Version, new: Version) -> dict[str, Any]:
         "new": new,
         "comparison": compare(old, new),
         "widening_notice": widening_notice(old.number, new.number),
-        "release_notes": release_notes_since(old, new),
-        "diffs": list(file_diffs(old, new)),
+        "release_notes": _release_notes(old, new),
+        "diffs": file_diffs(old, new),
     }
     if old.graph != new.graph:  # read after `compare`, which redoes outdated graphs
         context["diagrams"] = [
             (v, mark_safe(inline_diagram(layout_for(v), {}))) for v in (old, new)
         ]
     return context
+
+
+def _release_notes(old: Version, new: Version) -> list[tuple[str, str]]:
+    """One file is read, however many versions lie between."""
+    paths = set(new.files.values_list("path", flat=True))
+    if not (path := changelog.path_among(paths)):
+        return []
+    log = new.files.get(path=path).load()
+    size = len(log.content) + sum(map(len, paths))
+    return offloaded(size, notes_between, ReadmeLinks.of(new), paths, path, log, old.number)
 
 
 @public
