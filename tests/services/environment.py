@@ -10,10 +10,12 @@ SETTINGS = (
     "DATABASE_URL",
     "EMAIL_FROM",
     "EMAIL_URL",
+    "GITHUB_ACTIONS_ISSUER",
     "GITHUB_CLIENT_ID",
     "GITHUB_CLIENT_SECRET",
     "GITHUB_TOKEN",
     "GITHUB_URL",
+    "GITLAB_URL",
     "GIT_HOSTS",
     "JVC_REGISTRY",
     "LOG_FORMAT",
@@ -36,11 +38,20 @@ SETTINGS = (
     "SITE_URL",
     "TRUSTED_PROXIES",
 )
+# With these, a command under test would act as the CI job that runs the tests.
+_CI_JOB = (
+    "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
+    "ACTIONS_ID_TOKEN_REQUEST_URL",
+    "GITHUB_ACTIONS",
+    "GITHUB_WORKSPACE",
+    "GITLAB_CI",
+    "SANDMARKET_ID_TOKEN",
+)
 
 
 def use_scratch_settings(data: Path, database_url: str | None = None) -> None:
     """Point this process at scratch storage. Call it before Django reads its settings."""
-    for name in SETTINGS:
+    for name in (*SETTINGS, *_CI_JOB):
         os.environ.pop(name, None)
     os.environ["SANDMARKET_DATA"] = str(data)
     os.environ["SEARCH_MODEL"] = "off"  # or each test would fetch it
@@ -51,7 +62,8 @@ def use_scratch_settings(data: Path, database_url: str | None = None) -> None:
 def new_user_environment(home: Path) -> dict[str, str]:
     """The environment of someone who has never run Sandmarket, for a child process."""
     home.mkdir(parents=True, exist_ok=True)
-    left_out = {*SETTINGS, "DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE", "FORCE_COLOR"}
+    left_out = {*SETTINGS, *_CI_JOB}
+    left_out |= {"DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE", "FORCE_COLOR"}
     return {name: value for name, value in os.environ.items() if name not in left_out} | {
         "HOME": str(home),
         "XDG_CACHE_HOME": str(home / ".cache"),

@@ -7,7 +7,7 @@ from marketplace.site.catalog.models import Version
 
 @pytest.mark.django_db(transaction=True)
 def test_versions_of_the_first_release_get_what_publishing_derives(publish, publish_deck, visit):
-    publish(files={".sandcastle/dos.md": "a\r\n", "README.md": b"\xff not installed"})
+    publish(files={".sandcastle/dos.md": "a\r\n", "LICENSE": b"\xff not installed"})
     publish(version="1.1.0", files={".sandcastle/logo": b"\x89PNG"})
     publish(version="1.2.0", files={".sandcastle/big.md": "words " * 200_000})
     publish_deck()
