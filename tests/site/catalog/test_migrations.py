@@ -1,13 +1,23 @@
+from dataclasses import replace
+
 import pytest
 from django.core.management import call_command
 
+from marketplace.core.base.files import File
+from marketplace.core.check import check_upload
 from marketplace.site.artwork.tasks import sweep
 from marketplace.site.catalog.models import Version
+from marketplace.site.publishing import pipeline
+from tests.builders import workflow_files
 
 
 @pytest.mark.django_db(transaction=True)
-def test_versions_of_the_first_release_get_what_publishing_derives(publish, publish_deck, visit):
-    publish(files={".sandcastle/dos.md": "a\r\n", "LICENSE": b"\xff not installed"})
+def test_versions_of_the_first_release_get_what_publishing_derives(
+    acme, publish, publish_deck, visit
+):
+    checked = check_upload(workflow_files({".sandcastle/dos.md": "a\r\n", "README.md": "Hi"}))
+    readme = {"README.md": File(b"\xff not installed")}  # which that release let through
+    pipeline.publish(replace(checked, files=checked.files | readme), acme)
     publish(version="1.1.0", files={".sandcastle/logo": b"\x89PNG"})
     publish(version="1.2.0", files={".sandcastle/big.md": "words " * 200_000})
     publish_deck()
