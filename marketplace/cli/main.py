@@ -1,5 +1,6 @@
 """The `sandmarket` command. Exit 0 for success, 1 for a refusal or failure, 2 for wrong usage."""
 
+import atexit
 import difflib
 import gc
 import importlib.util
@@ -85,6 +86,7 @@ def _command_to_add_site() -> str:
 
 def main() -> None:
     gc.set_threshold(50_000)  # analysis makes many objects, and nearly all live to the end
+    atexit.register(gc.freeze)  # or Python would look through them all, and free them one by one
     # Or Windows would prefer a git.exe in the working folder, which may be a stranger's package.
     os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112
     if isinstance(sys.stdout, io.TextIOWrapper):

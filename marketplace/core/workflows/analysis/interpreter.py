@@ -88,9 +88,19 @@ class Interpreter(State):
         self._call_escaped_functions()
 
     def _call_escaped_functions(self) -> None:
-        for function in self.escaped_functions:  # it grows on the way
-            self._call_with_unknowns(function, result_escapes=True)
-        self.escaped_functions.clear()
+        while self.escaped_functions or self.postponed_modules:
+            for function in self.escaped_functions:  # both lists grow on the way
+                self._call_with_unknowns(function, result_escapes=True)
+            self.escaped_functions.clear()
+            for path in self.postponed_modules:
+                self._attempt(partial(self._load_postponed, path), SourceLine(path, 1))
+            self.postponed_modules.clear()
+
+    def _load_postponed(self, path: str) -> None:
+        """The code that required it went on with an unknown value, so its exports escape."""
+        exports = modules.load(self, path)
+        if scope := self.modules.get(path):
+            self.escape(exports, scope.names.site)
 
     def _call_with_unknowns(self, function: Function, *, result_escapes: bool = False) -> None:
         def work() -> None:

@@ -25,6 +25,11 @@ def interpret(program: Program) -> tuple[Facts, Flow, set[str]]:
     return result.facts, result.flow, result.imported
 
 
+# CPython keeps frames in 16 KiB chunks, and maps and unmaps one each time that a recursion crosses
+# an edge: a fifth of a large analysis. A frame this large gets a chunk with room for all the rest.
+interpret.__code__ = interpret.__code__.replace(co_stacksize=2**16)
+
+
 def _fixpoint(program: Program, *, memoises_objects: bool) -> Interpreter:
     widened: frozenset[Slot] = frozenset()
     for _ in range(_MAX_PASSES):

@@ -51,6 +51,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     children,
     part,
     spelling,
+    token,
     written,
 )
 
@@ -255,7 +256,7 @@ def cases_of(state: State, test: Node, value_of: Callable[[Node | None], Value])
         if len(given) != 1 or name not in (*string_methods.PREDICATES, "test"):
             return None
         return _predicate(state, value_of(part(callee, "object")), name, value_of(given[0]))
-    operator = written(part(test, "operator"))
+    operator = token(test, "operator")
     left, right = value_of(part(test, "left")), value_of(part(test, "right"))
     if operator == "!":
         return _truth_cases(value_of(part(test, "argument")))[::-1]

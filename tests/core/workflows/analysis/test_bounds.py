@@ -99,6 +99,53 @@ def test_a_long_chain_of_calls_hides_no_hook():
     assert not analysed(chain(RUN)).is_complete
 
 
+def linked(link, last, count):
+    files = {f"m{n}.ts": link.replace("#", str(n + 1)) for n in range(count)}
+    return files | {f"m{count}.ts": IMPORTS + last}
+
+
+@pytest.mark.parametrize(
+    ("link", "count"),
+    [
+        ('import { c as next } from "./m#"; export const c = next;', 900),
+        ('export { c } from "./m#";', 90),
+        ('export * from "./m#";', 90),
+    ],
+)
+def test_a_long_chain_of_imports_is_followed_to_its_end(link, count):
+    result = found(
+        f'import {{ c }} from "./m0"; {RUN}', linked(link, 'export const c = "a"', count)
+    )
+
+    assert (result["hostHooks"], result["unresolved"]) == (["a"], [])
+
+
+@pytest.mark.parametrize("load", ["require", "await import"])
+def test_a_long_chain_of_require_calls_is_followed_and_hides_no_hook(load):
+    link, start = f'exports.go = ({load}("./m#")).go;', f'({load}("./m0")).go("make");'
+    fixed = linked(link, f'const c = "lint"; export const go = () => {{ {RUN} }};', 200)
+    given = linked(link, f"export const go = (c) => {{ {RUN} }};", 200)
+
+    result = found(start, fixed)
+
+    assert (result["hostHooks"], result["unresolved"]) == (["lint"], [])
+    assert not analysed(start, given).is_complete
+
+
+@pytest.mark.parametrize("piece", ["a<T,", "a<T|", "a<b<c>,", 'a<">",', "a<{b:c;},", "a</*>*/"])
+def test_angles_that_would_stall_the_parser_are_refused_by_name(piece):
+    result = found("", {"a.ts": "let a;\n" + piece * 100_000})
+
+    assert result["unresolved"] == [
+        {"what": "more than 500 `<` that no `>` closes", "file": ".sandcastle/a.ts", "line": 2}
+    ]
+
+
+@pytest.mark.parametrize("line", ["f(a < b)", "c = a < b", "a < b ||", "let d: A<B<C>>", "// <"])
+def test_many_comparisons_are_not_taken_for_open_angles(line):
+    assert found("", {"a.ts": "let c;\n" + f"{line}\n" * 600 + "c"})["unresolved"] == []
+
+
 WALK = """
 import { execSync } from "node:child_process";
 function walk(node) { execSync(node.command); for (const child of node.children) walk(child); }

@@ -50,6 +50,8 @@ def read(state: State, target: Object, key: str, at: Site, this: Value = ()) -> 
     value = target.props.get(key, ())
     if len(value) != 1 or key == ANY_KEY or is_open(state, target, key):
         value = state.union(_stored(state, target, key, at, this), at)
+    elif type(value[0]) not in _INDIRECT:
+        return value  # by far the commonest case
     if not _INDIRECT.isdisjoint(map(type, value)):
         value = _resolved(state, value, at, this or (target,))
     return value or ANYTHING

@@ -60,6 +60,7 @@ class State(ABC):
         self.memoises_objects = memoises_objects  # equal calls may return one object
         self.modules: dict[str, Scope] = {}
         self.imported: set[str] = set()  # the modules that the entrypoint reaches
+        self.postponed_modules: list[str] = []  # required from too deep in the stack
         self.functions: list[Function] = []
         self.escaped_functions: list[Function] = []
         self.result_escaped = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
 from tree_sitter import Node
@@ -69,16 +70,16 @@ class Const:
         return self.kind == "nullish" or self.text in ("0", "false")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Ref:
-    """Something outside the package, by its name: `execSync` of `child_process`."""
+    """Something outside the package, by its name: `execSync` of `child_process`. Never changed."""
 
     module: str  # "" for a global
     path: tuple[str, ...] = ()
+    name: str = field(init=False, compare=False)
 
-    @property
-    def name(self) -> str:
-        return ".".join((self.module, *self.path) if self.module else self.path)
+    def __post_init__(self) -> None:
+        self.name = ".".join((self.module, *self.path) if self.module else self.path)
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,7 +215,7 @@ class Arguments(NamedTuple):
 
     @property
     def atoms(self) -> Value:
-        return tuple(atom for value in (*self.given, self.rest) for atom in value)
+        return (*chain.from_iterable(self.given), *self.rest)
 
 
 ANY_ARGUMENTS = Arguments((), ANYTHING)
@@ -252,6 +253,8 @@ def objects(value: Iterable[Atom]) -> tuple[Object, ...]:
 
 def feasible(value: Value) -> Value:
     """The atoms that are not marked unreachable, or all if every one is."""
+    if len(value) == 1:
+        return value
     return tuple(a for a in value if not (isinstance(a, Const | Agent) and a.unreachable)) or value
 
 
@@ -275,7 +278,7 @@ def defined_at(atom: Atom, otherwise: SourceLine, key: str = "") -> SourceLine:
     """The line of `key` in an object literal, or else the line of the object itself."""
     if not isinstance(atom, Object):
         return otherwise
-    script, node = atom.site
+    script, node = atom.site.script, atom.site.node
     entries = (node.named_child(index) for index in range(min(node.named_child_count, 64)))
     names = (entry and (part(entry, "key") or entry) for entry in entries)
     return script.place(next((name for name in names if name and _spells(name, key)), node))

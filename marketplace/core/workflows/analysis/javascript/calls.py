@@ -20,6 +20,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     Site,
     children,
     part,
+    token,
     written,
 )
 
@@ -30,14 +31,14 @@ _LOOK_AHEAD = 4096  # bytes
 def _arguments(state: State, node: Node | None, scope: Scope, callee: Value = ()) -> Arguments:
     if node is None:
         return Arguments()
-    at = scope.site(node)
     if node.type != "template_string":
         items, sure, _ = literals.listed(state, node, scope)
-        return Arguments(tuple(items[:sure]), state.union(items[sure:], at))
+        rest = state.union(items[sure:], scope.site(node)) if sure < len(items) else ()
+        return Arguments(tuple(items[:sure]), rest)
     parts = literals.template_parts(state, node, scope, raw=callee == (Ref("", ("String", "raw")),))
     if callee and all(isinstance(a, Ref) and state.is_text_tag(a) for a in callee):
         return Arguments((folding.concatenate(state, parts),))
-    pieces = new_array(at, parts[::2])
+    pieces = new_array(scope.site(node), parts[::2])
     pieces.props["raw"] = ANYTHING
     return Arguments(((pieces,), *parts[1::2]))
 
@@ -53,7 +54,7 @@ def _call_expression(state: State, node: Node, scope: Scope) -> Value:
     if callee and callee.type in ACCESSES and given and given.type != "template_string":
         receivers, keys = variables.accessed(state, callee, scope)
         arguments = _arguments(state, given, scope)
-        is_super = (target := part(callee, "object")) is not None and target.type == "super"
+        is_super = token(callee, "object") == "super"
         results = [
             state.call(state.member((one,), key, at), arguments, at, scope.frame.this)
             if is_super

@@ -26,6 +26,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     children,
     has_keyword,
     part,
+    token,
     written,
 )
 
@@ -48,8 +49,8 @@ def _await(state: State, node: Node, scope: Scope) -> Value:
 
 def _last(state: State, node: Node, scope: Scope) -> Value:
     value = UNDEFINED
-    for child in children(node):
-        if child.type not in ("type_arguments", "type_annotation"):
+    for child in node.named_children:
+        if child.type not in ("comment", "type_arguments", "type_annotation"):
             value = state.evaluate(child, scope)
     return value
 
@@ -68,7 +69,7 @@ def _binary(state: State, node: Node, scope: Scope) -> Value:
     value = state.evaluate(left, scope)
     for step in reversed(chain):
         right = state.evaluate(part(step, "right"), scope)
-        value = _operate(state, written(part(step, "operator")), value, right, scope.site(step))
+        value = _operate(state, token(step, "operator"), value, right, scope.site(step))
     return value
 
 
@@ -112,7 +113,7 @@ def _ternary(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _unary(state: State, node: Node, scope: Scope) -> Value:
-    operator, operand = written(part(node, "operator")), part(node, "argument")
+    operator, operand = token(node, "operator"), part(node, "argument")
     if operator == "delete":
         variables.bind(state, operand, UNDEFINED, scope)
         return ANYTHING
@@ -137,7 +138,7 @@ def _assignment(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _augmented_assignment(state: State, node: Node, scope: Scope) -> Value:
-    target, operator = part(node, "left"), written(part(node, "operator"))[:-1]
+    target, operator = part(node, "left"), token(node, "operator")[:-1]
     value = state.evaluate(part(node, "right"), scope)
     if operator in _LOGICAL:
         # Updates are weak, so a plain write is enough. A read before it would force widening.

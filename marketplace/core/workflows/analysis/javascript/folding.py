@@ -98,7 +98,7 @@ def as_value(verdict: bool | None) -> Value:
     if verdict is None:
         return ANYTHING
     likelier, other = (TRUE, FALSE) if verdict else (FALSE, TRUE)
-    return likelier, replace(other, unreachable=True)
+    return likelier, Const(other.text, "boolean", unreachable=True)
 
 
 def as_unreachable(value: Value) -> Value:

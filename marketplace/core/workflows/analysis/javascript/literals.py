@@ -44,6 +44,8 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
 
 CLASSES = ("class", "class_declaration", "abstract_class_declaration")
 
+_PLAIN_NUMBER = re.compile(r"(0|[1-9][0-9]{0,8})(\.[0-9]{0,4}[1-9])?")
+
 
 def _string(state: State, node: Node, scope: Scope) -> Value:
     state.spend((node.end_byte - node.start_byte) // 256)
@@ -52,8 +54,7 @@ def _string(state: State, node: Node, scope: Scope) -> Value:
 
 def _number(state: State, node: Node, scope: Scope) -> Value:
     digits = written(node).replace("_", "")
-    plain = re.fullmatch(r"(0|[1-9][0-9]{0,8})(\.[0-9]{0,4}[1-9])?", digits)
-    return (Const(digits, "number"),) if plain else ANYTHING
+    return (Const(digits, "number"),) if _PLAIN_NUMBER.fullmatch(digits) else ANYTHING
 
 
 def _regex(state: State, node: Node, scope: Scope) -> Value:
@@ -101,7 +102,7 @@ def listed(state: State, node: Node, scope: Scope) -> tuple[list[Value], int, li
     else:
         for child in nodes:
             take(child)
-    return items, min(unsure, default=len(items)), heap.combined(state, parts) if unsure else []
+    return (items, min(unsure), heap.combined(state, parts)) if unsure else (items, len(items), [])
 
 
 def _array(state: State, node: Node, scope: Scope) -> Value:

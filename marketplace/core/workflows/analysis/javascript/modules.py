@@ -1,12 +1,20 @@
 """Imports and exports, in both of JavaScript's styles."""
 
 import posixpath
+from collections.abc import Generator
+from typing import TypeAlias, TypeVar
 
 from tree_sitter import Node
 
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.analysis.domain import heap
-from marketplace.core.workflows.analysis.domain.state import Evaluator, State, new_object, new_scope
+from marketplace.core.workflows.analysis.domain.state import (
+    MAX_DEPTH,
+    Evaluator,
+    State,
+    new_object,
+    new_scope,
+)
 from marketplace.core.workflows.analysis.domain.values import (
     ANYTHING,
     HOLE,
@@ -22,6 +30,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     text,
 )
 from marketplace.core.workflows.analysis.javascript import statements, variables
+from marketplace.core.workflows.analysis.parsing.angles import MAX_OPEN_ANGLES
 from marketplace.core.workflows.analysis.parsing.syntax import (
     Site,
     SourceLine,
@@ -34,57 +43,90 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
 
 # Names in a scope that no program can spell.
 _EXPORTS, _MODULE = HOLE + "exports", HOLE + "module"
+_MODULE_DEPTH = 60  # what a `require` leaves for the nesting inside its module
+
+T = TypeVar("T")
+# Work that yields each file that must run before it can go on, and then gives a result.
+Loading: TypeAlias = Generator[str, None, T]
 
 
 def load(state: State, path: str) -> Value:
     """Runs a file, once, and gives what it exports."""
-    if path not in state.modules:
-        script = state.program.script(path)
-        if script is None:
-            state.unresolved("a file too large to analyse", SourceLine(path, 1), "size")
-            return ANYTHING
-        if place := script.syntax_error():
-            state.unresolved("a syntax error", place, "syntax")
-        state.reserve_for(script.root)
-        at = Site(script, script.root)
-        exports = Object(at, -script.root.id - 1)
-        module = new_object(at, {"exports": (exports,), "require": (REQUIRE,)})
-        given = {
-            **dict.fromkeys(("exports", _EXPORTS), (exports,)),
-            **dict.fromkeys(("module", _MODULE), (module,)),
-            "__filename": text(f"{ROOT}/{path}"),
-            "__dirname": text(f"{ROOT}/{posixpath.dirname(path)}"),
-        }
-        outer = Scope(script, Object(at, -script.root.id - 2, given), None, Frame((exports,)))
-        state.modules[path] = outer
-        _run_body(state, script.root, new_scope(script.root, outer))
-    names = state.modules[path].names
-    return state.member(names.props[_MODULE], "exports", names.site)
+    return _finish(state, _exported(state, path))
 
 
-def _run_body(state: State, body: Node | None, scope: Scope) -> None:
+def _finish(state: State, work: Loading[T]) -> T:
+    """Runs the files that work waits for. A chain of imports grows a list, and not the stack."""
     state.descend(3)
+    running: list[Loading[None]] = []
+    while True:
+        try:
+            running.append(_run_file(state, next(running[-1] if running else work)))
+        except StopIteration as end:
+            if not running:
+                state.depth -= 3
+                result: T = end.value
+                return result
+            running.pop()
+
+
+def _exported(state: State, path: str) -> Loading[Value]:
+    if path not in state.modules and state.depth > MAX_DEPTH - _MODULE_DEPTH:
+        state.postponed_modules.append(path)  # the end of a long chain of `require` calls
+        return ANYTHING
+    if path not in state.modules:
+        yield path
+    if not (scope := state.modules.get(path)):
+        return ANYTHING
+    return state.member(scope.names.props[_MODULE], "exports", scope.names.site)
+
+
+def _run_file(state: State, path: str) -> Loading[None]:
+    script = state.program.script(path)
+    if script is None:
+        state.unresolved("a file too large to analyse", SourceLine(path, 1), "size")
+        return
+    if place := script.too_many_angles:
+        state.unresolved(f"more than {MAX_OPEN_ANGLES} `<` that no `>` closes", place, "syntax")
+    elif place := script.syntax_error():
+        state.unresolved("a syntax error", place, "syntax")
+    state.reserve_for(script.root)
+    at = Site(script, script.root)
+    exports = Object(at, -script.root.id - 1)
+    module = new_object(at, {"exports": (exports,), "require": (REQUIRE,)})
+    given = {
+        **dict.fromkeys(("exports", _EXPORTS), (exports,)),
+        **dict.fromkeys(("module", _MODULE), (module,)),
+        "__filename": text(f"{ROOT}/{path}"),
+        "__dirname": text(f"{ROOT}/{posixpath.dirname(path)}"),
+    }
+    outer = Scope(script, Object(at, -script.root.id - 2, given), None, Frame((exports,)))
+    state.modules[path] = outer
+    yield from _run_body(state, script.root, new_scope(script.root, outer))
+
+
+def _run_body(state: State, body: Node | None, scope: Scope) -> Loading[None]:
     lines = children(body)
     variables.hoist_vars(state, body, scope)
     statements.hoist(state, lines, scope)
     for line in lines:
         if line.type == "export_statement" and not part(line, "source"):
-            _link_exports(state, line, scope)
+            yield from _link_exports(state, line, scope)
     for line in lines:
         if line.type == "import_statement":
-            _import(state, line, scope)
+            yield from _import(state, line, scope)
         elif line.type == "export_statement" and part(line, "source"):
-            _link_exports(state, line, scope)
+            yield from _link_exports(state, line, scope)
     statements.run_all(state, [line for line in lines if line.type != "import_statement"], scope)
-    state.depth -= 3
 
 
 def require(state: State, specifier: Value, at: Site) -> Value:
     """What `import()` or `require()` gives."""
-    return state.union([_module(state, name, at) for name in strings(specifier)], at) or ANYTHING
+    found = [_finish(state, _module(state, name, at)) for name in strings(specifier)]
+    return state.union(found, at) or ANYTHING
 
 
-def _module(state: State, specifier: str, at: Site) -> Value:
+def _module(state: State, specifier: str, at: Site) -> Loading[Value]:
     importer = at.script.path
     if (path := specifier.removeprefix("file://")).startswith(ROOT + "/"):
         specifier, importer = "./" + path.removeprefix(ROOT + "/"), ""
@@ -98,7 +140,10 @@ def _module(state: State, specifier: str, at: Site) -> Value:
     if not paths:
         what = f"the import {quoted(specifier)}"
         state.unresolved(what, at, "import" if state.reached else "other")
-    return state.union([load(state, path) for path in paths], at) or ANYTHING
+    found = []
+    for path in paths:
+        found.append((yield from _exported(state, path)))
+    return state.union(found, at) or ANYTHING
 
 
 def _is_type_only(statement: Node, specifiers: list[Node]) -> bool:
@@ -106,7 +151,7 @@ def _is_type_only(statement: Node, specifiers: list[Node]) -> bool:
     return all_types or has_keyword(statement, "type")
 
 
-def _import(state: State, node: Node, scope: Scope) -> None:
+def _import(state: State, node: Node, scope: Scope) -> Loading[None]:
     at = scope.site(node)
     clauses = [c for c in children(node) if c.type in ("import_clause", "import_require_clause")]
     entries = [entry for clause in clauses for entry in children(clause) if entry.type != "string"]
@@ -116,7 +161,7 @@ def _import(state: State, node: Node, scope: Scope) -> None:
     source = part(node, "source") or part(clauses[0] if clauses else None, "source")
     attributes = "".join(written(c) for c in children(node) if c.type == "import_attribute")
     is_text = "text" in attributes and not spelling(source).endswith("s")
-    module = ANYTHING if is_text else require(state, text(spelling(source)), at)
+    module = ANYTHING if is_text else (yield from _module(state, spelling(source), at))
     for one in specifiers:
         if one.type == "import_specifier":
             local = part(one, "alias") or part(one, "name")
@@ -144,14 +189,14 @@ def _exports(scope: Scope) -> Object:
     return exports
 
 
-def _link_exports(state: State, node: Node, scope: Scope) -> None:
+def _link_exports(state: State, node: Node, scope: Scope) -> Loading[None]:
     at, exports, clauses = scope.site(node), _exports(scope), children(node)
     specifiers = [s for c in clauses if c.type == "export_clause" for s in children(c)]
     if _is_type_only(node, specifiers):
         return
     source: Value = (scope.names,)
     if specifier := part(node, "source"):
-        source = require(state, text(spelling(specifier)), at)
+        source = yield from _module(state, spelling(specifier), at)
         if has_keyword(node, "*"):
             exports.inherits += source
             state.stale_reads.update(
@@ -190,7 +235,7 @@ def _namespace(state: State, node: Node, scope: Scope) -> Value:
     exports, inner = new_object(scope.site(node)), new_scope(node, scope)
     inner.names.props[_EXPORTS] = (exports,)
     variables.bind(state, part(node, "name"), (exports,), scope)
-    _run_body(state, part(node, "body"), inner)
+    _finish(state, _run_body(state, part(node, "body"), inner))
     return UNDEFINED
 
 

@@ -18,7 +18,13 @@ from marketplace.core.workflows.analysis.domain.values import (
 )
 from marketplace.core.workflows.analysis.javascript import string_methods, variables
 from marketplace.core.workflows.analysis.javascript.expressions import EQUALITY
-from marketplace.core.workflows.analysis.parsing.syntax import children, part, written
+from marketplace.core.workflows.analysis.parsing.syntax import (
+    Script,
+    children,
+    part,
+    token,
+    written,
+)
 
 _EXITS = ("return_statement", "continue_statement", "break_statement", "throw_statement")
 _LITERALS = ("string", "number", "regex", "null", "undefined", "true", "false")
@@ -46,7 +52,7 @@ def narrow(state: State, test: Node | None, outcome: bool, scope: Scope, stack: 
     """Until the stack closes, each `const` in a test only has values that allow its outcome."""
     if test is None or test.descendant_count > _MAX_NODES:
         return
-    for name in dict.fromkeys(_names(test)):
+    for name in dict.fromkeys(_names(test, scope.script)):
         holder = variables.holder_of(name, scope)
         value = holder.props[name] if holder and (holder.site_id, name) in state.constants else ()
         if holder is None or len(value) < 2:
@@ -65,11 +71,13 @@ def _leaves(branch: Node | None, scope: Scope) -> bool:
     return is_exit and not variables.holder_of("process", scope)
 
 
-def _names(node: Node) -> Iterator[str]:
-    if node.type == "identifier":
-        yield written(node)
-    for child in children(node):
-        yield from _names(child)
+def _names(test: Node, script: Script) -> Iterator[str]:
+    pending = [test]
+    while pending:
+        if (node := pending.pop()).type == "identifier":
+            yield script.name(node)
+        else:
+            pending += reversed(node.named_children)
 
 
 @contextmanager
@@ -109,8 +117,8 @@ def _verdict(state: State, test: Node, name: str, atom: Atom, scope: Scope) -> b
     def holds(node: Node | None) -> bool | None:
         if node is None:
             return None
-        operator, left, right = (part(node, key) for key in ("operator", "left", "right"))
-        match node.type, written(operator):
+        left, right = part(node, "left"), part(node, "right")
+        match node.type, token(node, "operator"):
             case "parenthesized_expression", _:
                 return holds(next(reversed(children(node)), None))
             case "unary_expression", "!":

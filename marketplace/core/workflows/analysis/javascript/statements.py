@@ -17,6 +17,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     children,
     part,
     spelling,
+    token,
     written,
 )
 
@@ -57,7 +58,7 @@ def _loop(state: State, node: Node, scope: Scope) -> Value:
 
 def _for_each(state: State, node: Node, scope: Scope) -> Value:
     at, source = scope.site(node), state.evaluate(part(node, "right"), scope)
-    is_of = written(part(node, "operator")) == "of"
+    is_of = token(node, "operator") == "of"
     state.report_listing(() if is_of else source, at)
     items, ordered = heap.iterate(state, source, at) if is_of else ([ANYTHING], False)
     scope.frame.loops += 1
@@ -70,7 +71,7 @@ def _for_each(state: State, node: Node, scope: Scope) -> Value:
             if ordered and len(values) == len(items):
                 state.unrolled[node.id] = number
             inner = new_scope(node, scope)
-            if written(part(node, "kind")) in ("const", "let"):
+            if token(node, "kind") in ("const", "let"):
                 variables.declare(inner, bound_names(part(node, "left")))
             variables.bind(state, part(node, "left"), value, inner)
             state.evaluate(part(node, "body"), inner)
@@ -116,11 +117,14 @@ def _block(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _variables(state: State, node: Node, scope: Scope) -> Value:
+    names: list[str] = []
     for declarator in children(node):
-        value = state.evaluate(part(declarator, "value"), scope)
-        variables.bind(state, part(declarator, "name"), value, scope)
-    if written(part(node, "kind")) == "const":
-        state.constants.update((scope.names.site_id, name) for name in declared_names(node))
+        pattern, value = part(declarator, "name"), state.evaluate(part(declarator, "value"), scope)
+        variables.bind(state, pattern, value, scope)
+        names += bound_names(pattern)
+    if token(node, "kind") == "const":
+        for name in names:
+            state.constants.add((scope.names.site_id, name))
     return UNDEFINED
 
 

@@ -60,7 +60,7 @@ def holder_of(name: str, scope: Scope | None) -> Object | None:
 
 
 def look_up(state: State, node: Node, scope: Scope) -> Value:
-    return named(state, spelling(node), Site(scope.script, node), scope)
+    return named(state, scope.script.name(node), Site(scope.script, node), scope)
 
 
 def named(state: State, name: str, at: Site, scope: Scope) -> Value:
@@ -72,8 +72,8 @@ def named(state: State, name: str, at: Site, scope: Scope) -> Value:
 def accessed(state: State, node: Node, scope: Scope) -> tuple[Value, list[str]]:
     """The object of `a.b` or `a[b]`, and each key that may be meant."""
     target = state.evaluate(part(node, "object"), scope)
-    if node.type == "member_expression":
-        return target, [spelling(part(node, "property"))]
+    if name := part(node, "property"):
+        return target, [scope.script.name(name)]
     return target, as_keys(state.evaluate(part(node, "index"), scope))
 
 
@@ -84,7 +84,7 @@ def bind(state: State, pattern: Node | None, value: Value, scope: Scope) -> None
     state.descend()
     at, kind = scope.site(pattern), pattern.type
     if kind in NAMES:
-        name = spelling(pattern)
+        name = scope.script.name(pattern)
         if holder := holder_of(name, scope):
             heap.write(state, holder, name, value, at)
         else:
