@@ -21,7 +21,7 @@ from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.core.workflows.summary import Json, Summary, summarise, with_summary
 from marketplace.core.workflows.working_folder import entrypoint_of, project_root, read_workflow
-from marketplace.install.workflows import repositories, schema
+from marketplace.install.workflows import schema
 from marketplace.install.workflows.git_spec import parse_git
 
 app = typer.Typer(add_completion=False)
@@ -54,6 +54,8 @@ def inspect(
     if (git is None or ":" not in place) and Path(place).is_dir():
         manifest, analysis = _in_folder(project_root(Path(place)), entrypoint)
     elif git:
+        from marketplace.install.workflows import repositories  # slow to load
+
         found = repositories.read_workflow(replace(git, entrypoint=entrypoint))[2]
         manifest, analysis = found.manifest, found.analysis
         for warning in filter(None, [*found.warnings, licence_notice(manifest["license"])]):

@@ -23,14 +23,15 @@ _Found = tuple[str, int, int]  # what it is, its start and its end
 _STARTS = "|".join(start for _, start, _ in PREFIXES)
 # An escape such as `\n` may stand right before a key, but a word or base64 may not.
 _BOUNDARY = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt]))"
-_KEY = re.compile(
+# These two and `_STARTS` are slow to compile, so `re` does that when they are first needed.
+_KEY = (
     f"(?={_STARTS}){_BOUNDARY}(?:"
     + "|".join(f"(?:{start})({rest})" for _, start, rest in PREFIXES)
-    + ")",
-    re.A,
+    + ")"
 )
-_ANY_START = re.compile(_STARTS)
-_CUT_SHORT = re.compile(rf"{_BOUNDARY}(?:{_STARTS})[\w/.-]{{4,200}}(?=…)")
+_CUT_SHORT = rf"{_BOUNDARY}(?:{_STARTS})[\w/.-]{{4,200}}(?=…)"
+# Every key of `PREFIXES` lies in such a word, and few other things do.
+_LONG_WORD = re.compile(r"[\w+/=.-](?<![\w+/=.-].)[\w+/=.-]{19,}+", re.A)
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:[\s\"',+]|\\[rn]|[A-Z][\w-]{2,16}: [^\n\\]{1,80}){0,40}+[A-Za-z0-9+/]{20}[\w+/=\s\\]*+"
@@ -112,7 +113,7 @@ def redact(text: str) -> str:
             pieces += text[position:start], _HIDDEN, "\n" * text.count("\n", start, end)
         position = max(position, end)
     text = "".join((*pieces, text[position:]))
-    return _CUT_SHORT.sub(_HIDDEN, text) if "…" in text else text
+    return re.sub(_CUT_SHORT, _HIDDEN, text) if "…" in text else text
 
 
 def redact_files(files: FileSet) -> FileSet:
@@ -143,12 +144,13 @@ def _secrets(text: str) -> Iterator[_Found]:
 
 
 def _prefixed(text: str) -> Iterator[_Found]:
-    position = 0
-    while start := _ANY_START.search(text, position):
-        match = _KEY.match(text, start.start())
-        position = match.end() if match else start.start() + 1
-        if match and match.lastindex and not is_placeholder(match[match.lastindex]):
-            yield PREFIXES[match.lastindex - 1][0], *match.span()
+    for word in _LONG_WORD.finditer(text):
+        position, starts = word.start(), re.compile(_STARTS)
+        while start := starts.search(text, position, word.end()):
+            match = re.compile(_KEY, re.A).match(text, start.start())
+            position = match.end() if match else start.start() + 1
+            if match and match.lastindex and not is_placeholder(match[match.lastindex]):
+                yield PREFIXES[match.lastindex - 1][0], *match.span()
 
 
 def _logins(text: str) -> Iterator[_Found]:

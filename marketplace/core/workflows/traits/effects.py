@@ -84,7 +84,8 @@ def find_effects(passages: Iterable[Passage], *, has_tracker: bool) -> Iterator[
         found = list(_COMMANDS.find(passage.text))
         if passage.is_prose and not passage.is_heading:
             orders = [*_ORDERS.find(passage.text)]
-            orders += (("closes-issues", *it.span(1)) for it in _CLOSE_IT.finditer(passage.text))
+            closing = _CLOSE_IT.finditer(passage.text) if "close " in passage.text.lower() else ()
+            orders += (("closes-issues", *it.span(1)) for it in closing)
             found += (order for order in orders if has_tracker or order[0] != "closes-issues")
         by: Literal["code", "prompt"] = "code" if passage.kind in ("hook", "command") else "prompt"
         for kind, start, end in found:

@@ -13,8 +13,11 @@ _HEADING = re.compile(r"(#{1,6})\s")
 _ITEM = re.compile(r"(?:[-*+]|\d{1,3}[.)])\s+(?:\[[ xX]\]\s+)?")
 _FENCE = ("```", "~~~")
 _TAG = re.compile(r"</?[\w-]+>")
-_EMPHASIS = re.compile(r"\*\*|(?<!\w)__?(?=\w)|(?<=[^\W_])__?(?!\w)|(?<!\S)\*(?=\w)|(?<=\w)\*")
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!etc)(?<![ .])[.!?]\s+|。")
+# Each alternative starts with its mark and then looks back, which is many times faster to search.
+_EMPHASIS = re.compile(
+    r"\*\*|_(?<!\w_)_?(?=\w)|_(?<=[^\W_]_)_?(?!\w)|\*(?<!\S\*)(?=\w)|\*(?<=\w\*)"
+)
+_SENTENCE_END = re.compile(r"[.!?。](?:(?<=。)|(?<!e\.g.)(?<!i\.e.)(?<!etc.)(?<![ .].)\s+)")
 _CONTEXT = 200  # characters of a sentence, on each side of a match, that can change its sense
 
 _NEGATIVE = (

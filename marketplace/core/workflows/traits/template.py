@@ -20,10 +20,11 @@ MAIN, IMAGE = "main.ts", "Dockerfile"
 
 # What `sandcastle init` fills in, and what formatters change.
 _AGENT = re.compile(
-    r"\b(?:claudeCode|codex|pi|opencode|cursor|copilot)\b(?:\([\"'][^\"'\n]*[\"'])?"
+    r"(?=[cpo])\b(?:claudeCode|codex|pi|opencode|cursor|copilot)\b(?:\([\"'][^\"'\n]*[\"'])?"
 )
-_SANDBOX = re.compile(r"\b(?:docker|podman|bwrap|seatbelt)\b")
-_LAYOUT = re.compile(r" --label Sandcastle|[^\S\n]|[\"';,]")
+_SANDBOX = re.compile(r"(?=[pbs])\b(?:podman|bwrap|seatbelt)\b")
+_LABEL = " --label Sandcastle"
+_PUNCTUATION = re.compile(r"[\"';,]")
 _NOT_ITS_OWN = re.compile(r"\.|(?:readme|licen[sc]e|copying|setup_issue_tracker)\b", re.I)
 _SHORTEST_LINE = 12  # shorter ones, such as `});`, are in every workflow
 # The lines that must be kept: this share of the template's, within these bounds.
@@ -50,8 +51,9 @@ def line_hashes(text: str) -> dict[str, int]:
     """The first line with each hash. That of a short line starts with `-`."""
     text = _SANDBOX.sub("docker", _AGENT.sub("agent", text.replace("main.mts", MAIN)))
     found: dict[str, int] = {}
-    for number, line in enumerate(_LAYOUT.sub("", text).split("\n"), start=1):
-        if line:
+    lines = _PUNCTUATION.sub("", text.replace(_LABEL, "")).split("\n")
+    for number, spaced in enumerate(lines, start=1):
+        if line := "".join(spaced.split()):
             mark = "-" if len(line) < _SHORTEST_LINE else ""
             found.setdefault(f"{mark}{zlib.crc32(line.encode()):08x}", number)
     return found

@@ -54,7 +54,7 @@ def example_entries(files: FileSet) -> dict[str, ExampleVariable]:
                 line=number,
                 active=not commented_out,
                 has_value=bool(value) and not env_file.is_placeholder(value),
-                comment=" ".join(comment) or note,
+                comment="\n".join(comment) or note,
                 misread=bool(export) or value != written.strip("\"' \t"),
             )
             if entry.active or name not in entries:
