@@ -31,17 +31,19 @@ def dripping(start, drip):
                 connection.sendall(drip)
 
     def accept():
-        with suppress(OSError):
-            while True:
+        while not done.is_set():
+            with suppress(TimeoutError):
                 connections.append(listener.accept()[0])
                 threading.Thread(target=answer, args=connections[-1:], daemon=True).start()
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        threading.Thread(target=accept, daemon=True).start()
+        listener.settimeout(0.02)
+        (accepting := threading.Thread(target=accept, daemon=True)).start()
         try:
             yield f"http://127.0.0.1:{listener.getsockname()[1]}", connections
         finally:
             done.set()
+            accepting.join()  # or it could answer for the next server to get this descriptor
 
 
 @pytest.fixture
