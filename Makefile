@@ -7,8 +7,9 @@ INDEX = $(or $(PIP_INDEX_URL),$(shell $(BIN)/pip config get global.index-url 2>/
 UV = $(if $(INDEX),UV_DEFAULT_INDEX="$${UV_DEFAULT_INDEX:-$(INDEX)}") $(BIN)/uv
 INSTALL = $(UV) pip install --quiet --python $(BIN)/python --compile-bytecode
 COMPILE = $(UV) pip compile --quiet --universal --python-version 3.11 --no-header
+WORKERS := --numprocesses auto --maxprocesses 8 --dist worksteal
 
-.PHONY: run install test lint bench docs lock
+.PHONY: run install test test-sqlite test-postgres lint bench docs lock
 
 run: .venv/.runtime
 	@$(BIN)/python -m compileall -q marketplace
@@ -20,8 +21,18 @@ install: .venv/.development
 	@$(BIN)/python -m compileall -q marketplace
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 8 --dist worksteal
-	$(BIN)/python -m tests.on_postgres --numprocesses auto --maxprocesses 8 --dist worksteal
+	@$(MAKE) --no-print-directory --jobs 2 --keep-going test-sqlite test-postgres
+
+# Tests start many processes, which should not each compile the same modules.
+test-sqlite test-postgres: export PYTHONDONTWRITEBYTECODE =
+
+test-sqlite: install
+	$(BIN)/pytest $(WORKERS)
+
+# It prints at its end, so as not to mix with the other pass.
+test-postgres: install
+	@report=$$($(BIN)/python -m tests.on_postgres --quiet $(WORKERS) 2>&1); status=$$?; \
+		printf '\nOn PostgreSQL:\n%s\n' "$$report"; exit $$status
 
 lint: install
 	$(BIN)/ruff check

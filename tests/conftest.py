@@ -1,16 +1,23 @@
 """What every test shares. Each module in tests/fixtures/ is loaded as a plugin."""
 
+import gc
 import os
 import pkgutil
 
 import hypothesis
 import pytest
+from django.db import connection
 
 from tests import fixtures
 
 pytest_plugins = [
     f"tests.fixtures.{module.name}" for module in pkgutil.iter_modules(fixtures.__path__)
 ]
+
+gc.set_threshold(50_000)  # at the default, a fifth of the time goes on collecting garbage
+
+# Serial, and a good part of the whole run: started late, it would leave the other cores idle.
+LONGEST = "test_examples_run.py"
 
 hypothesis.settings.register_profile(
     "quick",
@@ -28,11 +35,30 @@ def _own_data_folder(settings, tmp_path_factory):
     settings.DATA_DIR = tmp_path_factory.mktemp("data")
 
 
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
+    if connection.vendor == "sqlite":  # a scratch file need not outlast a power cut
+        connection.settings_dict["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+
+
+def pytest_xdist_auto_num_workers():
+    """The two passes run at once. Their workers outnumber the cores, since tests often wait."""
+    cores = os.cpu_count() or 1
+    if os.environ.get("TEST_DATABASE_URL"):
+        return cores // 2 if cores > 3 else 0
+    return cores + 1
+
+
 def pytest_collection_modifyitems(config, items):
-    """On PostgreSQL, leave out the tests that would only repeat their run on SQLite."""
+    items.sort(key=lambda item: item.path.name != LONGEST)
+    # On PostgreSQL, leave out the tests that would only repeat their run on SQLite.
     if os.environ.get("TEST_DATABASE_URL"):
         config.hook.pytest_deselected(items=[item for item in items if not _is_about_sql(item)])
         items[:] = filter(_is_about_sql, items)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # modules and tests live to the end
 
 
 def _is_about_sql(item):

@@ -1,4 +1,4 @@
-"""A real server, and visitors who are slow, odd or many."""
+"""A real server, and visitors who are slow, odd or many. Each test has a package of its own."""
 
 import json
 import random
@@ -21,9 +21,9 @@ RELEASES = "/api/v1/releases"
 CROWD = 3 * (READ_THREADS + WRITE_THREADS)
 
 
-@pytest.fixture
-def server(site):
-    return site(TRUSTED_PROXIES="127.0.0.1", LOG_FORMAT="json")
+@pytest.fixture(scope="module")
+def server(shared_site):
+    return shared_site(TRUSTED_PROXIES="127.0.0.1", LOG_FORMAT="json")
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def http(server):
         yield client
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def bearer(server):
     return {"Authorization": f"Bearer {server.manage('create_token', 'acme').split()[-1]}"}
 
@@ -51,15 +51,16 @@ def status_on(connection):
 
 
 def test_stalled_uploads_hold_up_nobody_and_publish_nothing(server, http, bearer):
-    body = pack(workflow_files(version="2.0.0"))
+    body = pack(workflow_files(slug="stalled", version="2.0.0"))
+    earlier = pack(workflow_files(slug="stalled"))
     head = bearer | {"Content-Length": len(body) + 1, "Expect": "100-continue"}
     with ExitStack() as stalled:
         for _ in range(CROWD):
             upload = stalled.enter_context(begin(server, f"POST {RELEASES}", head))
             assert status_on(upload) == 100
             upload.sendall(body)
-        assert http.post(RELEASES, content=pack(workflow_files()), headers=bearer).is_success
-    assert http.get(RECORD).json()["versions"] == ["1.0.0"]
+        assert http.post(RELEASES, content=earlier, headers=bearer).is_success
+    assert http.get("/api/v1/workflows/acme/stalled").json()["versions"] == ["1.0.0"]
     assert "traceback" not in server.log
 
 
@@ -81,7 +82,7 @@ def test_an_operation_that_needs_no_token_gets_its_body_despite_a_bad_one(http):
 
 
 def test_a_body_is_judged_by_its_size_however_it_is_sent(server, http, bearer):
-    body = pack(workflow_files())
+    body = pack(workflow_files(slug="chunked"))
     assert http.post(RELEASES, content=[body[:9], body[9:]], headers=bearer).status_code == 201
     assert http.post(RELEASES, content=[bytes(MIB)] * 12, headers=bearer).status_code == 413
     for path, kind in [(RELEASES, "gzip"), (RELEASES, "json"), ("/jennifer/v1/yank", "json")]:
@@ -99,9 +100,9 @@ def test_a_body_is_judged_by_its_size_however_it_is_sent(server, http, bearer):
 
 def test_slow_downloads_hold_up_nobody_and_share_one_copy(server, http, bearer):
     content = random.Random(1).randbytes(1_000) * 20_000
-    files = workflow_files({".sandcastle/large.bin": content})
+    files = workflow_files({".sandcastle/large.bin": content}, slug="large")
     assert http.post(RELEASES, content=pack(files), headers=bearer).status_code == 201
-    path = "/w/acme/demo/1.0.0/raw/.sandcastle/large.bin"
+    path = "/w/acme/large/1.0.0/raw/.sandcastle/large.bin"
     [process] = [it for it in psutil.Process(server.process.pid).children() if it.net_connections()]
 
     with ExitStack() as slow:
