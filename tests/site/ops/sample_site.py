@@ -23,6 +23,17 @@ WORKFLOW = workflow_files(
     {".sandcastle/logo.bin": BINARY, ".sandcastle/README.md": "# 翻訳\r\n\nCafé ☕\n"}
 )
 DECK = deck_files()
+PROVENANCE = {
+    "service": "GitLab CI",
+    "repository": "acme/x",
+    "repositoryUrl": "https://forge.test/acme/x",
+    "workflow": ".gitlab-ci.yml",
+    "ref": "refs/tags/v1.0.0",
+    "commit": "a" * 40,
+    "commitUrl": "https://forge.test/acme/x/-/commit/" + "a" * 40,
+    "run": "7",
+    "runUrl": "https://forge.test/acme/x/-/jobs/7",
+}
 
 
 def fill():
@@ -30,10 +41,13 @@ def fill():
 
     from marketplace.core.check import check_upload
     from marketplace.site.accounts.operator import ensure_account
+    from marketplace.site.accounts.roles import Role, set_role
     from marketplace.site.accounts.tokens import digest_of
     from marketplace.site.artwork.store import artwork_for
+    from marketplace.site.moderation.approval import approve
     from marketplace.site.moderation.models import Report
     from marketplace.site.popularity.counting import set_starred
+    from marketplace.site.publishing.models import Trust
     from marketplace.site.publishing.pipeline import publish
 
     user = ensure_account("acme")
@@ -45,6 +59,14 @@ def fill():
         artwork_for(version)
         set_starred(user, version.package, True)
     Report.objects.create(version=version, reporter=user, reason="other", details='"\\n"\n')
+
+    user.tokens.create(name="Reader", digest=digest_of("reader"), read_only=True)
+    trust = Trust.objects.create(namespace=user.namespaces.get(), maker=user, repository="acme/x")
+    trust.job_tokens.create(digest="0", provenance=PROVENANCE, expires_at=trust.created_at)
+    version.provenance = PROVENANCE
+    version.save(update_fields=["provenance"])
+    set_role(None, user, Role.REVIEWER, True)
+    approve(user, version, "Read it all ☕")
 
 
 def main():

@@ -4,7 +4,6 @@ import pytest
 from django.db import connection
 
 from marketplace.core.base.archives import pack
-from marketplace.core.check import check_upload
 from tests.builders import workflow_files
 
 PAGES = ["/w/acme/demo", "/w/acme/demo/1.0.0/card.png", "/api/v1/workflows/acme/demo"]
@@ -50,11 +49,12 @@ def test_with_a_full_disk_writes_are_refused_and_reads_go_on(publish, client, ow
     publish()
     client.get("/w/acme/demo")
     client.raise_request_exception = False
-    incompressible = b"\0" + random.Random(1).randbytes(7_000_000)
+    incompressible = b"\0" + random.Random(1).randbytes(500_000)
     files = workflow_files({".sandcastle/large.bin": incompressible}, slug="long")
-    upload = {"data": pack(check_upload(files).files), "content_type": "application/gzip"}
+    upload = {"data": pack(files), "content_type": "application/gzip"}
     upload["headers"] = {"Authorization": f"Bearer {token_for(owner)}"}
 
+    connection.cursor().execute("VACUUM")  # or what earlier tests freed would hold the upload
     connection.cursor().execute("PRAGMA max_page_count = 1")  # which means: as many as now
     try:
         refusal = client.post("/api/v1/releases", **upload)
