@@ -71,7 +71,6 @@ INSTALLED_APPS = [
     "django.contrib.admin.apps.SimpleAdminConfig",  # urls.py discovers its pages
     "django.contrib.auth",
     "django.contrib.contenttypes",
-    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.sitemaps",
@@ -110,26 +109,32 @@ USE_I18N = False
 # In the session, so that only its cookie makes a response personal.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
-TEMPLATES = [
+_signed_in = [
+    "django.contrib.auth.context_processors.auth",
+    "django.contrib.messages.context_processors.messages",
+]
+TEMPLATES: list[dict[str, Any]] = [
     {
-        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
         "DIRS": [resources.TEMPLATES],
-        "APP_DIRS": True,
         "OPTIONS": {
+            "environment": "marketplace.site.pages.templating.environment",
             "context_processors": [
-                "django.template.context_processors.request",
-                "django.contrib.auth.context_processors.auth",
-                "django.contrib.messages.context_processors.messages",
+                *_signed_in,
                 "marketplace.site.common.access.context",
                 "marketplace.site.pages.accounts.context.offers",
             ],
-            "builtins": [
-                "django.contrib.humanize.templatetags.humanize",
-                "django.templatetags.static",
-                "marketplace.site.pages.templatetags.site",
-            ],
         },
-    }
+    },
+    # For the admin and allauth's mails and messages, whose own templates include ours.
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [resources.TEMPLATES / "django"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": ["django.template.context_processors.request", *_signed_in]
+        },
+    },
 ]
 
 _embedded = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "sandmarket.sqlite3"}

@@ -6,6 +6,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import jinja2
+
 from tests.services.environment import use_scratch_settings
 
 _scratch = Path(tempfile.mkdtemp(prefix="sandmarket-tests-"))
@@ -13,10 +15,20 @@ atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 use_scratch_settings(_scratch, os.environ.get("TEST_DATABASE_URL"))
 
 from marketplace.settings import *  # noqa: E402, F403
-from marketplace.settings import DATABASES  # noqa: E402
+from marketplace.settings import DATABASES, TEMPLATES  # noqa: E402
 
 if "sqlite" in DATABASES["default"]["ENGINE"]:
     # A file, not Django's in-memory default, so that threads lock as they do in production.
     DATABASES["default"]["TEST"] = {"NAME": str(_scratch / "test.sqlite3")}
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+
+
+class Undefined(jinja2.StrictUndefined):
+    """A template may ask `{% if name %}`. Any other use of what it was not given fails."""
+
+    def __bool__(self):
+        return False
+
+
+TEMPLATES[0]["OPTIONS"]["undefined"] = Undefined

@@ -15,7 +15,7 @@ from marketplace.site.catalog.models import Package
 from marketplace.site.catalog.status import status_of
 from marketplace.site.common.caching import public
 from marketplace.site.common.csp import sandboxed
-from marketplace.site.pages.templatetags.site import TAGLINE
+from marketplace.site.pages.templating import TAGLINE
 from marketplace.site.search.engine import Results, search
 from marketplace.site.search.query import Query
 

@@ -20,7 +20,7 @@ from marketplace.site.catalog.status import install_path, status_of
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute, install_command
 from marketplace.site.pages.manual import contents
-from marketplace.site.pages.templatetags.site import TAGLINE
+from marketplace.site.pages.templating import TAGLINE
 from marketplace.site.search.engine import search
 from marketplace.site.search.query import Query
 
