@@ -176,7 +176,7 @@ def _index_lines(document: Document, text: str) -> None:
             else:
                 expects_key = True
         elif expects_key:
-            path[-1] = key = json.loads(token)
+            path[-1] = key = _scalar(token)
             document.lines[tuple(path)] = line
             check_key(document, tuple(path), keys[-1].get(key))
             keys[-1].setdefault(key, line)
@@ -185,13 +185,18 @@ def _index_lines(document: Document, text: str) -> None:
             if not path or isinstance(path[-1], int):
                 document.lines[tuple(path)] = line
             if token not in ("[", "{"):
-                check_scalar(document, tuple(path), json.loads(token, parse_int=_integer))
+                check_scalar(document, tuple(path), _scalar(token))
                 continue
             if len(path) == limits.MANIFEST_DEPTH:
                 raise InvalidPackage([too_deep(document.file, line)])
             expects_key = token == "{"
             path.append("" if expects_key else 0)
             keys.append({})
+
+
+def _scalar(token: str) -> Any:
+    is_plain_string = token[0] == '"' and "\\" not in token  # most are, and need no parser
+    return token[1:-1] if is_plain_string else json.loads(token, parse_int=_integer)
 
 
 def check_key(document: Document, location: Location, earlier_line: int | None) -> None:

@@ -7,7 +7,7 @@ import zlib
 from dataclasses import astuple
 
 from django.db import OperationalError
-from django.utils.html import format_html
+from pydantic_core import from_json
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.drawing import fonts, svg
@@ -18,15 +18,12 @@ from marketplace.site.catalog.derived import code_version
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common.outages import outage_of
 from marketplace.site.common.revision import Revision
+from marketplace.site.common.sql import select
 
 # Crawlers arrive together. Those after the first wait for its drawing.
 _locks = [threading.Lock() for _ in range(16)]
 
-# It undoes the attributes that it would inherit from a list of results.
-_PLACEHOLDER = (
-    '<span hx-get="{}" hx-trigger="intersect once" hx-target="this" '
-    'hx-swap="outerHTML" hx-push-url="false" hx-sync="this" data-quiet></span>'
-)
+_LAYOUT = "SELECT layout FROM artwork_artwork WHERE version_id = %s"
 
 logger = logging.getLogger(__name__)
 
@@ -82,15 +79,9 @@ def replace_artwork(artwork: Artwork) -> None:
 
 def layout_for(version: Version) -> Layout:
     """A page needs no card, so where there is no artwork yet it gets the layout alone."""
-    stored = Artwork.objects.filter(pk=version.pk).values_list("layout", flat=True)
-    return next(map(Layout.from_json, stored), None) or lay_out(Graph.from_json(version.graph))
-
-
-def thumbnails_for(versions: list[Version]) -> list[str]:
-    """As HTML. One that is not drawn yet is fetched by the browser, so that no list waits."""
-    rows = Artwork.objects.filter(pk__in=[version.pk for version in versions])
-    stored = dict(rows.values_list("pk", "thumbnail"))
-    return [stored.get(v.pk) or format_html(_PLACEHOLDER, v.url("thumbnail")) for v in versions]
+    for (stored,) in select(_LAYOUT, [version.pk]):
+        return Layout.from_json(from_json(stored))
+    return lay_out(Graph.from_json(version.graph))
 
 
 def draw(version: Version) -> Artwork:

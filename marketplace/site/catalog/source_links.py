@@ -9,7 +9,14 @@ from marketplace.core.base.json_document import Document, read_json
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.core.workflows.roles import role_key, words_of
 from marketplace.core.workflows.summary import Action, Agent, Summary, Variable
+from marketplace.site.catalog.compression import Packed
 from marketplace.site.catalog.models import Version
+from marketplace.site.common.sql import select
+
+_CONTENT = """
+    SELECT content, full_size FROM catalog_storedfile JOIN catalog_blob ON sha256 = blob_id
+    WHERE version_id = %s AND path = %s
+"""
 
 # Too common in labels or in commands to tie one to the other.
 _COMMON_WORDS = frozenset({"a", "an", "and", "each", "git", "in", "of", "or", "run", "the", "to"})
@@ -94,8 +101,8 @@ class SourceLinks:
     def _manifest(self) -> Document | None:
         if not isinstance(self.version, Version):
             return None  # it was drafted, and is in no file
-        stored = self.version.files.select_related("blob").get(path=MANIFEST)
-        return read_json(MANIFEST, stored.load().content)
+        [stored] = select(_CONTENT, [self.version.pk, MANIFEST])
+        return read_json(MANIFEST, Packed(*stored).content)
 
     def _line(self, path: str, line: int) -> str:
         return f"{self.version.file_url(path)}#L{line}"

@@ -42,6 +42,7 @@ def environment(**options: Any) -> jinja2.Environment:
         STATIC_URL=settings.STATIC_URL,
         TAGLINE=TAGLINE,
         absolute=links.absolute,
+        add_command=links.add_command,
         cli_source=cli_source,
         deck_url=lambda name: path_of(DECK.name, name),
         htmx_script=cache(htmx_script),

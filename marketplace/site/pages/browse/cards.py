@@ -1,135 +1,122 @@
 """What a package's card in a grid shows."""
 
 from collections import Counter
+from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import NotRequired, TypedDict
 
-from django.db.models import Case, When
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.html import format_html
+from pydantic_core import from_json
 
+from marketplace.core.base import versions
 from marketplace.core.base.text import escape_controls
 from marketplace.core.base.wire import Passage
 from marketplace.core.workflows.behaviours import host_mark, trait_labels
-from marketplace.site.artwork.store import thumbnails_for
-from marketplace.site.catalog.kinds import DECK, WORKFLOW
+from marketplace.site.catalog.kinds import DECK, KINDS
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.common.links import add_command, path_to
+from marketplace.site.catalog.models.package import path_of
+from marketplace.site.common.sql import select_among
 from marketplace.site.indexing.models import Repository
 from marketplace.site.search.engine import Traits
+from marketplace.site.search.rows import Row
 
 TAGS_SHOWN = 3
 
-_UNINSTALLABLE = Case(
-    When(package__kind=DECK.name, graph__has_key="uninstallable", then=True), default=False
+_LOOKS = """
+    SELECT id, providers, thumbnail
+    FROM catalog_version LEFT JOIN artwork_artwork ON version_id = id WHERE id IN ({})
+"""
+
+# It undoes the attributes that it would inherit from a list of results.
+_PLACEHOLDER = (
+    '<span hx-get="{}" hx-trigger="intersect once" hx-target="this" '
+    'hx-swap="outerHTML" hx-push-url="false" hx-sync="this" data-quiet></span>'
 )
 
 Parts = list[tuple[str, bool]]  # a text in pieces, each with whether it matched
 
 
-class Card(TypedDict):
-    """A flat dictionary, which a template reads several times as fast as an object."""
-
-    kind: str
+@dataclass
+class Card:
+    row: Row
     kind_label: str  # empty for a workflow, whose providers say enough
     path: str
-    name: str
-    handle: str
-    thumbnail: SafeString
+    thumbnail: str  # as HTML
     description: Parts
     traits: str
-    tags: list[tuple[str, str]]  # each with its page
+    tags: list[str]
     providers: list[str]
-    installs: str  # empty for none
-    deprecated: bool
-    approved: bool
-    last_approved: str  # only where it is not the version shown
     host_mark: str
-    install_path: str  # empty where `sandmarket add` would fail
-    install_command: NotRequired[str]  # of an indexed workflow, which needs no site
-    passage_source: NotRequired[str]
-    passage: NotRequired[Parts]
-    folded: NotRequired[str]  # how many near copies it stands for
-    folded_url: NotRequired[str]
+    install_path: str  # empty where `sandmarket add` would fail, or needs no site
+    passage_source: str = ""
+    passage: Parts | None = None
+    folded: int = 0  # how many near copies it stands for
+    folded_url: str = ""
+
+    def show_passage(self, passage: Passage) -> None:
+        cuts = pairwise([0, *chain.from_iterable(passage.marks), len(passage.text)])
+        parts = [(escape_controls(passage.text[a:b]), n % 2 == 1) for n, (a, b) in enumerate(cuts)]
+        if passage.source == "description":
+            self.description = parts
+        else:
+            self.passage_source, self.passage = escape_controls(passage.source), parts
 
 
-def cards(traits: dict[int, Traits], approved: bool = False) -> dict[int, Card]:
-    """One for each package that is still listed, in order: its latest or last approved version."""
-    packages = Package.objects.listed().filter(pk__in=list(traits))
-    if approved:
-        shown = Version.objects.filter(package__in=packages).last_approved()
-    else:
-        shown = Version.objects.filter(pk__in=packages.values("latest"))
-    versions = list(shown.brief().select_related("package").annotate(uninstallable=_UNINSTALLABLE))
-    indexed = list(
-        Repository.objects.listed().brief().filter(pk__in=[-it for it in traits if it < 0])
-    )
-    uses = Counter(chain(*(it.tags for it in versions), *(it.tags for it in indexed)))
-    found = {-it.pk: _indexed_card(it, traits[-it.pk], uses) for it in indexed} | {
-        version.package_id: _card(version, traits[version.package_id], thumbnail, uses)
-        for version, thumbnail in zip(versions, thumbnails_for(versions), strict=True)
-    }
-    return {key: found[key] for key in traits if key in found}
+def cards(rows: list[Row], traits: dict[int, Traits]) -> list[Card]:
+    looks, uninstallable = _looks(rows), _uninstallable(rows)
+    uses = Counter(tag for row in rows for tag in row.tags)
+
+    def card(row: Row) -> Card:
+        kind, own = KINDS[row.kind], traits[row.id]
+        providers, thumbnail = looks[row.version_id]
+        # Tags that set it apart: not said elsewhere on the card, and the rarest on the page.
+        said = {*chain(*own), *providers}
+        tags = sorted((tag for tag in row.tags if tag not in said), key=uses.__getitem__)
+        return Card(
+            row=row,
+            kind_label="" if kind.has_run_summary else kind.label,
+            path=_path(row, is_pinned=not row.is_latest),
+            thumbnail=thumbnail or _placeholder(row),
+            description=[(escape_controls(row.description), False)],
+            traits=" · ".join(trait_labels(*own)),
+            tags=tags[:TAGS_SHOWN],
+            providers=providers,
+            host_mark=host_mark(own.does, row.runs_on_host),
+            install_path="" if row.version_id in uninstallable else _install_path(row),
+        )
+
+    return [card(row) for row in rows if row.version_id in looks]
 
 
-def show_passage(card: Card, passage: Passage) -> None:
-    cuts = pairwise([0, *chain.from_iterable(passage.marks), len(passage.text)])
-    parts = [(escape_controls(passage.text[a:b]), n % 2 == 1) for n, (a, b) in enumerate(cuts)]
-    if passage.source == "description":
-        card["description"] = parts
-    else:
-        card["passage_source"], card["passage"] = escape_controls(passage.source), parts
+def _looks(rows: list[Row]) -> dict[int, tuple[list[str], str | None]]:
+    """The providers and the thumbnail of each, by its `version_id`."""
+    published = select_among(_LOOKS, [row.version_id for row in rows if not row.indexed_path])
+    looks = {pk: (from_json(providers), thumbnail) for pk, providers, thumbnail in published}
+    if indexed := [-row.id for row in rows if row.indexed_path]:
+        found = Repository.objects.filter(pk__in=indexed).values_list(
+            "pk", "providers", "thumbnail"
+        )
+        looks |= {-pk: (providers, thumbnail) for pk, providers, thumbnail in found}
+    return looks
 
 
-def _card(version: Version, traits: Traits, thumbnail: str, uses: Counter[str]) -> Card:
-    package, kind = version.package, version.package.kind_info
-    path = (package if version.is_latest else version).get_absolute_url()
-    install_path = version.install_url if version.is_latest else path
-    return Card(
-        kind=kind.name,
-        kind_label="" if kind.has_run_summary else kind.label,
-        path=path,
-        name=escape_controls(version.name),
-        handle=package.handle,
-        thumbnail=mark_safe(thumbnail),
-        description=[(escape_controls(version.description), False)],
-        traits=" · ".join(trait_labels(*traits)),
-        tags=_tags(version, traits, uses),
-        providers=version.providers,
-        installs=f"{package.installs:,}" if package.installs else "",
-        deprecated=bool(package.deprecation),
-        approved=version.approved,
-        last_approved="" if version.approved else package.last_approved,
-        host_mark=host_mark(traits.does, version.runs_on_host),
-        install_path="" if vars(version)["uninstallable"] else install_path,
-    )
+def _placeholder(row: Row) -> str:
+    """A thumbnail that is not drawn yet is fetched by the browser, so that no list waits."""
+    package = Package(kind=row.kind, handle=row.handle)
+    return format_html(_PLACEHOLDER, package.url("thumbnail", row.number))
 
 
-def _indexed_card(repository: Repository, traits: Traits, uses: Counter[str]) -> Card:
-    return Card(
-        kind=WORKFLOW.name,
-        kind_label="",
-        path=repository.get_absolute_url(),
-        name=escape_controls(repository.title),
-        handle=repository.handle,
-        thumbnail=mark_safe(repository.thumbnail),
-        description=[(escape_controls(repository.description), False)],
-        traits=" · ".join(trait_labels(*traits)),
-        tags=_tags(repository, traits, uses),
-        providers=repository.providers,
-        installs="",
-        deprecated=False,
-        approved=False,
-        last_approved="",
-        host_mark=host_mark(traits.does, repository.runs_on_host),
-        install_path="",
-        install_command=add_command(repository.handle),
-    )
+def _uninstallable(rows: list[Row]) -> set[int]:
+    if not (decks := [row.version_id for row in rows if row.kind == DECK.name]):
+        return set()
+    found = Version.objects.filter(pk__in=decks, graph__has_key="uninstallable")
+    return set(found.values_list("pk", flat=True))
 
 
-def _tags(
-    version: Version | Repository, traits: Traits, uses: Counter[str]
-) -> list[tuple[str, str]]:
-    """Those that set it apart: not said elsewhere on the card, and the rarest on the page."""
-    said = {*chain(*traits), *version.providers}
-    tags = sorted((tag for tag in version.tags if tag not in said), key=uses.__getitem__)
-    return [(tag, path_to("tag", tag)) for tag in tags[:TAGS_SHOWN]]
+def _install_path(row: Row) -> str:
+    if row.indexed_path:
+        return ""
+    return _path(row, is_pinned=not row.is_latest or versions.is_prerelease(row.number))
+
+
+def _path(row: Row, is_pinned: bool) -> str:
+    return path_of(row.kind, row.handle, row.number) if is_pinned else row.path

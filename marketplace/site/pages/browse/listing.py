@@ -9,7 +9,7 @@ from django.http import QueryDict
 from marketplace.core.base import limits
 from marketplace.core.workflows.behaviours import HOST_MARKS
 from marketplace.core.workflows.traits.names import EFFECTS, STACKS, TASK_SOURCES
-from marketplace.site.pages.browse.cards import Card, cards, show_passage
+from marketplace.site.pages.browse.cards import Card, cards
 from marketplace.site.pages.choices import Choice, pager
 from marketplace.site.search.engine import search
 from marketplace.site.search.passages import passages
@@ -45,11 +45,6 @@ class Filter:
     chip: str = "{}"  # how a choice reads away from the title
     note: str = ""
 
-    @property
-    def rows(self) -> list[tuple[str, str, bool, str, str]]:
-        """Ready to print, since a template is slow to look up and to format some forty of them."""
-        return [(it.key, it.url, it.chosen, it.label, f"{it.count:,}") for it in self.choices]
-
 
 class Listing:
     def __init__(self, query: Query, path: str, *, tag: str = "", author: str = "") -> None:
@@ -64,17 +59,17 @@ class Listing:
 
     @property
     def cards(self) -> list[Card]:
-        results, shown = self.results, cards(self.results.traits, self.query.approved)
-        matching = (
-            passages(results, rows(results.ids, self.query.approved)) if results.stems else {}
-        )
-        for pk, card in shown.items():
-            if pk in matching:
-                show_passage(card, matching[pk])
-            if pk in results.folded:
-                card["folded"] = f"{results.folded[pk]:,}"
-                card["folded_url"] = self.url(like=card["handle"])
-        return list(shown.values())
+        results = self.results
+        found = rows(results.ids, self.query.approved)
+        matching = passages(results, found) if results.stems else {}
+        shown = cards(found, results.traits)
+        for card in shown:
+            if passage := matching.get(card.row.id):
+                card.show_passage(passage)
+            if card.row.id in results.folded:
+                card.folded = results.folded[card.row.id]
+                card.folded_url = self.url(like=card.row.handle)
+        return shown
 
     @property
     def kept_fields(self) -> list[tuple[str, str]]:

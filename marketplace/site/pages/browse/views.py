@@ -13,6 +13,7 @@ from marketplace.site.pages.browse.listing import Listing
 from marketplace.site.pages.choices import pager
 from marketplace.site.search import engine
 from marketplace.site.search.query import BadQuery, Query, page_number
+from marketplace.site.search.rows import rows
 from marketplace.site.search.suggestions import featured
 
 HOME_CARDS = 12
@@ -21,11 +22,11 @@ HOME_TAGS = 10
 
 @public
 def home(request: HttpRequest) -> HttpResponse:
-    results = engine.search(Query())
+    results, traits = engine.search(Query()), engine.traits(featured(HOME_CARDS))
     context = {
         "total": results.total,
         "tags": list(results.facets["tags"])[:HOME_TAGS],
-        "cards": list(cards(engine.traits(featured(HOME_CARDS))).values()),
+        "cards": cards(rows(list(traits)), traits),
     }
     return render(request, "pages/browse/home.html", context)
 

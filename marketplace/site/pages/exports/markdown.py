@@ -16,6 +16,7 @@ from marketplace.site.catalog.deck_facts import DeckFacts, deck_facts
 from marketplace.site.catalog.lookup import find_version
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.runs import summary_of, trait_url
+from marketplace.site.catalog.source_links import Workflow
 from marketplace.site.catalog.status import install_path, status_of
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute, install_command
@@ -85,7 +86,7 @@ def _package_markdown(request: HttpRequest, version: Version) -> str:
         f"> {text(version.description)}",
         bullets(facts),
         *(_what_a_deck_can_do(version, deck) if deck else what_it_runs(version)),
-        *(() if deck else _traits(request, version)),
+        *(() if deck else traits_of(request, version)),
         "## Diagram",
         bullets(map(text, describe(Graph.from_json(version.graph)))),
         *(() if deck else _diagram_check(version)),
@@ -98,7 +99,7 @@ def _package_markdown(request: HttpRequest, version: Version) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def what_it_runs(version: Version) -> list[str]:
+def what_it_runs(version: Workflow) -> list[str]:
     """Blocks of Markdown: what a workflow runs, and what it needs to."""
     summary, blocks = summary_of(version), ["## What it runs"]
     nothing = f"- {summary.nothing_found.capitalize()}."
@@ -115,7 +116,7 @@ def what_it_runs(version: Version) -> list[str]:
     return [*blocks, "## What it needs", bullets(needs)]
 
 
-def _traits(request: HttpRequest, version: Version) -> list[str]:
+def traits_of(request: HttpRequest, version: Workflow) -> list[str]:
     def described(trait: Trait) -> str:
         url = trait.file and absolute(request, trait_url(version, trait))
         return f"{trait.title}: " + (f"[{text(trait.text)}](<{url}>)" if url else text(trait.text))

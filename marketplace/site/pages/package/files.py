@@ -27,10 +27,13 @@ from marketplace.site.common.caching import public
 from marketplace.site.common.csp import sandboxed
 from marketplace.site.common.downloads import download
 from marketplace.site.common.highlight import highlighted_lines, language_of
+from marketplace.site.common.offloading import offloaded
+from marketplace.site.common.sql import select
 
 # A file's path and size, and whether an install writes it.
 ListedFile = tuple[str, int, bool]
 
+_FILES = "SELECT path, size, installed FROM catalog_storedfile WHERE version_id = %s"
 _size_in_words = lru_cache(maxsize=4096)(filesizeformat)  # most of the cost of a row
 
 SHOWN_BYTES = MIB
@@ -59,7 +62,7 @@ class TreeRow:
 
 
 def listed_files(version: Version) -> list[ListedFile]:
-    return list(version.files.values_list("path", "size", "installed"))
+    return select(_FILES, [version.pk])
 
 
 def url_prefix(url_of: Callable[[str], str]) -> str:
@@ -120,7 +123,8 @@ def code_context(workflow: Workflow, path: str, file: File) -> dict[str, Any]:
     fits = 0 < len(file.content) <= SHOWN_BYTES and file.content.count(b"\n") <= SHOWN_LINES
     if not fits or is_binary(file):
         return {}
-    lines = highlighted_lines(escape_controls(file.text), language_of(path))
+    code = escape_controls(file.text)
+    lines = offloaded(len(code), highlighted_lines, code, language_of(path))
     marks = marked_lines(workflow, path)
     numbered = (_numbered(n, line, marks.get(n)) for n, line in enumerate(lines, 1))
     return {"first_mark": min(marks, default=None), "code": mark_safe("".join(numbered))}

@@ -24,18 +24,24 @@ from marketplace.site.catalog.runs import runs_context
 from marketplace.site.catalog.status import install_path
 from marketplace.site.catalog.visibility import PUBLIC, Viewer
 from marketplace.site.common.caching import public, suggesting
+from marketplace.site.common.sql import select
 from marketplace.site.pages.exports.shadcn import shadcn_command
 from marketplace.site.pages.package.dependants import first_dependants
 from marketplace.site.pages.package.files import ListedFile, file_tree, listed_files
 from marketplace.site.pages.package.similar import similar_packages
-from marketplace.site.pages.package.versions import version_rows
-from marketplace.site.popularity.models import DailyInstalls, Star
+from marketplace.site.pages.package.versions import VersionRow, version_rows
+from marketplace.site.popularity.models import DailyInstalls
 
 VERSIONS_SHOWN = 8
 CHART_DAYS = 30
 CHART_HEIGHT = 40
 BAR_PITCH = 10
 _UNSTORED = -1  # an id that no row has, so that a draft's relations are empty
+
+_RECENT = "SELECT id FROM catalog_version WHERE package_id = %s ORDER BY precedence DESC LIMIT %s"
+_STARS = """
+    SELECT COUNT(*), COUNT(*) FILTER (WHERE user_id = %s) FROM popularity_star WHERE package_id = %s
+"""
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,8 @@ def package_page(
     user = request.user
     package = find_package(kind, author, slug, user)
     version = version_of(package, number, user, also=["readme_html", "graph"])
+    if version.is_latest:
+        package.latest = version  # so that it is not read again
     files, layout = listed_files(version), layout_for(version)
     context = _context(request, version, files, layout, is_pinned=bool(number), draft=False)
     with suggesting():
@@ -66,7 +74,7 @@ def package_page(
         "share_path": (version if number else package).get_absolute_url(),
         "chart": _install_chart(package) if package.installs else None,
         "stars": _stars(package, user),
-        "is_owner": user.is_authenticated and package.namespace.owners.contains(user),
+        "is_owner": _is_owner(user, package),
         "similar": similar,
     }
     return render(request, "pages/package/package.html", context)
@@ -103,7 +111,6 @@ def _context(
     package, graph = version.package, Graph.from_json(version.graph)
     runs = runs_context(version, graph, None if draft else {path for path, *_ in files})
     path = install_path(version, version.get_absolute_url() if is_pinned else version.install_url)
-    recent = list(package.versions.brief().newest_first()[: VERSIONS_SHOWN + 1])
     return runs | {
         "draft": draft,
         "package": package,
@@ -117,12 +124,22 @@ def _context(
         "network_heading": NETWORK_HEADING,
         "source_url": source_url(version),
         "tree": file_tree(version, files),
-        "version_rows": version_rows(package, recent[:VERSIONS_SHOWN]) if recent else [],
-        "has_more_versions": len(recent) > VERSIONS_SHOWN,
         "dependants": first_dependants(package),
         "diagram_url": "" if draft else version.url("diagram"),
+        **_recent_versions(version),
         **diagram_context(graph, layout, runs["step_links"]),
     }
+
+
+def _recent_versions(version: Version) -> dict[str, Any]:
+    package = version.package
+    ids = [pk for (pk,) in select(_RECENT, [package.pk, VERSIONS_SHOWN + 1])]
+    if ids == [version.pk]:  # as with most packages: there is nothing more to read or compare
+        rows = [VersionRow(version, None, None)]
+    else:
+        recent = package.versions.brief().newest_first()[:VERSIONS_SHOWN]
+        rows = version_rows(package, recent) if ids else []
+    return {"version_rows": rows, "has_more_versions": len(ids) > VERSIONS_SHOWN}
 
 
 def diagram_context(graph: Graph, layout: Layout, links: dict[str, str]) -> dict[str, Any]:
@@ -146,9 +163,13 @@ def _install_chart(package: Package) -> dict[str, object]:
     return {"bars": bars, "recent": sum(counts.values())}
 
 
+def _is_owner(user: Viewer, package: Package) -> bool:
+    return isinstance(user, User) and user.namespaces.filter(pk=package.namespace_id).exists()
+
+
 def _stars(package: Package, user: Viewer) -> dict[str, object]:
     """Counted afresh for a signed-in user, so that their own star shows at once."""
     if not isinstance(user, User):
         return {"count": package.stars}
-    stars = Star.objects.filter(package=package)
-    return {"count": stars.count(), "mine": stars.filter(user=user).exists()}
+    [(count, own)] = select(_STARS, [user.pk, package.pk])
+    return {"count": count, "mine": bool(own)}

@@ -1,5 +1,7 @@
 """Adding, listing and removing trusts."""
 
+from bs4 import BeautifulSoup
+
 from marketplace.core.base import limits
 from marketplace.site.common.audit import AuditRecord
 from marketplace.site.publishing.models import Trust
@@ -55,7 +57,8 @@ def test_a_mistake_is_named_and_stores_nothing(github_actions, trust):
         ("repository_id", "12"),
         ("owner_id", "-1"),
     ]:
-        assert list(trust(github_actions, **{field: value}).context["form"].errors) == [field]
+        page = BeautifulSoup(trust(github_actions, **{field: value}).text, "html.parser")
+        assert [it["name"] for it in page.select("[aria-invalid]")] == [field]
     assert not Trust.objects.exists()
 
 
