@@ -47,7 +47,7 @@ _LABELS = {
     "sudo": "Runs as root",
     **EFFECTS,
 }
-_CAUSES = {"code": "by its code", "prompt": "a prompt tells an agent to"}
+_CAUSES = {"code": "by its code", "prompt": "a prompt asks an agent to do this"}
 # One path with nothing left out of it, and a note. Whatever else is said of a mount is partial.
 _WHOLE_MOUNT = re.compile(r"[^\s…]+ \([^…]+\)")
 # What shows that a host command's text is not all of it: a `…`, a variable that the workflow's
