@@ -37,3 +37,13 @@ def keep_draft(user: User, prepared: Prepared, namespace: Namespace) -> Draft:
         for sha256, packed in prepared.contents.items()
     )
     return draft
+
+
+def prepared_of(draft: Draft) -> Prepared:
+    """Without its contents."""
+    return msgspec.convert(draft.checked, Prepared)
+
+
+def with_contents(draft: Draft) -> Prepared:
+    contents = {blob.sha256: blob.packed for blob in draft.blobs.all()}
+    return replace(prepared_of(draft), contents=contents)

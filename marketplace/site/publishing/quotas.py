@@ -3,11 +3,13 @@
 import json
 from uuid import UUID
 
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
 
 from marketplace.core.base import limits
 from marketplace.core.base.findings import InvalidPackage, error
 from marketplace.site.accounts.models import User
+from marketplace.site.catalog.derived import code_version
 from marketplace.site.publishing.models import Draft, Quota
 from marketplace.site.publishing.preparing import Prepared
 
@@ -26,10 +28,15 @@ def size_of(prepared: Prepared, already_stored: set[str] | None = None) -> int:
     )
 
 
+def live_drafts() -> QuerySet[Draft]:
+    """An upgrade ends a draft too, since today's checks have not seen it."""
+    return Draft.objects.filter(expires_at__gt=timezone.now(), checked_by=code_version())
+
+
 def used(user: User, *, but: UUID | None = None) -> tuple[int, int]:
     """The bytes that the account holds, without the draft `but`, and the most that it may."""
     quota = Quota.objects.filter(user=user).first() or Quota()
-    drafts = Draft.objects.live().filter(user=user).exclude(pk__in=[but] if but else [])
+    drafts = live_drafts().filter(user=user).exclude(pk__in=[but] if but else [])
     in_drafts = drafts.aggregate(total=Sum("size"))["total"] or 0
     limit = limits.STORAGE_BYTES if quota.limit is None else quota.limit
     return quota.published + in_drafts, limit

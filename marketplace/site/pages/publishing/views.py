@@ -8,6 +8,7 @@ from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -30,8 +31,9 @@ from marketplace.site.pages.package.files import image_type, url_prefix
 from marketplace.site.pages.package.overview import draft_context
 from marketplace.site.pages.publishing.forms import ArchiveForm, RepositoryForm, SourceForm
 from marketplace.site.publishing import pipeline, releases
-from marketplace.site.publishing.drafts import keep_draft
-from marketplace.site.publishing.models import Draft, DraftQuerySet
+from marketplace.site.publishing.drafts import keep_draft, prepared_of, with_contents
+from marketplace.site.publishing.models import Draft
+from marketplace.site.publishing.quotas import live_drafts
 
 _OTHER_FIELDS_BYTES = 64 * limits.KIB
 _SHOWN_ON_FORM = (InvalidPackage, PermissionDenied, Conflict, Busy)
@@ -109,7 +111,7 @@ def draft_page(request: HttpRequest, draft_id: UUID) -> HttpResponse:
 @require_safe
 def draft_card(request: HttpRequest, draft_id: UUID) -> HttpResponse:
     draft = get_object_or_404(_own_drafts(request), pk=draft_id)
-    version = pipeline.draft(draft.prepared, draft.namespace)
+    version = pipeline.draft(prepared_of(draft), draft.namespace)
     return HttpResponse(draw(version).card, content_type="image/png")
 
 
@@ -117,18 +119,18 @@ def draft_card(request: HttpRequest, draft_id: UUID) -> HttpResponse:
 @sandboxed
 def draft_file(request: HttpRequest, draft_id: UUID, path: str) -> HttpResponse:
     draft = get_object_or_404(_own_drafts(request), pk=draft_id)
-    checksums = {file.path: file.sha256 for file in draft.prepared.files}
+    checksums = {file.path: file.sha256 for file in prepared_of(draft).files}
     blob = get_object_or_404(draft.blobs.all(), sha256=checksums.get(path, ""))
     content_type = image_type(path) or "text/plain; charset=utf-8"
     return HttpResponse(blob.packed.content, content_type=content_type)
 
 
-def _own_drafts(request: HttpRequest) -> DraftQuerySet:
-    return Draft.objects.live().filter(user=request.user.pk or 0)
+def _own_drafts(request: HttpRequest) -> QuerySet[Draft]:
+    return live_drafts().filter(user=request.user.pk or 0)
 
 
 def _preview(request: HttpRequest, draft: Draft) -> HttpResponse:
-    prepared = draft.prepared
+    prepared = prepared_of(draft)
     version = pipeline.draft(prepared, draft.namespace)
     # The README links to files of a version that does not exist yet: point it at the draft's.
     drafted = url_prefix(lambda path: reverse("draft_file", args=[draft.pk, path]))
@@ -142,7 +144,7 @@ def _preview(request: HttpRequest, draft: Draft) -> HttpResponse:
 
 def _confirm(request: HttpRequest, draft: Draft) -> HttpResponse:
     actor = Actor(draft.user)
-    version = releases.release(actor, draft.with_contents(), draft.namespace, draft.pk)
+    version = releases.release(actor, with_contents(draft), draft.namespace, draft.pk)
     finish_claim(request, draft, version.package)
     draft.delete()
     messages.success(request, f"Published {version}.")
