@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import sys
 from typing import Any
 
 import django
@@ -46,12 +47,16 @@ def _warm_up() -> None:
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "marketplace.settings")
 
+gc.disable()  # nearly all that loading makes lives for good
 application = _gateway()
 _warm_up()
 connection_created.connect(limit_waiting)
 # Collect garbage less often: modules live for good, and reference counts free most of a request.
 gc.freeze()
 gc.set_threshold(10_000)
+gc.enable()
+# A request waits this long for a busy thread after each query. The default is five times as long.
+sys.setswitchinterval(0.001)
 
 if settings.EMBEDDED_WORKER:
     start_embedded_worker()

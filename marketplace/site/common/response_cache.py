@@ -24,7 +24,7 @@ from marketplace.site.common.caching import is_cacheable_read, shared_inputs
 from marketplace.site.common.proxies import scheme_of
 from marketplace.site.common.revision import Changes, RevisionId
 
-CAPACITY = 48 * MIB
+CAPACITY = 64 * MIB
 LARGEST_BODY = MIB
 LONGEST_ADDRESS = 4 * KIB
 REMEMBERED_CHANGES = 20_000  # past this the cache starts afresh

@@ -53,9 +53,8 @@ def _url_set(request: HttpRequest, part: int) -> Element:
             _add_location(urls, "url", site + path)
     first = part * PART_SIZE
     packages = Package.objects.listed().filter(pk__gte=first, pk__lt=first + PART_SIZE)
-    for kind, handle, updated in packages.order_by("pk").values_list(
-        "kind", "handle", "updated_at"
-    ):
+    rows = packages.order_by("pk").values_list("kind", "handle", "updated_at")
+    for kind, handle, updated in rows:
         url = _add_location(urls, "url", site + path_of(kind, handle))
         SubElement(url, "lastmod").text = updated.date().isoformat()
     return urls
