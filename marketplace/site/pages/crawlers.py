@@ -1,9 +1,11 @@
 """What search engines and feed readers fetch: the sitemap, robots.txt and the Atom feed."""
 
+from collections.abc import Iterator
+from datetime import datetime
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
@@ -17,9 +19,10 @@ from marketplace.site.catalog.status import status_of
 from marketplace.site.catalog.visibility import PUBLIC
 from marketplace.site.common.caching import public
 from marketplace.site.common.links import absolute
+from marketplace.site.indexing.models import Repository
 from marketplace.site.pages.manual import contents
 
-# Each part of the sitemap is a range of package ids, so the last costs no more than the first.
+# Each part of the sitemap is a range of ids, so the last costs no more than the first.
 PART_SIZE = 1_000
 FEED_ENTRIES = 50
 _SITEMAP_SCHEMA = "http://www.sitemaps.org/schemas/sitemap/0.9"
@@ -45,19 +48,26 @@ def sitemap_part(request: HttpRequest, part: int) -> HttpResponse:
 
 
 def _url_set(request: HttpRequest, part: int) -> Element:
-    """The listed packages of one part. The first part also has the site's own pages."""
+    """The packages and indexed repositories of one part. The first has our own pages too."""
     site, urls = absolute(request, ""), Element("urlset", xmlns=_SITEMAP_SCHEMA)
     if part == 0:
         own = [*map(reverse, ("home", "browse", "tags", "docs")), *(p.url for p in contents())]
         for path in own:
             _add_location(urls, "url", site + path)
-    first = part * PART_SIZE
-    packages = Package.objects.listed().filter(pk__gte=first, pk__lt=first + PART_SIZE)
-    rows = packages.order_by("pk").values_list("kind", "handle", "updated_at")
-    for kind, handle, updated in rows:
-        url = _add_location(urls, "url", site + path_of(kind, handle))
+    for path, updated in _listings(part):
+        url = _add_location(urls, "url", site + path)
         SubElement(url, "lastmod").text = updated.date().isoformat()
     return urls
+
+
+def _listings(part: int) -> Iterator[tuple[str, datetime]]:
+    ids = Q(pk__gte=part * PART_SIZE, pk__lt=(part + 1) * PART_SIZE)
+    packages = Package.objects.listed().filter(ids).order_by("pk")
+    for kind, handle, updated in packages.values_list("kind", "handle", "updated_at"):
+        yield path_of(kind, handle), updated
+    repositories = Repository.objects.listed().filter(ids).order_by("pk")
+    for repository in repositories.only("host", "owner", "name", "updated_at"):
+        yield repository.get_absolute_url(), repository.updated_at
 
 
 def _add_location(parent: Element, tag: str, address: str) -> Element:
@@ -73,7 +83,8 @@ def _xml(root: Element) -> HttpResponse:
 
 
 def _parts() -> range:
-    last_id = Package.objects.aggregate(last=Max("pk"))["last"] or 0
+    tables = (Package.objects.all(), Repository.objects.all())
+    last_id = max(rows.aggregate(last=Max("pk"))["last"] or 0 for rows in tables)
     return range(last_id // PART_SIZE + 1)
 
 
