@@ -35,6 +35,18 @@ def _own_data_folder(settings, tmp_path_factory):
     settings.DATA_DIR = tmp_path_factory.mktemp("data")
 
 
+@pytest.fixture(autouse=True)
+def _static_files_on_demand(settings):
+    # Otherwise each new client lists them all, which takes longer than most tests.
+    settings.WHITENOISE_AUTOREFRESH = True
+
+
+@pytest.fixture
+def listed_static_files(settings):
+    """As in production, for tests that ask for one."""
+    settings.WHITENOISE_AUTOREFRESH = False
+
+
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
     if connection.vendor == "sqlite":  # a scratch file need not outlast a power cut
@@ -44,9 +56,7 @@ def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
 def pytest_xdist_auto_num_workers():
     """The two passes run at once. Their workers outnumber the cores, since tests often wait."""
     cores = os.cpu_count() or 1
-    if os.environ.get("TEST_DATABASE_URL"):
-        return cores // 2 if cores > 3 else 0
-    return cores + 1
+    return cores if os.environ.get("TEST_DATABASE_URL") else cores + 1
 
 
 def pytest_collection_modifyitems(config, items):

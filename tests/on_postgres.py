@@ -13,8 +13,7 @@ from tests.services.postgres import running_postgres
 SAME_ON_EITHER = (
     "tests/browser",
     "tests/cli",
-    "tests/core/base",
-    "tests/core/workflows",
+    "tests/core",
     "tests/install",
     "tests/site/moderation/test_status_everywhere.py",
     "tests/site/pages/exports/test_own_wheel.py",

@@ -18,7 +18,7 @@ def run(command, cwd, env):
         env=env,
         stdin=subprocess.DEVNULL,
         capture_output=True,
-        encoding="utf-8",
+        encoding=env.get("PYTHONIOENCODING", "utf-8"),
         timeout=PATIENCE,
     )
 

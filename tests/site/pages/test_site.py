@@ -97,6 +97,7 @@ def test_queries_do_not_grow_with_the_catalogue(publish, client, path):
     ],
     ids=lambda path: path[:40],
 )
+@pytest.mark.usefixtures("listed_static_files")
 def test_junk_gets_a_clean_answer(publish, client, path):
     publish()
     assert client.get(path).status_code in (200, 400, 404)

@@ -99,7 +99,7 @@ def catalogue(publish, publish_deck, indexed, owner):
     indexed("github.com/acme/acme")
 
 
-@pytest.mark.usefixtures("catalogue")
+@pytest.mark.usefixtures("catalogue", "listed_static_files")
 def test_every_route_gives_an_outsider_one_answer(owner, bearer, cookies):
     signed_out = cookies(owner)
     Client().post("/accounts/logout/", headers=signed_out)
@@ -132,7 +132,7 @@ def test_every_route_gives_an_outsider_one_answer(owner, bearer, cookies):
                 assert status == 401
 
 
-@pytest.mark.usefixtures("catalogue", "with_mail", "github")
+@pytest.mark.usefixtures("catalogue", "with_mail", "github", "listed_static_files")
 def test_the_open_routes_answer_and_ask_for_nothing_private(client):
     opened = [path for path in addresses(EXISTING) if is_open(path, "POST")]
     assert {resolve(path).view_name for path in opened} == OPEN_PAGES | OPEN_POSTS
