@@ -172,22 +172,27 @@ class AuditRecordAdmin(ReadOnlyAdmin):
         return redirect("audit_log")
 
 
+def _named(subject: Model) -> str:
+    """The admin capitalises a message's first letter, which must not be a handle's."""
+    return f"The {subject._meta.verbose_name} {subject}"
+
+
 def confirm_block(request: HttpRequest, subject: Model, changed: bool) -> None:
-    if changed:
-        messages.success(request, f"{subject} is blocked. Only moderators can read it now.")
-    else:
-        messages.success(request, f"{subject} was blocked already.")
+    said = "is blocked. Only moderators can read it now" if changed else "was blocked already"
+    messages.success(request, f"{_named(subject)} {said}.")
 
 
 def confirm_unblock(request: HttpRequest, subject: Model, changed: bool) -> None:
-    messages.success(request, f"{subject} {'is unblocked' if changed else 'was not blocked'}.")
+    said = "is unblocked" if changed else "was not blocked"
+    messages.success(request, f"{_named(subject)} {said}.")
 
 
 def _remaining_block(subject: Blockable) -> str:
     """What still keeps it from visitors after an unblock, if anything."""
     if isinstance(subject, Version):
         if subject.package.blocked:
-            return f"{subject} stays hidden until {subject.package} is unblocked, under Packages."
+            until = f"until {subject.package} is unblocked, under Packages"
+            return f"{_named(subject)} stays hidden {until}."
     elif versions := actions.blocked_versions(subject):
         return (
             f"These versions of {subject} were blocked by themselves, and stay so: "

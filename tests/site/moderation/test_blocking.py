@@ -107,7 +107,7 @@ STORIES = {
     "dismissing lifts all that the report blocked": [
         (QUEUE, "block_version", "first", "is blocked.", (200, 410)),
         (QUEUE, "block_package", "first", "is blocked.", (410, 410)),
-        (QUEUE, "dismiss", "first", "is dismissed. acme/demo is unblocked.", (200, 200)),
+        (QUEUE, "dismiss", "first", "dismissed. The package acme/demo is unblocked.", (200, 200)),
     ],
     "a block lasts until its last report is dismissed": [
         (QUEUE, "block_package", "first", "is blocked.", (410, 410)),
