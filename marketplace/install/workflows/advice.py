@@ -98,9 +98,10 @@ def _workflow(release: Release, files: FileSet) -> Workflow:
 
 
 def _setting(needs: list[Need]) -> list[str]:
-    in_file = ", ".join(str(need) for need in needs if need.in_sandbox)
+    """A line for each need, since "A, B or C" reads as any one of the three."""
+    in_file = [f"# set {need} in {ENV_FILE}" for need in needs if need.in_sandbox]
     exports = [f"# export {need}=… in your shell" for need in needs if need.on_host]
-    return [f"# set {in_file} in {ENV_FILE}"] * bool(in_file) + exports
+    return in_file + exports
 
 
 def _lost_rules(plan: Plan) -> Iterator[str]:

@@ -52,10 +52,11 @@ def test_variables_image_and_arguments_fit_the_workflow(checkout, registry):
             {"name": "$(id)", "required": True},
         ],
     }
-    env = [{"name": name, "required": True} for name in ("GH_TOKEN", "RUN_ID")]
+    env = [{"name": name, "required": True} for name in ("GH_TOKEN", "TEAM", "RUN_ID")]
     files = FILES | {".env.example": "export GH_TOKEN=\n"}
     assert steps(checkout, registry, files, analysis=analysis, env=env, agents=[])[2:] == [
         "# set GH_TOKEN in .sandcastle/.env",
+        "# set TEAM in .sandcastle/.env",
         "# export RUN_ID=… in your shell",
         "npx sandcastle podman build-image --image-name triage-box:local",
         "# optional arguments: [--fast]",
