@@ -260,6 +260,12 @@ def test_a_key_in_a_file_name_is_refused_and_never_shown():
     assert key not in str(refusal.value) + json.dumps(derived_again(files).analysis)
 
 
+def test_what_cannot_be_followed_is_said_once_for_a_file():
+    twice = "eval(other);\neval(other + 1);\n"
+    files = package(RUN + 'import "./more.ts";\n' + twice, {"more.ts": twice})
+    assert codes(files) == ["warning unfollowed-code"] * 2
+
+
 def test_the_manual_explains_every_code_and_no_other():
     """A code is any hyphenated word in a module that makes findings, bar a few that are not."""
     not_codes = {"approved-only", "bin-dir", "claude-code", "dev-decks", "review-loop"}

@@ -60,9 +60,7 @@ def crosscheck(
     fields: dict[str, Any], document: Document, analysis: Analysis, files: FileSet
 ) -> Iterator[Finding]:
     """Every check whose manifest fields are valid. `fields` holds only the valid ones."""
-    for what, place, cause in analysis.facts.unresolved:
-        code, message = _UNRESOLVED[cause]
-        yield (warning if cause == "other" else error)(code, message.format(what), *place)
+    yield from _unresolved(analysis)
     if "disclosures" in fields:
         yield from _hooks(fields["disclosures"], document, analysis)
         yield from _network(fields["disclosures"], analysis)
@@ -81,6 +79,18 @@ def crosscheck(
         yield from check_agents(fields["agents"], document, analysis)
     if "agents" in fields and "topology" in fields:
         yield from check_topology(fields["topology"], fields["agents"], document, analysis)
+
+
+def _unresolved(analysis: Analysis) -> Iterator[Finding]:
+    """Each error must be mended where it is. A warning is news only once in a file."""
+    warned = set()
+    for what, place, cause in analysis.facts.unresolved:
+        code, message = _UNRESOLVED[cause]
+        if cause != "other":
+            yield error(code, message.format(what), *place)
+        elif (what, place[0]) not in warned:
+            warned.add((what, place[0]))
+            yield warning(code, message.format(what), *place)
 
 
 def _hooks(disclosed: Disclosures, document: Document, analysis: Analysis) -> Iterator[Finding]:
