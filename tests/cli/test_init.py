@@ -154,6 +154,26 @@ def test_nothing_is_written_without_consent_or_over_a_broken_manifest(tmp_path):
     assert (tmp_path / "workflow.json").read_text() == '{"name": "Mine",'
 
 
+def test_the_lines_of_a_variable_s_comment_read_as_sentences(tmp_path):
+    comments = {
+        "An API key\n# If you have none, ask": "An API key. If you have none, ask",
+        "A token (read only)\r\n# Make one": "A token (read only). Make one",
+        "A key for\n# Linear, if\n# any.\n# Ask": "A key for Linear, if any. Ask",
+    }
+    example = "".join(f"# {comment}\nKEY_{n}=\n" for n, comment in enumerate(comments))
+    write_folder(tmp_path, files_of(WRITE, {".env.example": example}))
+    assert [it["description"] for it in drafted(tmp_path)["env"]] == [*comments.values()]
+
+
+def test_what_is_left_while_saving_or_merging_is_not_listed(tmp_path):
+    left = ["4913", ".main.ts.swx", "main.ts.crswap", ".syncthing.main.ts.tmp"]
+    left += ["main.ts.bak", "main.ts.orig", "main.ts.rej", "Dockerfile.save"]
+    write_folder(tmp_path, files_of(WRITE, dict.fromkeys([*left, "49130", "origin.md"], "x")))
+    listed = {Path(path).name for path in drafted(tmp_path)["files"]}
+    assert listed.isdisjoint(left)
+    assert {"49130", "origin.md"} <= listed
+
+
 @pytest.mark.parametrize("prefix", ["gh" + "p_", ""])
 def test_no_command_repeats_a_secret(prefix, tmp_path):
     key = prefix + "".join(f"{number:x}K" for number in range(1, 20))

@@ -12,6 +12,10 @@ _NAMES = (
     r"\.directory|\.Trash-\d+|\.nfs[0-9a-f]{8,}|\.fuse_hidden\w+|\.goutputstream-\w+",
     # Vim, Emacs, Kate and office programs: backups, swap files and locks
     r".+~|(\..*)?\.sw[a-p]|.+\.sw[op]|\.netrwhist|#.+#|\.#.+|.+\.kate-swp|\.~lock\..+#|~\$.+",
+    # What Vim writes for a moment to test a folder, and what browsers and Syncthing are writing
+    r"4913|\..+\.swp?x|.+\.crswap|[.~]syncthing[.~].+\.tmp",
+    # Copies made by nano, `sed -i`, `patch` and git's merge tools
+    r".+\.(save|bak|orig|rej)",
     # JetBrains, and Python's compiled files
     r"\.idea|.+___jb_(tmp|old|bak)___|__pycache__",
 )

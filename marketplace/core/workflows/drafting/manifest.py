@@ -1,5 +1,6 @@
 """A `workflow.json` worked out from the code. What an author has written in one is kept."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,6 +21,11 @@ from marketplace.core.workflows.working_folder import objects_in
 
 RUN_TIME_MODEL = "chosen at run time"
 SET_BY_CODE = "The workflow sets this itself. You need not supply it."
+# The end of a comment's line that is a sentence with no full stop: a capital follows, and its
+# last word does not lead on to that.
+_UNMARKED_END = re.compile(
+    r"\b(?!(?:an?|the|and|or|at|by|for|from|in|of|on|to|with|your)\n)(\w++\)?)\n(?=[A-Z][a-z])"
+)
 
 
 def draft_manifest(
@@ -104,7 +110,8 @@ def _env(earlier: list[Json], analysis: Analysis, has_example: bool) -> list[Jso
     for name, entry in analysis.example.items():
         if entry.active:
             variables[name] = {"name": name, "required": not entry.has_value}
-            if comment := one_line(redact(entry.comment)).strip():
+            sentences = _UNMARKED_END.sub(r"\1. ", redact(entry.comment))
+            if comment := one_line(" ".join(sentences.split())):
                 variables[name]["description"] = shortened(comment, limits.DESCRIPTION_CHARACTERS)
     for name in analysis.env_in_code:
         variables.setdefault(name, {"name": name, "required": False})
