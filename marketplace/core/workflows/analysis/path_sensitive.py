@@ -182,10 +182,11 @@ class PathSensitive(Interpreter):
         elif kind == "identifier" and len(value) > 1:
             ones = with_conditions(value)
             value = self._each_tagged(value, {a: w for a, w in ones if isinstance(a, Const)})
-        if UNKNOWN in value or value[:1] in ((TRUE,), (FALSE,)):
-            cases = cases_of(self, node, self._value)
-            if cases and (kind == "call_expression" or value == (UNKNOWN,)):
-                return (Symbolic(next(self._identities), cases),)
+        if UNKNOWN not in value and value[:1] not in ((TRUE,), (FALSE,)):
+            return value
+        cases = cases_of(self, node, self._value) if kind.endswith("_expression") else None
+        if cases and (kind == "call_expression" or value == (UNKNOWN,)):
+            return (Symbolic(next(self._identities), cases),)
         return tuple(Symbolic(next(self._identities)) if a is UNKNOWN else a for a in value)
 
     def _each_tagged(self, value: Value, cases: dict[Atom, Condition]) -> Value:
