@@ -2,12 +2,15 @@
 
 import uuid
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any, Self
 
 import msgspec
+from django.conf import settings
 from django.db import models
-from django.db.models import F
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.db.models.signals import m2m_changed
 from django.dispatch import receiver
 from django.urls import reverse
@@ -17,6 +20,9 @@ from marketplace.site.accounts.models import Namespace, User
 from marketplace.site.catalog.compression import Packed
 from marketplace.site.catalog.derived import code_version
 from marketplace.site.publishing.preparing import Prepared
+
+# How long a trust outlasts its maker's company sign-in: beyond a holiday, but not for ever.
+TRUST_GRACE = timedelta(days=30)
 
 
 class DraftQuerySet(models.QuerySet["Draft"]):
@@ -80,8 +86,17 @@ class Quota(models.Model):
 
 
 class TrustQuerySet(models.QuerySet["Trust"]):
+    def with_sign_in(self) -> Self:
+        """Adds `signed_in_until`, which is empty where `User.has_lapsed` can never hold."""
+        vouched = F("maker__verified_until")
+        return self.annotate(
+            signed_in_until=vouched if settings.PASSWORDS else Coalesce(vouched, "maker__last_login")
+        )
+
     def in_force(self) -> Self:
-        return self.filter(
+        recently = timezone.now() - TRUST_GRACE
+        return self.with_sign_in().filter(
+            Q(signed_in_until=None) | Q(signed_in_until__gt=recently),
             maker__is_active=True,
             maker__namespaces=F("namespace"),
             maker__credentials_version=F("maker_credentials"),
@@ -96,8 +111,11 @@ class Trust(models.Model):
     """A CI workflow that may publish one package, or with no handle, all of a namespace's.
 
     It rests on its maker's rights. It lapses when they stop being an owner or their credentials
-    are ended, and stays so until an owner renews it.
+    are ended, and stays so until an owner renews it. It also lapses while company sign-in has not
+    vouched for them in `TRUST_GRACE`, since that is all that the site learns of a leaver.
     """
+
+    signed_in_until: datetime | None  # see `with_sign_in`
 
     namespace = models.ForeignKey(Namespace, models.CASCADE, related_name="+")
     # Not a foreign key, so that a package can be trusted before its first release.
@@ -134,7 +152,8 @@ def _lapse_trusts_of_former_owners(instance: Namespace | User, action: str, **_:
     if action in ("post_remove", "post_clear"):
         column = "namespace" if isinstance(instance, Namespace) else "maker"
         trusts = Trust.objects.filter(**{column: instance})
-        trusts.exclude(pk__in=trusts.in_force()).update(maker_credentials=None)
+        kept = trusts.filter(maker__namespaces=F("namespace"))
+        trusts.exclude(pk__in=kept).update(maker_credentials=None)
 
 
 class JobTokenQuerySet(models.QuerySet["JobToken"]):

@@ -21,7 +21,7 @@ from marketplace.site.common import rates
 from marketplace.site.common.converters import NameConverter
 from marketplace.site.common.refusals import Conflict
 from marketplace.site.pages.accounts.forms import AS_TYPED
-from marketplace.site.publishing.models import Trust
+from marketplace.site.publishing.models import TRUST_GRACE, Trust
 from marketplace.site.publishing.trusted import trusts
 from marketplace.site.publishing.trusted.services import Service, service_of, services
 
@@ -181,8 +181,9 @@ def trusts_page(request: HttpRequest, name: str) -> HttpResponse:
             "trust": trust,
             "service": service_of(trust.issuer),
             "has_lapsed": trust.pk not in in_force,
+            "lapses_at": trust.signed_in_until and trust.signed_in_until + TRUST_GRACE,
         }
-        for trust in all_trusts.select_related("maker").order_by("handle", "pk")
+        for trust in all_trusts.with_sign_in().select_related("maker").order_by("handle", "pk")
     ]
     context = {"namespace": namespace, "rows": rows, "form": form}
     return render(request, "pages/publishing/trusts.html", context)

@@ -184,6 +184,7 @@ def _untrusted(job: Job, wanted: str) -> PermissionDenied:
         one_line(
             f"No trust in force lets this job publish {wanted}. It is {said.workflow} of "
             f"{said.repository} (id {job.repository_id}, owner id {job.owner_id}), on {said.ref}, "
-            f"with {environment}. An owner can trust it, under Trusted publishing."
+            f"with {environment}. An owner can trust it, or renew a trust that has lapsed, "
+            "under Trusted publishing."
         )
     )

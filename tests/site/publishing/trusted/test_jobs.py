@@ -1,15 +1,19 @@
 """What a trusted job can do, for how long, and what is shown of it."""
 
+from datetime import timedelta
+
 import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
 from marketplace.site.accounts import namespaces
+from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.catalog.models import Version
 from marketplace.site.common.audit import AuditRecord
 from marketplace.site.ops.tokens import lacks_valid_token
 from marketplace.site.publishing.models import JobToken, Trust
+from marketplace.site.publishing.trusted.trusts import renew_trust
 from tests.builders import workflow_files, write_folder
 from tests.deck_builders import deck_files
 from tests.services.ci import COMMIT
@@ -113,6 +117,26 @@ def test_a_trust_lapses_with_its_makers_rights_until_it_is_renewed(
     assert Trust.objects.get(handle="").maker == owner
     assert job_token(github_actions)
     assert send(workflow_files(), token=earlier).status_code == 401
+
+
+@pytest.mark.parametrize("last_seen", ["verified_until", "last_login"])
+def test_a_leavers_trust_lapses_but_outlasts_a_holiday(
+    last_seen, github_actions, trust, job_token, exchange, send, owner, co_owner, settings
+):
+    def status_after(days):
+        moment = timezone.now() - timedelta(days=days)
+        User.objects.filter(pk=co_owner.pk).update(**{last_seen: moment})
+        return exchange(github_actions.job_id_token()).status_code
+
+    trust(github_actions, by=co_owner)
+    earlier = job_token(github_actions)
+    if last_seen == "last_login":  # never connected, which matters once passwords are off
+        assert status_after(400) == 200
+        settings.PASSWORDS = False
+    assert [status_after(days) for days in (29, 31, 0, 31)] == [200, 403, 200, 403]
+    assert send(workflow_files(), token=earlier).status_code == 401
+    renew_trust(Actor(owner), Trust.objects.get())
+    assert job_token(github_actions)
 
 
 def test_jvc_publishes_the_jobs_commit_with_its_id_token(github_actions, trust, client, repository):
