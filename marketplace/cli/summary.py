@@ -1,6 +1,6 @@
 """Printing what a workflow runs, and what a new version changes, for someone about to decide."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -75,7 +75,7 @@ def show_upgrade(upgrade: "Upgrade") -> None:
     ):
         if actions:
             heading(title)
-            columns([(_SIGNS[sign], it.heading, *_action_row(it)[:2]) for it in actions])
+            _show_marked(_SIGNS[sign], actions, 2)
     for title, found in changes.sections.items():
         if found:
             heading(title)
@@ -88,7 +88,7 @@ def show_new_runs(upgrade: "Upgrade") -> None:
     if changes.widens:
         line()
         line((widening_notice(upgrade.installed.version, str(release)), "yellow"))
-        columns([(added, it.heading, *_action_row(it)[:3]) for it in changes.started])
+        _show_marked(added, changes.started, 3)
         columns([(added, (grant.label, "dim"), grant.detail) for grant in changes.granted])
     if changes.opaque:
         line()
@@ -100,7 +100,7 @@ def show_new_runs(upgrade: "Upgrade") -> None:
             return
         line("  That may alter what these do, so read the diff (--diff shows it whole):")
         shown = changes.altered[:_ACTIONS_SHOWN]
-        columns([(it.heading, *_action_row(it)[:3]) for it in shown], indent=4)
+        _show_marked("", shown, 3)
         if more := len(changes.altered) - len(shown):
             line((f"    and {more:,} more", "dim"))
 
@@ -116,7 +116,19 @@ def _action_row(action: Action) -> list[Cell]:
 
 def _action_rows(action: Action) -> list[list[Cell]]:
     downloads: list[list[Cell]] = [["", (f"from {url}", "dim")] for url in action.downloads]
-    return [_action_row(action), *downloads]
+    return [*_spread(_action_row(action), 1), *downloads]
+
+
+def _spread(row: Sequence[Cell], column: int) -> list[list[Cell]]:
+    """A row for each line of a command. The bar keeps a line from passing for our own words."""
+    first, *rest = str(row[column]).replace("\r\n", "\n").strip("\n").split("\n")
+    blank: list[Cell] = [""] * column
+    return [[*row[:column], first, *row[column + 1 :]], *([*blank, f"│ {it}"] for it in rest)]
+
+
+def _show_marked(sign: Cell, actions: Iterable[Action], cells: int) -> None:
+    rows = ((sign, it.heading, *_action_row(it)[:cells]) for it in actions)
+    columns([part for row in rows for part in _spread(row, 3)])
 
 
 def _agent_row(agent: Agent) -> list[Cell]:

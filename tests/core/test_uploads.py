@@ -233,3 +233,17 @@ def test_text_that_is_not_utf8_is_refused_for_that_alone(encoding):
         for path, file in files.items():
             saved = File(f"{file.text}\né".encode(encoding))
             assert errors(check_upload, files | {path: saved}) == [("invalid-encoding", path)]
+
+
+@pytest.mark.parametrize("name", ["Dockerfile", ".env.example", "setup.sh", "tool.j"])
+def test_lines_that_end_in_cr_alone_are_named_where_a_tool_would_misread_them(name):
+    def saved(text):
+        if name.endswith(".j"):
+            return deck_files() | {"src/more.j": File(text)}
+        return workflow_files({name: text.decode()})
+
+    for fine in (b"# one\r\n# two\r\n", b"# a stray\r one\n# two\n# three\n", b"# one\r"):
+        check_upload(saved(fine))
+    assert [code for code, _ in errors(check_upload, saved(b"# one\r# two\r"))] == [
+        "invalid-line-endings"
+    ]

@@ -11,6 +11,21 @@ def check_encoding(files: FileSet, paths: Iterable[str]) -> list[Finding]:
     return [finding for finding in found if finding]
 
 
+def check_line_endings(files: FileSet, paths: Iterable[str]) -> list[Finding]:
+    """For files whose own tools end a line at LF alone. A stray CR is just a character to them."""
+    message = (
+        "This file's lines end in CR alone, as on the classic Mac OS, so it would be read as one "
+        "line. Save it again with LF or CRLF line endings."
+    )
+    misread = (path for path in paths if _has_cr_endings(files[path].content))
+    return [error("invalid-line-endings", message, path, 1) for path in misread]
+
+
+def _has_cr_endings(content: bytes) -> bool:
+    lines = content.strip()
+    return lines.count(b"\r") - lines.count(b"\r\n") > lines.count(b"\n")
+
+
 def encoding_error(path: str, content: bytes) -> Finding | None:
     try:
         content.decode()

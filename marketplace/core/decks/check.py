@@ -7,7 +7,7 @@ from typing import Any
 
 from marketplace.core.base import documents, limits, omissions, secrets
 from marketplace.core.base.checked import CheckedPackage, refusal, warnings_or_raise
-from marketplace.core.base.encoding import check_encoding
+from marketplace.core.base.encoding import check_encoding, check_line_endings
 from marketplace.core.base.files import FileSet
 from marketplace.core.base.findings import Finding, InvalidPackage, error, has_errors, warning
 from marketplace.core.base.json_document import Document, too_large
@@ -67,7 +67,9 @@ def check_deck(source: Source) -> CheckedPackage:
     findings += [*code_findings, *_check_scripts(document, manifest, files), *secrets.scan(files)]
     licences = {path: files[path] for path in documents.licences(source, "") if path in files}
     findings += check_licence(document, locate(document, "license"), licences)
-    findings += check_encoding(files, filter(_is_text, files))
+    modules = (path for path in files if path.endswith(".j"))
+    misread = check_encoding(files, filter(_is_text, files))
+    findings += misread or check_line_endings(files, modules)
     findings += _check_left_out(source, files, readme)
     if has_errors(findings):
         raise InvalidDeck(findings, manifest)
