@@ -24,8 +24,12 @@ def url_problem(text: str) -> str | None:
 
 def is_loopback(url: str) -> bool:
     parts = urlsplit(url)
-    host = parts.hostname if HOST.fullmatch(parts.netloc) else None
+    return bool(HOST.fullmatch(parts.netloc)) and is_loopback_host(parts.hostname or "")
+
+
+def is_loopback_host(host: str) -> bool:
+    """Not a name below localhost, which some resolvers would ask DNS for."""
     try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+        return ipaddress.ip_address(host).is_loopback
     except ValueError:
-        return False
+        return host.lower() == "localhost"

@@ -7,12 +7,17 @@ from urllib.parse import unquote, urlsplit
 
 from marketplace.core.base import limits
 from marketplace.core.base.findings import Failure
-from marketplace.core.base.git.addresses import source_problem, split_page, without_credentials
+from marketplace.core.base.git.addresses import (
+    GITHUB,
+    source_problem,
+    split_page,
+    without_credentials,
+    without_shorthand,
+)
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.layout import FOLDER
 
-_GITHUB = "https://github.com/"
 _FORGE = re.compile(
     r"(?:https?://)?(?:[^/]*@)?(?:www\.)?(github\.com|gitlab\.com|codeberg\.org)/", re.I
 )
@@ -71,7 +76,7 @@ def parse_git(text: str) -> GitSpec | None:
     url, page = split_page(url)
     if problem := source_problem(url) or _address_problem(url):
         raise Failure(f"That repository's address {problem}.")
-    if url.startswith(_GITHUB):
+    if url.startswith(GITHUB):
         url = url.removesuffix(".git")
     if page:  # its fragment is a line or a heading
         return GitSpec(url, page=page)
@@ -89,9 +94,7 @@ def project_directory(path: str) -> str:
 
 
 def _url(address: str) -> str | None:
-    if address.lower().startswith("github:"):
-        return _GITHUB + address.partition(":")[2]
-    url = address.removeprefix("git+")
+    url = without_shorthand(address.removeprefix("git+"))
     if forge := _FORGE.match(url):
         return url if "@" in forge[0] else f"https://{forge[1].lower()}/{url[forge.end() :]}"
     if url != address:
@@ -103,7 +106,7 @@ def _url(address: str) -> str | None:
 
 
 def _address_problem(url: str) -> str | None:
-    if url.startswith(_GITHUB) and not re.fullmatch(r"[\w.-]+/[\w.-]+", url[len(_GITHUB) :], re.A):
+    if url.startswith(GITHUB) and not re.fullmatch(r"[\w.-]+/[\w.-]+", url[len(GITHUB) :], re.A):
         return "is not github:OWNER/REPO, with #REF if you want a branch, tag or commit"
     try:
         _ = urlsplit(url).port

@@ -10,9 +10,10 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from marketplace.core.base.text import one_line, shortened
+from marketplace.core.base.token_proof import digest_of
 from marketplace.site.accounts.logins import Login, start_login
 from marketplace.site.accounts.models import TOKEN_NAME_CHARACTERS, DeviceRequest, User
-from marketplace.site.accounts.tokens import digest_of, new_secret
+from marketplace.site.accounts.tokens import new_secret
 from marketplace.site.common import audit
 
 LIFETIME = timedelta(minutes=15)

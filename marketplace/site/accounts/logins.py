@@ -11,8 +11,9 @@ import jwt
 from django.db import transaction
 from django.utils import timezone
 
+from marketplace.core.base.token_proof import digest_of
 from marketplace.site.accounts.models import Token, User
-from marketplace.site.accounts.tokens import PREFIX, digest_of, new_secret
+from marketplace.site.accounts.tokens import PREFIX, new_secret
 from marketplace.site.common import audit
 
 LIFETIME = timedelta(days=30)

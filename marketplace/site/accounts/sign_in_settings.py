@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-from marketplace.site.common.production import Environment, is_loopback
+from marketplace.core.base.urls import is_loopback
+from marketplace.site.common.production import Environment
 
 SESSION_HOURS = 24
 MOST_SESSION_HOURS = 30 * 24
@@ -74,7 +75,6 @@ def is_secure(url: str) -> bool:
         parts = urlsplit(url)
     except ValueError:
         return False
-    host = parts.hostname or ""
-    return bool(host) and (
-        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(host))
+    return bool(parts.hostname) and (
+        parts.scheme == "https" or (parts.scheme == "http" and is_loopback(url))
     )

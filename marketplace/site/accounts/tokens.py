@@ -1,12 +1,12 @@
 """Making and recognising tokens. They are long and random, so a fast hash protects them."""
 
-import hashlib
 import secrets
 from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
+from marketplace.core.base.token_proof import digest_of
 from marketplace.site.accounts.models import Namespace, Token, User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.common import audit
@@ -17,10 +17,6 @@ LAST_USE_PRECISION = timedelta(minutes=1)
 
 def new_secret() -> str:
     return secrets.token_hex(24)
-
-
-def digest_of(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 @transaction.atomic

@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 
+from marketplace.core.base.urls import is_loopback_host
+
 SECRET_CHARACTERS = 32
 SECRET_VARIETY = 8
 # Names that no stranger can register.
@@ -29,10 +31,8 @@ def refuse_unsafe(environment: Environment) -> None:
 
 
 def is_loopback(host: str) -> bool:
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return f".{host.lower()}".endswith(".localhost")
+    """As browsers have it, for which every name below localhost is this machine too."""
+    return is_loopback_host(host) or host.lower().endswith(".localhost")
 
 
 def _problems(environment: Environment) -> Iterator[str]:

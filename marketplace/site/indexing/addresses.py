@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from marketplace.core.base.git.addresses import public_address
+from marketplace.core.base.git.addresses import public_address, without_shorthand
 from marketplace.core.base.git.values import GitError
 from marketplace.site.common.refusals import BadInput
 
@@ -51,10 +51,8 @@ def allowed_hosts() -> tuple[str, ...]:
 
 def host_and_path(text: str, *, any_host: bool = False) -> tuple[str, list[str]]:
     """Raises `BadInput` for a host that the site does not read."""
-    url = re.split(r"[?#]", text.strip().removeprefix("git+"))[0]
-    if url.startswith("github:"):
-        url = url.replace("github:", "github.com/", 1)
-    elif ssh := _SSH.match(url):
+    url = re.split(r"[?#]", without_shorthand(text.strip().removeprefix("git+")))[0]
+    if ssh := _SSH.match(url):
         url = f"{ssh[1]}/{url[ssh.end() :]}"
     url = re.sub(r"^(https?://)?(www\.)?", "https://", url, count=1, flags=re.I)
     # What follows the name is a page of the forge's, such as /tree/main/src.

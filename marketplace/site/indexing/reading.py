@@ -10,15 +10,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, cast
 
-from dulwich.client import HTTPUnauthorized
-from dulwich.errors import NotGitRepository
-from dulwich.objects import Commit, Tree
+from dulwich.objects import Commit
 
 from marketplace.core.base import limits
 from marketplace.core.base.checked import refusal
 from marketplace.core.base.documents import is_licence
 from marketplace.core.base.files import File, FileSet
-from marketplace.core.base.git.objects import Objects
+from marketplace.core.base.git.objects import Node, Objects
+from marketplace.core.base.git.reader import worded_failures
 from marketplace.core.base.git.values import GitError
 from marketplace.core.base.json_document import read_json
 from marketplace.core.base.licence_files import ProjectLicence, find_licence
@@ -27,7 +26,6 @@ from marketplace.core.base.litter import is_litter
 from marketplace.core.base.paths import path_problem
 from marketplace.core.base.secrets import is_credentials_file, redact, scan
 from marketplace.core.base.source import check_size
-from marketplace.core.base.text import shortened
 from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.analysis.parsing.program import Program
 from marketplace.core.workflows.check import facets_of
@@ -43,8 +41,6 @@ from marketplace.core.workflows.working_folder import sandcastle_settings
 
 OPT_OUT = ".noindex"
 _PROJECT = "package.json"  # names Sandcastle's version, and perhaps the licence
-
-Node = tuple[int, str]  # a mode, and an object's id
 
 
 @dataclass(frozen=True)
@@ -67,18 +63,18 @@ class Reading:
 
 def read_repository(job: Job, scratch: Path) -> Reading:
     """Raises `GitError` or `InvalidPackage`."""
-    try:
+    with worded_failures(job.homepage, job.hosts or ()):
         objects = Objects(job.source, job.hosts, scratch / "objects", limits.GIT_FETCHED_BYTES)
         if (head := objects.refs.head) is None:
             return Reading("no-workflow", "")
         if head == job.seen_commit:
             return Reading("", head)
         objects.fetch([head], depth=1, leave_out=b"blob:none")
-        root = _listing(objects, cast(Commit, objects[head]).tree.decode())
+        root = objects.listing(cast(Commit, objects[head]).tree.decode())
         mode, tree = root.get(FOLDER, (0, ""))
         if not stat.S_ISDIR(mode):
             return Reading("no-workflow", head)
-        if OPT_OUT in _listing(objects, tree):
+        if OPT_OUT in objects.listing(tree):
             return Reading("opted-out", head)
         nodes = {name: it for name, it in root.items() if is_licence(name)}
         digest = hashlib.sha256(repr((tree, nodes)).encode()).hexdigest()
@@ -87,27 +83,12 @@ def read_repository(job: Job, scratch: Path) -> Reading:
         nodes |= {name: it for name, it in root.items() if name == _PROJECT}
         nodes |= dict(islice(_walk(objects, tree, FOLDER), limits.FILES + 1))
         fetched = _fetch(objects, nodes)
-    except (NotGitRepository, HTTPUnauthorized):
-        message = "There is no git repository there, or it is private."
-        raise GitError(message, "repository-not-found") from None
-    except (GitError, MemoryError):
-        raise
-    except Exception as problem:  # a server can send anything, and dulwich fails in many ways
-        reason = shortened(f"{type(problem).__name__}: {problem}", 200)
-        raise GitError(f"The repository cannot be read. {reason}") from None
     place = {"commit": head, "tree": tree, "inputs_digest": digest}
     return _examine(fetched, job, scratch, place)
 
 
-def _listing(objects: Objects, tree: str) -> dict[str, Node]:
-    entries = cast(Tree, objects[tree]).iteritems()
-    return {
-        name.decode(errors="surrogateescape"): (mode, it.decode()) for name, mode, it in entries
-    }
-
-
 def _walk(objects: Objects, tree: str, folder: str) -> Iterator[tuple[str, Node]]:
-    for name, (mode, object_id) in _listing(objects, tree).items():
+    for name, (mode, object_id) in objects.listing(tree).items():
         path = f"{folder}/{name}"
         if "/" in name or path_problem(path) or is_litter(name):
             continue
@@ -122,10 +103,7 @@ def _fetch(objects: Objects, nodes: dict[str, Node]) -> FileSet:
     objects.fetch(blob for _, blob in regular.values() if blob not in objects)
     if findings := check_size([objects[blob].raw_length() for _, blob in regular.values()]):
         raise GitError(findings[0].message, findings[0].code)
-    return {
-        path: File(objects[blob].as_raw_string(), bool(mode & stat.S_IXUSR))
-        for path, (mode, blob) in regular.items()
-    }
+    return {path: objects.file(node) for path, node in regular.items()}
 
 
 def _examine(fetched: FileSet, job: Job, scratch: Path, place: dict[str, str]) -> Reading:

@@ -14,7 +14,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
 from django.utils import timezone
 
-from marketplace.site.accounts.tokens import digest_of
+from marketplace.core.base.token_proof import digest_of
 from marketplace.site.common.access import Credential
 
 _TOKEN = """

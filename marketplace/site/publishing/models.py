@@ -90,7 +90,9 @@ class TrustQuerySet(models.QuerySet["Trust"]):
         """Adds `signed_in_until`, which is empty where `User.has_lapsed` can never hold."""
         vouched = F("maker__verified_until")
         return self.annotate(
-            signed_in_until=vouched if settings.PASSWORDS else Coalesce(vouched, "maker__last_login")
+            signed_in_until=vouched
+            if settings.PASSWORDS
+            else Coalesce(vouched, "maker__last_login")
         )
 
     def in_force(self) -> Self:

@@ -8,6 +8,8 @@ from marketplace.core.base import limits
 from marketplace.core.base.git.values import GitError
 from marketplace.core.base.text import one_line, quoted
 
+GITHUB = "https://github.com/"
+
 _HTTPS = re.compile(r"https://([^/]*)(/.*)?", re.I | re.S | re.ASCII)
 _REPOSITORY_PATH = re.compile(r"(/(?!\.\.?(/|$))[\w.~+-]+)+", re.ASCII)
 # What GitHub, GitLab and Gitea put between a repository and a ref.
@@ -16,6 +18,11 @@ _PAGE = re.compile(
     r"(?:/-)?/(?:tree|blob|commit|releases/tag|src/(?:branch|tag|commit))/(.+)",
     re.I,
 )
+
+
+def without_shorthand(address: str) -> str:
+    """`github:OWNER/REPO` as a URL. Any other address is left as it is."""
+    return re.sub("^github:", GITHUB, address, flags=re.I)
 
 
 def split_page(address: str) -> tuple[str, str]:

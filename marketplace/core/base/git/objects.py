@@ -1,6 +1,7 @@
 """A remote's refs and objects, fetched on demand. Every redirect is checked first."""
 
 import os
+import stat
 from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -17,9 +18,10 @@ from dulwich.client import (
 )
 from dulwich.errors import GitProtocolError, NotGitRepository
 from dulwich.object_store import DiskObjectStore, ObjectStoreGraphWalker, peel_sha
-from dulwich.objects import ObjectID, ShaFile
+from dulwich.objects import ObjectID, ShaFile, Tree
 from dulwich.repo import Repo
 
+from marketplace.core.base.files import File
 from marketplace.core.base.git.addresses import require_allowed
 from marketplace.core.base.git.credentials import find_login, own_settings
 from marketplace.core.base.git.values import GitError, Refs
@@ -28,6 +30,8 @@ from marketplace.core.base.limits import MIB
 REDIRECTS = 5
 _SHA256_DIGITS = 64
 _BRANCHES, _TAGS, _PEELED = "refs/heads/", "refs/tags/", "^{}"
+
+Node = tuple[int, str]  # a mode, and an object's id
 
 
 class Objects:
@@ -55,6 +59,16 @@ class Objects:
             return {n.removeprefix(prefix): self._peeled(n) for n in names if n.startswith(prefix)}
 
         return Refs(self._advertised.get("HEAD"), under(_BRANCHES), under(_TAGS))
+
+    def listing(self, tree_id: str) -> dict[str, Node]:
+        return {
+            name.decode(errors="surrogateescape"): (mode, object_id.decode())
+            for name, mode, object_id in cast(Tree, self[tree_id]).iteritems()
+        }
+
+    def file(self, node: Node) -> File:
+        mode, blob = node
+        return File(self[blob].as_raw_string(), bool(mode & stat.S_IXUSR))
 
     def fetch(
         self, ids: Iterable[str], *, depth: int | None = None, leave_out: bytes | None = None

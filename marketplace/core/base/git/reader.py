@@ -4,6 +4,7 @@ import posixpath
 import re
 import stat
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 
 from dulwich.client import HTTPUnauthorized
 from dulwich.errors import NotGitRepository
-from dulwich.objects import Commit, Tree
+from dulwich.objects import Commit
 
 from marketplace.core.base import limits
 from marketplace.core.base.checked import refusal
@@ -19,7 +20,7 @@ from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.git.exporting import Export
-from marketplace.core.base.git.objects import Objects
+from marketplace.core.base.git.objects import Node, Objects
 from marketplace.core.base.git.values import GitError, GitLimits, Refs
 from marketplace.core.base.paths import check_paths
 from marketplace.core.base.source import FolderEntry, not_a_regular_file
@@ -27,22 +28,28 @@ from marketplace.core.base.text import quoted, shortened
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,40}", re.I)
 
-Node = tuple[int, str]  # a mode, and an object's id
 _Repository = tuple[str, tuple[str, ...] | None, Path, GitLimits]  # URL, hosts, scratch folder
 
 
 def answer(repository: _Repository, method: str, arguments: tuple[Any, ...]) -> object:
     """Run a method of `Reader` in a `Remote`'s child process, and word its failure."""
-    url = without_credentials(repository[0])
-    try:
+    with worded_failures(*repository[:2]):
         return getattr(_reader(repository), method)(*arguments)
-    except GitError:
+
+
+@contextmanager
+def worded_failures(url: str, hosts: Collection[str] | None) -> Iterator[None]:
+    """Whatever goes wrong in reading a repository becomes a `GitError`."""
+    url = without_credentials(url)
+    try:
+        yield
+    except (GitError, MemoryError):
         raise
     except InvalidPackage as refused:
         raise InvalidPackage(refused.findings[:1]) from None
     except (NotGitRepository, HTTPUnauthorized):
         message = f"There is no git repository at {url}, or it is private."
-        if repository[1] is None and url.startswith("http"):
+        if hosts is None and url.startswith("http"):
             message += " For a private one, check that `git ls-remote` reads it without asking."
         raise GitError(message, "repository-not-found") from None
     except Exception as problem:  # a server can send anything, and dulwich fails in many ways
@@ -174,12 +181,7 @@ class Reader:
 
     def _tree(self, tree_id: str) -> dict[str, Node]:
         if tree_id not in self._trees:
-            tree = self._objects[tree_id]
-            assert isinstance(tree, Tree)
-            self._trees[tree_id] = {
-                name.decode(errors="surrogateescape"): (mode, object_id.decode())
-                for name, mode, object_id in tree.iteritems()
-            }
+            self._trees[tree_id] = self._objects.listing(tree_id)
         return self._trees[tree_id]
 
     def _walk(self, nodes: dict[str, Node], prefix: str = "") -> Iterator[tuple[str, Node]]:
@@ -215,8 +217,8 @@ class Reader:
 
     def _contents(self, nodes: dict[str, Node]) -> FileSet:
         files, size, limit = {}, 0, self._bounds.file_bytes
-        for path, (mode, blob) in nodes.items():
-            files[path] = File(self._objects[blob].as_raw_string(), bool(mode & stat.S_IXUSR))
+        for path, node in nodes.items():
+            files[path] = self._objects.file(node)
             if (size := size + len(files[path].content)) > limit:
                 message = f"The files are over the limit of {limit // limits.MIB} MiB."
                 raise GitError(message, "package-too-large")

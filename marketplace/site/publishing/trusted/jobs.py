@@ -13,11 +13,12 @@ from django.utils import timezone
 
 from marketplace.core.base import limits, wire
 from marketplace.core.base.text import one_line, shortened
+from marketplace.core.base.token_proof import digest_of
 from marketplace.install.client.addresses import base_url
 from marketplace.site.accounts import issuers
 from marketplace.site.accounts.models import Token
 from marketplace.site.accounts.rights import Actor
-from marketplace.site.accounts.tokens import PREFIX, digest_of, new_secret
+from marketplace.site.accounts.tokens import PREFIX, new_secret
 from marketplace.site.common import audit, rates
 from marketplace.site.common.refusals import BadToken, TryLater
 from marketplace.site.publishing.models import JobToken, SpentIdToken, Trust, TrustQuerySet
