@@ -110,6 +110,6 @@ def _verdict(root: Path, findings: list[Finding]) -> str:
     counts = f"{plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}"
     if errors:
         return f"Failed: {counts}."
-    found = policy.find_policy(root)
-    against = f"against {os.path.relpath(found)}" if found else f"with no {policy.NAME} here"
+    found = " and ".join(map(os.path.relpath, policy.read_policy(root).files))
+    against = f"against {found}" if found else f"with no {policy.NAME} here"
     return f"Passed {against}: {counts}."

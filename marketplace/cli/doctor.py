@@ -12,7 +12,7 @@ from marketplace.cli.terminal import note
 from marketplace.core.base.text import one_line
 from marketplace.install.workflows.project import open_project
 from marketplace.install.workflows.running import local
-from marketplace.install.workflows.running.checks import check_all
+from marketplace.install.workflows.running.checks import check_all, check_allowed
 from marketplace.install.workflows.running.local import Local
 from marketplace.install.workflows.running.workflow import Check
 
@@ -32,7 +32,10 @@ NameArgument = Annotated[
 def doctor(name: NameArgument = None, as_json: JsonOption = False) -> None:
     """Check that a workflow can run here, without running it. By default, check them all."""
     root, found = find_workflows(name)
-    reports = [(each.workflow.name, check_all(root, each, os.environ)) for each in found]
+    reports = [
+        (each.workflow.name, check_allowed(root, each, note) + check_all(root, each, os.environ))
+        for each in found
+    ]
     failures = sum(not check.ok for _, checks in reports for check in checks)
     if as_json:
         listed = [it.to_json() | {"workflow": name} for name, checks in reports for it in checks]

@@ -9,11 +9,13 @@ from typer.core import TyperCommand
 
 from marketplace.cli.doctor import NameArgument, find_workflows, show_checks
 from marketplace.cli.output import has_terminal, say
+from marketplace.cli.terminal import note
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.text import one_line
 from marketplace.core.workflows.env_file import ENV_FILE
+from marketplace.install import policy
 from marketplace.install.workflows.running import keys, programs
-from marketplace.install.workflows.running.checks import check_all
+from marketplace.install.workflows.running.checks import check_all, check_allowed
 from marketplace.install.workflows.running.keys import Keys, Need
 from marketplace.install.workflows.running.local import Local
 from marketplace.install.workflows.running.workflow import Check, Workflow
@@ -58,6 +60,12 @@ def run(
     if local.file_checks:
         show_checks(local.file_checks, err=True)
         raise Failure("Nothing was started.")
+    if no_checks:
+        if policy.read_policy(root) != policy.Policy():
+            note(f"With --no-checks, it starts whether or not {policy.NAME} allows it.")
+    elif refusals := check_allowed(root, local, note):
+        show_checks(refusals, err=True)
+        raise Failure("Nothing was started. `sandmarket check` refuses this too.")
     if not arguments and (required := workflow.usage(required=True)):
         say(f"It takes arguments: sandmarket run {workflow.name} -- {required}", err=True)
     environment = dict(os.environ)

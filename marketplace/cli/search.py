@@ -1,7 +1,6 @@
 """`sandmarket search`: the catalogue, from a terminal."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -9,13 +8,13 @@ import typer
 
 from marketplace.cli import specs
 from marketplace.cli.output import JsonOption, RegistryOption, plural, print_json
-from marketplace.cli.terminal import line, paragraph, progress
+from marketplace.cli.terminal import line, note, paragraph, progress
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.status import Status
 from marketplace.core.base.wire import SearchResult, SearchResults
 from marketplace.core.workflows.behaviours import host_mark, trait_labels
 from marketplace.install.client.registry import Registry
-from marketplace.install.workflows.project import current_lock
+from marketplace.install.policy import NAME as POLICY
 
 app = typer.Typer(add_completion=False)
 
@@ -58,16 +57,25 @@ def search(
     like: Annotated[str | None, typer.Option(help="A handle: list its near copies.")] = None,
     sort: Annotated[Sort | None, typer.Option(help="The order of results.")] = None,
     page: Annotated[int, typer.Option(min=1, help="Which page of results.")] = 1,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also what sandmarket.toml does not allow.")
+    ] = False,
     registry: RegistryOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find workflows and decks."""
-    site = specs.registry_for(None, registry, current_lock(Path.cwd()))
+    policy = specs.current_policy()
+    site = specs.registry_to_search(registry, policy)
+    if policy.source_breaches("", site):
+        note(f"{POLICY} allows nothing from {site}.")
+    if filters := [] if everything else policy.search_filters:
+        note(f"Leaving out what {POLICY} does not allow. Pass --all to see it.")
     asked = {"q": " ".join(words or ()), "tag": tag, "kind": kind, "provider": provider}
     asked |= {"sandbox": sandbox, "stack": stack, "tasks": tasks, "without": without}
     asked |= {"origin": origin, "approved": "yes" if approved else None}
     asked |= {"like": like, "sort": sort, "page": str(page)}
-    query = urlencode({k: v for k, v in asked.items() if v}, doseq=True, errors="replace")
+    pairs = [*filters, *((name, value) for name, value in asked.items() if value)]
+    query = urlencode(pairs, doseq=True, errors="replace")
     with progress("Searching"):
         reply = Registry(site).get(f"/api/v1/search?{query}")
     found = reply.decode(SearchResults)

@@ -2,12 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 from urllib.parse import unquote
 
 from marketplace.core.base.findings import Failure, Finding, InvalidPackage, error
-from marketplace.core.base.git.addresses import source_problem, without_credentials
+from marketplace.core.base.git.addresses import (
+    source_problem,
+    without_credentials,
+    without_shorthand,
+)
 from marketplace.core.base.json_document import Document, Location, shown
 from marketplace.core.base.status import Status
 from marketplace.core.base.text import nearest, one_line, quoted
@@ -21,7 +26,7 @@ from marketplace.install.client.addresses import base_url
 NAME = "sandmarket.toml"
 KINDS = (*HOST_MARKS, *EFFECTS)
 
-_KEYS = ("registries", "approved-only", "deny")
+_KEYS = ("registries", "approved-only", "deny", "exempt")
 _GIT = "git+"
 _BREACHES_SHOWN = 20
 
@@ -33,10 +38,35 @@ class Policy:
     registries: tuple[str, ...] | None = None  # each in its one spelling; None allows any
     approved_only: bool = False
     deny: frozenset[str] = frozenset()
+    files: tuple[Path, ...] = field(default=(), compare=False)  # those that it was read from
+
+    def __and__(self, other: "Policy") -> "Policy":
+        """Allows only what both do."""
+        return Policy(
+            _common_sources(self.registries, other.registries),
+            self.approved_only or other.approved_only,
+            self.deny | other.deny,
+            self.files + other.files,
+        )
+
+    @property
+    def sites(self) -> list[str]:
+        """The registries that it names, less places in git."""
+        return [it for it in self.registries or () if not it.startswith(_GIT)]
 
     @property
     def restricts_sources(self) -> bool:
         return self.approved_only or self.registries is not None
+
+    @property
+    def search_filters(self) -> list[tuple[str, str]]:
+        """The parameters that keep a search to what could be added."""
+        filters = [("without", kind) for kind in sorted(self.deny)]
+        if self.approved_only:
+            filters.append(("approved", "yes"))
+        elif self.registries is not None and len(self.sites) == len(self.registries):
+            filters.append(("origin", "published"))
+        return filters
 
     def source_breaches(self, subject: str, source: str) -> list[Finding]:
         """`source` is a registry's address, or git+URL. With a breach, do not contact it."""
@@ -85,34 +115,32 @@ def passed_over(name: str, version: str) -> str:
 
 def enclosing(start: Path) -> list[Path]:
     """The folder and those above it, nearest first, up to the top of its repository if any."""
-    folders: list[Path] = []
-    for folder in (start, *start.parents):
-        if (folder / ".git").exists():
-            return [*folders, folder]
-        if FOLDER not in folder.parts:  # a workflow could ship a policy of its own
-            folders.append(folder)
-    return folders
+    folders = [start, *start.parents]
+    top = next((folder for folder in folders if (folder / ".git").exists()), folders[-1])
+    inside = folders[: folders.index(top) + 1]
+    # A workflow could ship a policy of its own.
+    return [folder for folder in inside if FOLDER not in folder.relative_to(top).parts]
 
 
-def find_policy(root: Path) -> Path | None:
-    """The project's own file, or else the nearest one above it in the same repository."""
+def read_policy(root: Path) -> Policy:
+    """The project's own file and those above it in the same repository, all of which apply.
+
+    Raises `InvalidPackage` for any mistake, since a rule that is passed over allows anything.
+    """
     folders = enclosing(root)
-    is_repository = any((folder / ".git").exists() for folder in folders)
-    for folder in folders if is_repository else [root]:
+    policy = Policy()
+    for folder in folders if (folders[-1] / ".git").exists() else [root]:
         found = sorted(path for path in folder.iterdir() if path.name.lower() == NAME)
         if len(found) > 1:
             raise Failure(f"There is both a {found[0].name} and a {found[1].name}. Keep one.")
         if found:
-            return found[0]
-    return None
+            policy &= _read(found[0], root.relative_to(folder))
+    return policy
 
 
-def read_policy(root: Path) -> Policy:
-    """Raises `InvalidPackage` for any mistake, since a rule that is passed over allows anything."""
-    path = find_policy(root)
-    if path is None:
-        return Policy()
-    name = "../" * len(root.relative_to(path.parent).parts) + NAME
+def _read(path: Path, project: Path) -> Policy:
+    """What one file asks of a project, whose path from that file's folder is given."""
+    name = "../" * len(project.parts) + NAME
     if not path.is_file():
         raise InvalidPackage([error("invalid-policy", f"{NAME} is not a file.", name)])
     document = read_document(name, path.read_bytes())
@@ -120,10 +148,13 @@ def read_policy(root: Path) -> Policy:
     if mistakes := document.findings + mistakes:
         raise InvalidPackage(mistakes)
     rules = document.value.get("policy", {})
+    if any(map(project.is_relative_to, rules.get("exempt", ()))):
+        return Policy()
     return Policy(
         tuple(map(_spelling, rules["registries"])) if "registries" in rules else None,
         rules.get("approved-only", False),
         frozenset(kind.strip().lower() for kind in rules.get("deny", ())),
+        files=(path,),
     )
 
 
@@ -146,7 +177,8 @@ def _mistakes(document: Document) -> Iterator[tuple[str, Location]]:
         elif not isinstance(value, list) or not all(isinstance(it, str) for it in value):
             yield f'{key} must be a list of strings, as in {key} = ["…"].', here
         else:
-            problems = map(_kind_problem if key == "deny" else _registry_problem, value)
+            check = {"deny": _kind_problem, "exempt": _folder_problem}.get(key, _registry_problem)
+            problems = map(check, value)
             yield from ((it, (*here, index)) for index, it in enumerate(problems) if it)
 
 
@@ -159,6 +191,13 @@ def _kind_problem(kind: str) -> str | None:
     )
 
 
+def _folder_problem(entry: str) -> str | None:
+    parts = Path(entry).parts
+    if parts and ".." not in parts and not re.search(r"^/|[*\\]", entry):
+        return None
+    return f'{quoted(entry)} is not a folder below this file, such as "docs/samples".'
+
+
 def _registry_problem(entry: str) -> str | None:
     if _spelling(entry) and "*" not in entry:
         return None
@@ -166,6 +205,15 @@ def _registry_problem(entry: str) -> str | None:
         f"{quoted(without_credentials(entry))} is neither a registry's address, such as "
         "https://market.example.com, nor a place in git, such as git+https://github.com/acme."
     )
+
+
+def _common_sources(
+    ours: tuple[str, ...] | None, theirs: tuple[str, ...] | None
+) -> tuple[str, ...] | None:
+    if ours is None or theirs is None:
+        return theirs if ours is None else ours
+    pairs = (*product(ours, theirs), *product(theirs, ours))
+    return tuple(dict.fromkeys(inner for inner, outer in pairs if _covers(outer, inner)))
 
 
 def _covers(entry: str, source: str) -> bool:
@@ -176,7 +224,9 @@ def _covers(entry: str, source: str) -> bool:
 
 def _spelling(source: str) -> str:
     """One for all the ways to write a source. Empty where it is none, or could lead elsewhere."""
-    source = re.sub("^github:", f"{_GIT}https://github.com/", source.strip(), flags=re.I)
+    source = source.strip()
+    if (url := without_shorthand(source)) != source:
+        source = _GIT + url
     if not source.lower().startswith(_GIT):
         try:
             return base_url(source)

@@ -30,6 +30,7 @@ from marketplace.install.decks.apps import (
 from marketplace.install.decks.counting import count_installs
 from marketplace.install.decks.resolve import Options
 from marketplace.install.decks.scopes import default_registry
+from marketplace.install.policy import Policy, read_policy
 
 app = typer.Typer(no_args_is_help=True, help="Install programs written in Jennifer as commands.")
 
@@ -57,7 +58,7 @@ def install(
     """Install an app with its own decks, and link its command."""
     if version and commit:
         raise typer.BadParameter("Give --version or --commit, not both.")
-    options, folders = Options(registry, choose_engine(engine), notify=note), app_folders(scope)
+    options, folders = _options(registry, engine, scope), app_folders(scope)
     done = _install(folders, Request(source, version, commit, name), options)
     reporting.warn_about_engine(options.engine, done["capabilities"])
     if as_json:
@@ -94,7 +95,7 @@ def update(
     as_json: JsonOption = False,
 ) -> None:
     """Move apps to the highest versions that they were installed to follow."""
-    options, folders = Options(registry, choose_engine(engine), notify=note), app_folders(scope)
+    options, folders = _options(registry, engine, scope), app_folders(scope)
     apps = installed_apps(folders)
     wanted = _installed_among(names or list(apps), folders)
     results = (_update(name, apps[name], folders, options, as_json) for name in wanted)
@@ -118,6 +119,12 @@ def uninstall(
         with open_store(folders, note) as store:
             store.uninstall(name)
         line((f"- {name}", "red"))
+
+
+def _options(registry: str | None, engine: str | None, scope: str) -> Options:
+    """A project's policy governs what goes into the project, and not the user's own tools."""
+    policy = read_policy(Path.cwd()) if scope == "project" else Policy()
+    return Options(registry, choose_engine(engine), notify=note, policy=policy)
 
 
 def _install(folders: AppFolders, request: Request, options: Options) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from marketplace.cli.output import plural
 from marketplace.cli.terminal import Cell, columns, heading, line, note
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.licences import licence_notice
-from marketplace.core.base.status import UNCHECKED, Status
+from marketplace.core.base.status import UNCHECKED
 from marketplace.core.decks import engines
 from marketplace.core.decks.engines import Engine
 from marketplace.core.decks.protocol import GIT
@@ -19,7 +19,7 @@ from marketplace.install.decks.apply import Outcome, Vendored
 from marketplace.install.decks.cache import Cache
 from marketplace.install.decks.lockfile import DeckVersion, Lock
 from marketplace.install.decks.registry import Index
-from marketplace.install.decks.status import known_status, refresh, status_of
+from marketplace.install.decks.status import KnownStatus, known_status, refresh, status_of
 
 ENGINE_SKIPPED = "The engine check was skipped: no Jennifer interpreter was found."
 
@@ -67,7 +67,7 @@ def as_json(outcome: Outcome, engine: Engine | None, warnings: list[str]) -> dic
 
 def show_changes(outcome: Outcome) -> None:
     rows: list[list[Cell]] = [
-        [(f"{_MARKS[change][0]} {name}", _MARKS[change][1]), _versions(old, new), _approval(new)]
+        [(f"{_MARKS[change][0]} {name}", _MARKS[change][1]), _versions(old, new), approval(new)]
         for change, name, old, new in _changes(outcome)
     ]
     columns(rows)
@@ -95,6 +95,9 @@ def show_outcome(outcome: Outcome) -> None:
         if capabilities := capabilities_of(outcome.decks):
             show_capabilities(capabilities)
         line()
+    changed_names = {name for _, name, _, _ in _changes(outcome)}
+    kept = (deck.record for deck in outcome.decks if deck.record.name not in changed_names)
+    columns([[it.name, _version(it), approval(it)] for it in kept if is_approved(it)])
     line((f"{'Done' if changed else 'Up to date'}: {count} in vendor/.", "green"))
     if left_out := len(outcome.after) - len(outcome.decks):
         line((f"Pass --dev for {plural(left_out, 'more deck')}, locked for development.", "dim"))
@@ -111,10 +114,19 @@ def _changes(outcome: Outcome) -> Iterator[tuple[str, str, DeckVersion | None, D
             yield "installed", name, None, new
 
 
-def _approval(record: DeckVersion | None) -> Cell:
-    """Known only of a version that was just chosen, since a lockfile does not record it."""
-    status = record and Status(record.name, record.version, approved=record.approved)
-    return ", ".join(status.labels if status else ()), "green"
+def approval(record: DeckVersion | None) -> Cell:
+    """As its registry last said, since anyone can edit a lockfile."""
+    if not record or not is_approved(record):
+        return ""
+    return "approved" + _age(known_status(Cache(), record.registry, record.name)), "green"
+
+
+def is_approved(record: DeckVersion) -> bool:
+    return "approved" in status_of(Cache(), record).labels
+
+
+def _age(known: KnownStatus) -> str:
+    return "" if known.heard == date.today().isoformat() else f" (As of {known.heard}.)"
 
 
 def _versions(old: DeckVersion | None, new: DeckVersion | None) -> str:
@@ -147,8 +159,7 @@ def warn_about(records: Iterable[DeckVersion]) -> list[str]:
 def warn_about_deck(name: str, version: str | None, registry: str) -> list[str]:
     known = known_status(Cache(), registry, name)
     said = known.status(name, version or "").warnings
-    age = "" if known.heard == date.today().isoformat() else f" (As of {known.heard}.)"
-    return _warn(text + age for text in said)
+    return _warn(text + _age(known) for text in said)
 
 
 def warn_about_licences(before: Lock, after: Lock) -> list[str]:

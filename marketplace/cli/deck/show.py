@@ -23,7 +23,7 @@ from marketplace.core.decks.manifest import Manifest
 from marketplace.core.decks.protocol import GIT
 from marketplace.install.decks import lockfile
 from marketplace.install.decks.listed import allowed_part
-from marketplace.install.decks.lockfile import Lock, stale_reasons
+from marketplace.install.decks.lockfile import DeckVersion, Lock, stale_reasons
 from marketplace.install.decks.project import open_project
 from marketplace.install.decks.resolve import Options, best_version, engine_problems
 from marketplace.install.policy import read_policy
@@ -38,7 +38,10 @@ def list_(as_json: JsonOption = False) -> None:
     warnings = reporting.warn_about(lock.values())
     if as_json:
         locked = lockfile.lock_as_json(lock)
-        print_json(manifest.to_json() | {"locked": locked, "warnings": warnings})
+        approved = sorted(name for name, record in lock.items() if reporting.is_approved(record))
+        print_json(
+            manifest.to_json() | {"locked": locked, "approved": approved, "warnings": warnings}
+        )
         return
     line((f"{manifest.name or project.file} {manifest.version}".strip(), "bold"))
     if manifest.description:
@@ -135,9 +138,13 @@ def _show_faults(title: str, faults: list[str]) -> None:
 
 def _required(table: dict[str, str], lock: Lock) -> list[list[Cell]]:
     return [
-        [name, constraint, (lock[name].version, "green") if name in lock else ("not locked", "dim")]
+        [name, constraint, *(_locked(lock[name]) if name in lock else [("not locked", "dim")])]
         for name, constraint in table.items()
     ]
+
+
+def _locked(record: DeckVersion) -> list[Cell]:
+    return [(record.version, "green"), reporting.approval(record)]
 
 
 def _pulled_in(manifest: Manifest, lock: Lock) -> list[list[Cell]]:
@@ -146,7 +153,7 @@ def _pulled_in(manifest: Manifest, lock: Lock) -> list[list[Cell]]:
         for name in record.requires:
             needed_by.setdefault(name, []).append(record.name)
     return [
-        [name, (lock[name].version, "green"), (f"by {', '.join(needed_by[name])}", "dim")]
+        [name, *_locked(lock[name]), (f"by {', '.join(needed_by[name])}", "dim")]
         for name in sorted(needed_by.keys() - {*manifest.decks, *manifest.dev_decks})
         if name in lock
     ]

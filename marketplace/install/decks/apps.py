@@ -15,6 +15,7 @@ from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import Failure
 from marketplace.core.base.git.addresses import require_plain, without_credentials
 from marketplace.core.base.paths import check_paths, collision_key, parents, path_problem
+from marketplace.core.base.status import Status
 from marketplace.core.base.text import quoted
 from marketplace.core.base.tree import FileOrLink, Link, Notify, Tree
 from marketplace.core.base.wire import SchemaError, decode
@@ -38,6 +39,7 @@ from marketplace.install.decks.lockfile import DeckVersion, reachable
 from marketplace.install.decks.project import WORKSPACE
 from marketplace.install.decks.resolve import Options, Planner, best_version
 from marketplace.install.decks.sync import TreeSync
+from marketplace.install.policy import require
 
 NAME = re.compile(r"(?!installed\.json$)[A-Za-z0-9_][A-Za-z0-9._-]{0,254}", re.I | re.ASCII)
 INSTALLED_FILE = "installed.json"
@@ -65,7 +67,7 @@ class App:
 def find_app(request: Request, options: Options) -> App:
     if request.name:
         require_name(request.name)
-    record = _listed(request, options) if request.source.startswith("@") else _tagged(request)
+    record = (_listed if request.source.startswith("@") else _tagged)(request, options)
     with error_context(str(record) if record.name else without_credentials(record.url)):
         files = download(record, Cache(), offline=False, whole=True)
         warnings_or_raise(check_paths(files))
@@ -95,16 +97,20 @@ def is_local(url: str) -> bool:
 def _listed(request: Request, options: Options) -> DeckVersion:
     if request.commit:
         raise Failure("--commit goes with a repository. For a registry's deck, use --version.")
-    return best_version(names.fold(request.source), request.constraint or "*", Manifest(), options)
+    best = best_version(names.fold(request.source), request.constraint or "*", Manifest(), options)
+    status = Status(best.name, best.version, approved=best.approved)
+    require(options.policy.approval_breaches(status), str(best))
+    return best
 
 
-def _tagged(request: Request) -> DeckVersion:
+def _tagged(request: Request, options: Options) -> DeckVersion:
     url, constraint = request.source, request.constraint
     require_plain(url)
     if problem := constraint_problem(constraint or "*"):
         raise Failure(f"{quoted(constraint)} {problem}.")
     if is_local(url) and not url.lower().startswith("file:"):
         url = str(Path(url).resolve())  # an update may run from any folder
+    require(options.policy.source_breaches("The app", f"git+{url}"), "this app")
     with open_repository(url) as remote:
         tags = {} if request.commit else version_tags(remote.refs())
         if not tags and not constraint:

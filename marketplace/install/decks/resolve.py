@@ -235,6 +235,9 @@ def best_version(name: str, constraint: str, manifest: Manifest, options: Option
         records = index.versions([name])[name]
         if not records:
             raise Failure(f"There is no deck {name}. {index.where_searched(name)}")
+    if options.policy.approved_only:
+        approved = [it for it in records if it.approved and satisfies(it.version, constraint)]
+        records = approved or records
     alone = [replace(record.candidate(), requires={}, conflicts={}) for record in records]
     chosen = resolve(
         {name: constraint}, lambda _: {name: alone}, engine=options.engine, root_label="the request"

@@ -1,4 +1,4 @@
-"""Whether a deck is blocked, yanked or deprecated, as its registry last said.
+"""Whether a deck is blocked, yanked, deprecated or approved, as its registry last said.
 
 An install from a lockfile asks for no listing, so this is also noted from each download, and for
 a cached deck from the download's headers alone. Whatever is malformed counts as unsaid.
@@ -36,10 +36,11 @@ class KnownStatus:
     successor: str = ""
     yanked: dict[str, str] = field(default_factory=dict)  # each version, with its reason
     blocked: list[str] = field(default_factory=list)  # versions, or `_WHOLE_DECK`
+    approved: list[str] = field(default_factory=list)
     heard: str = field(default_factory=lambda: date.today().isoformat())
 
     def __bool__(self) -> bool:
-        return bool(self.deprecation or self.successor or self.yanked or self.blocked)
+        return any((self.deprecation, self.successor, self.yanked, self.blocked, self.approved))
 
     def status(self, name: str, version: str) -> Status:
         is_whole = _WHOLE_DECK in self.blocked
@@ -51,6 +52,7 @@ class KnownStatus:
             yank_reason=self.yanked.get(version),
             deprecation=self.deprecation,
             successor=self.successor,
+            approved=version in self.approved,
         )
 
 
@@ -135,7 +137,8 @@ def note_download(cache: Cache, record: DeckVersion, headers: Mapping[str, str])
     yanked |= {n: _fuller(reason, before.yanked.get(n, "")) for n, reason in said.yanked.items()}
     deprecation = _fuller(said.deprecation, before.deprecation)
     blocked = [number for number in before.blocked if number not in (record.version, _WHOLE_DECK)]
-    now = KnownStatus(deprecation, said.successor, yanked, blocked)
+    approved = sorted({*before.approved} - {record.version} | {*said.approved})
+    now = KnownStatus(deprecation, said.successor, yanked, blocked, approved)
     _keep(cache, record.registry, record.name, now)
 
 
@@ -146,9 +149,9 @@ def _fuller(reason: str, known: str) -> str:
 
 def _read(notices: Notices, versions: Mapping[str, Yank | VersionRecord]) -> KnownStatus:
     yanked = {number: sent.yank_reason for number, sent in versions.items() if sent.yanked}
-    return KnownStatus(
-        notices.deprecation or "", notices.successor or notices.moved_to or "", yanked
-    )
+    approved = sorted(number for number, sent in versions.items() if sent.approved)
+    successor = notices.successor or notices.moved_to or ""
+    return KnownStatus(notices.deprecation or "", successor, yanked, approved=approved)
 
 
 def _keep(cache: Cache, registry: str, name: str, known: KnownStatus) -> None:

@@ -5,7 +5,7 @@ of a version come from the registry, and what the code does comes from analysing
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -64,10 +64,27 @@ class _Disk:
 
 
 def check_workflows(project: Project) -> list[Finding]:
-    policy, disk = project.policy, _read(project)
-    entries = _ask_registries(project)
+    disk, entries = _read(project), _ask_registries(project, project.lock)
     findings = [finding for entry in entries for finding in entry.findings]
-    findings += _unfinished(project, disk)
+    return [*findings, *_unfinished(project, disk), *_breaches(project, entries, disk)]
+
+
+def check_workflow(project: Project, handle: str | None, entrypoint: str) -> list[Finding]:
+    """The part of the check that bears on one workflow, which has no handle if it is home-grown."""
+    entries = _ask_registries(project, [handle] if handle else [])
+    findings = [finding for entry in entries for finding in entry.findings]
+    if project.policy.approved_only or project.policy.deny:
+        disk = _read(project)
+        used = {*disk.links, *(path for entry in entries for path in entry.installed.files)}
+        used.update(_reached_from([entrypoint], disk.files) if entrypoint in disk.files else ())
+        found = [*map(not_a_regular_file, disk.links), *_breaches(project, entries, disk)]
+        findings += (finding for finding in found if finding.file in used or not finding.file)
+    return findings
+
+
+def _breaches(project: Project, entries: list[_Locked], disk: _Disk) -> list[Finding]:
+    policy = project.policy
+    findings: list[Finding] = []
     if policy.approved_only:
         findings += (it for entry in entries for it in _edits(entry, disk.files))
         findings += map(verdicts.added, _additions(disk))
@@ -79,7 +96,7 @@ def check_workflows(project: Project) -> list[Finding]:
 def restoring_breaches(project: Project, restored: FileSet) -> Iterator[Finding]:
     """What stops `install`. A yanked version still installs, and edits are for `check` to judge."""
     policy = project.policy
-    for entry in _ask_registries(project):
+    for entry in _ask_registries(project, project.lock):
         yield from (finding for finding in entry.findings if finding.code != "yanked-version")
         paths = entry.installed.files
         if policy.deny and not restored.keys().isdisjoint(paths):
@@ -90,7 +107,7 @@ def restoring_breaches(project: Project, restored: FileSet) -> Iterator[Finding]
             yield from (finding for finding in found if finding.file in restored)
 
 
-def _ask_registries(project: Project) -> list[_Locked]:
+def _ask_registries(project: Project, handles: Iterable[str]) -> list[_Locked]:
     policy, written = project.policy, project.read(lockfile.NAME)
 
     def ask(handle: str) -> _Locked:
@@ -100,7 +117,7 @@ def _ask_registries(project: Project) -> list[_Locked]:
         placed = verdicts.in_lockfile(found, lockfile.NAME, written, handle)
         return _Locked(handle, installed, placed, release)
 
-    return in_parallel(ask, sorted(project.lock))
+    return in_parallel(ask, sorted(handles))
 
 
 def _ask(handle: str, installed: Installed, policy: Policy) -> tuple[Release | None, list[Finding]]:

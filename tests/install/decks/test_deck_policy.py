@@ -110,3 +110,24 @@ def test_vendored_files_are_judged_where_they_are_there(deck_project, record):
     assert errors(deck_project) == [("missing-file", MODULE)]
     deck_project.delete("vendor")
     assert errors(deck_project) == []
+
+
+def test_a_locked_deck_is_marked_as_its_registry_last_said(deck_project, record):
+    assert "1.0.0  approved" in deck_project.run("update").out
+    assert "1.0.0  approved" in deck_project.run("list").out
+    (deck_project.root / "sandmarket.toml").unlink()
+    record["approved"] = False
+    assert "approved" not in deck_project.run("update").out + deck_project.run("list").out
+
+
+def test_a_project_s_apps_obey_its_policy(deck_project, deck_registry, record):
+    script = {"package": {"bin": "start"}, "files": {"start": "#!/bin/sh\n"}}
+    first = deck_registry.publish("@acme/snake", **script)
+    deck_registry.publish("@acme/snake", "1.1.0", **script)
+    install = ("app", "install", "--scope", "project")
+    assert "not-approved" in deck_project.refused(*install, "@acme/snake")
+    assert "registry-not-allowed" in deck_project.refused(*install, "../origin")
+
+    first |= APPROVED
+    assert "snake 1.0.0" in deck_project.run(*install, "@acme/snake").out
+    assert "snake 1.1.0" in deck_project.run("app", "install", "@acme/snake").out

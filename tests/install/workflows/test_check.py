@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from marketplace.core.base.files import File
-from marketplace.install.policy import KINDS
+from marketplace.install.policy import KINDS, Policy, read_policy
 from tests.install.workflows.folder import TEXT, Folder
 from tests.install.workflows.stand_in import StandIn
 from tests.services.recipes import DOCS
@@ -335,8 +335,49 @@ def test_a_check_at_the_top_covers_the_projects_below(local_repository):
     local_repository.commit(files | {"samples/sandmarket.toml": File(b"")})
     top = Folder(local_repository.folder)
     allow(top, 'deny = ["mount"]')
+    assert [file for _, file, _ in errors(top)] == [f"apps/web/{M}", f"samples/one/{M}"]
 
+    allow(top, 'deny = ["mount"]\nexempt = ["samples/", "app"]')
     assert errors(top) == [("denied-behaviour", f"apps/web/{M}", 3)]
+    for everything in (".", "", "../x", "/samples", "samples/*"):
+        allow(top, f'exempt = ["{everything}"]')
+        assert errors(top)[0] == ("invalid-policy", "sandmarket.toml", 2)
+
+
+def test_a_nested_policy_only_adds_to_the_outer_one(tmp_path):
+    (tmp_path / ".git").mkdir()
+    top, web = Folder(tmp_path), Folder(tmp_path / "web")
+    allow(top, 'registries = ["https://a.test", "github:acme"]\napproved-only = true')
+    sources = '["https://b.test", "github:acme/tools", "github:other"]'
+    allow(web, f'registries = {sources}\napproved-only = false\ndeny = ["mount"]')
+
+    assert read_policy(web.root) == Policy(("git+https://github.com/acme/tools",), True, {"mount"})
+
+
+def test_run_starts_nothing_that_the_check_refuses(installed, registry):
+    def held_against(name):
+        checks = installed.run("doctor", name, "--json", expect=None).json["checks"]
+        return [it["message"].partition(":")[0] for it in checks if it["code"] == "allowed"]
+
+    allow(installed, 'deny = ["pushes"]')
+    installed.write("push.ts", PUSHING)
+    assert (held_against("demo"), held_against("push.ts")) == ([], [".sandcastle/push.ts"])
+    installed.write("main.ts", f'import "./push.ts";\n{MAIN}')
+    said = installed.run("run", "demo", "--yes", expect=1).err
+    assert "denies pushes" in said and "Nothing was started" in said
+
+
+def test_search_keeps_to_the_policy(installed, registry):
+    def asked(*options):
+        registry.received.clear()
+        installed.run("search", "x", *options, expect=None)
+        return str(registry.received)
+
+    allow(installed, f'registries = ["{registry.url}"]\napproved-only = true\ndeny = ["mount"]')
+    assert "without=mount&approved=yes&q=x" in asked()
+    assert "search?q=x" in asked("--all")
+    allow(installed, "registries = []")
+    assert asked() == "[]"
 
 
 def test_a_file_of_the_user_s_that_a_published_prompt_names_is_read(project, registry):
