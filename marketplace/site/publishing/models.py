@@ -1,12 +1,9 @@
 """Drafts that await confirmation, each account's storage quota, and trusted CI workflows."""
 
 import uuid
-from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from typing import Any, Self
 
-import msgspec
 from django.conf import settings
 from django.db import models
 from django.db.models import F, Q
@@ -18,17 +15,9 @@ from django.utils import timezone
 
 from marketplace.site.accounts.models import Namespace, User
 from marketplace.site.catalog.compression import Packed
-from marketplace.site.catalog.derived import code_version
-from marketplace.site.publishing.preparing import Prepared
 
 # How long a trust outlasts its maker's company sign-in: beyond a holiday, but not for ever.
 TRUST_GRACE = timedelta(days=30)
-
-
-class DraftQuerySet(models.QuerySet["Draft"]):
-    def live(self) -> Self:
-        """An upgrade ends a draft too, since today's checks have not seen it."""
-        return self.filter(expires_at__gt=timezone.now(), checked_by=code_version())
 
 
 class Draft(models.Model):
@@ -42,22 +31,11 @@ class Draft(models.Model):
     size = models.PositiveIntegerField(default=0)  # as the quota counts it
     expires_at = models.DateTimeField(db_index=True)
 
-    objects = DraftQuerySet.as_manager()
-
     def __str__(self) -> str:
         return str(self.id)
 
     def get_absolute_url(self) -> str:
         return reverse("draft", args=[self.id])
-
-    @cached_property
-    def prepared(self) -> Prepared:
-        """Without its contents."""
-        return msgspec.convert(self.checked, Prepared)
-
-    def with_contents(self) -> Prepared:
-        contents = {blob.sha256: blob.packed for blob in self.blobs.all()}
-        return replace(self.prepared, contents=contents)
 
 
 class DraftBlob(models.Model):
