@@ -9,6 +9,8 @@ class Artwork(models.Model):
     version = models.OneToOneField(Version, models.CASCADE, primary_key=True)
     thumbnail = models.TextField()
     layout = models.JSONField()
+    # The page's SVG, with its links. Empty where older code derived the version or drew this.
+    diagram = models.TextField(default="")
     card = models.BinaryField()
     # One of `store.current_marks()`, unless older code or fewer fonts drew it.
     drawn_by = models.CharField(max_length=32, default="")

@@ -16,6 +16,7 @@ from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.site.artwork.models import Artwork
 from marketplace.site.catalog.derived import code_version
 from marketplace.site.catalog.models import Package, Version
+from marketplace.site.catalog.runs import step_links
 from marketplace.site.common.outages import outage_of
 from marketplace.site.common.revision import Revision
 from marketplace.site.common.sql import select
@@ -24,6 +25,7 @@ from marketplace.site.common.sql import select
 _locks = [threading.Lock() for _ in range(16)]
 
 _LAYOUT = "SELECT layout FROM artwork_artwork WHERE version_id = %s"
+_DIAGRAM = "SELECT diagram FROM artwork_artwork WHERE version_id = %s AND diagram <> ''"
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +66,8 @@ def redraw(version: Version) -> None:
 
 
 def _pictures(artwork: Artwork) -> tuple[object, ...]:
-    return json.loads(json.dumps(artwork.layout)), artwork.thumbnail, bytes(artwork.card)
+    layout = json.loads(json.dumps(artwork.layout))
+    return layout, artwork.thumbnail, artwork.diagram, bytes(artwork.card)
 
 
 def replace_artwork(artwork: Artwork) -> None:
@@ -73,7 +76,7 @@ def replace_artwork(artwork: Artwork) -> None:
         [artwork],
         update_conflicts=True,
         unique_fields=["version"],
-        update_fields=["thumbnail", "layout", "card", "drawn_by"],
+        update_fields=["thumbnail", "layout", "diagram", "card", "drawn_by"],
     )
 
 
@@ -82,6 +85,18 @@ def layout_for(version: Version) -> Layout:
     for (stored,) in select(_LAYOUT, [version.pk]):
         return Layout.from_json(from_json(stored))
     return lay_out(Graph.from_json(version.graph))
+
+
+def diagram_for(version: Version) -> str:
+    """The page's SVG, which is drawn now if it is not stored yet."""
+    for (stored,) in select(_DIAGRAM, [version.pk]):
+        return str(stored)
+    return _diagram(version, layout_for(version))
+
+
+def _diagram(version: Version, layout: Layout) -> str:
+    paths = set(version.files.values_list("path", flat=True))
+    return svg.inline_diagram(layout, step_links(version, Graph.from_json(version.graph), paths))
 
 
 def draw(version: Version) -> Artwork:
@@ -93,10 +108,13 @@ def draw(version: Version) -> Artwork:
         tags=tuple(version.tags),
         version=version.number,
     )
+    # A draft's files have no pages, and an analysis by older code may have another shape.
+    can_link = version.pk and version.derived_by == code_version()
     return Artwork(
         version_id=version.pk,
         layout=layout.to_json(),
         thumbnail=svg.thumbnail(layout),
+        diagram=_diagram(version, layout) if can_link else "",
         card=draw_card(text, layout),
         drawn_by=_mark(version, text),
     )

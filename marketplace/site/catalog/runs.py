@@ -35,10 +35,8 @@ def summary_of(version: Workflow) -> Summary:
 def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) -> dict[str, Any]:
     """For the package page. A draft has no `paths`, since its files have no pages to link to."""
     if version.package.kind_info.has_dependencies:
-        decks = [node.id for node in graph.nodes[1:] if not node.muted and paths]
-        links_to_decks = {handle: path_of("deck", handle) for handle in decks}
         mark = host_mark((), version.runs_on_host)
-        return {"deck": deck_facts(version), "step_links": links_to_decks, "host_mark": mark}
+        return {"deck": deck_facts(version), "host_mark": mark}
     return workflow_context(version, graph, paths)
 
 
@@ -62,9 +60,18 @@ def workflow_context(
         "agents": linked(summary.agents, links.agent),
         "variables": linked(summary.variables, links.variable),
         "traits": linked(summary.traits, partial(trait_url, version)),
-        "step_links": links.steps(graph) if paths else {},
+        "step_links": partial(step_links, version, graph, paths),  # for whoever draws the diagram
         "diagram_check": compare_diagram(version.manifest, version.analysis),
     }
+
+
+def step_links(version: Workflow, graph: Graph, paths: Collection[str] | None) -> dict[str, str]:
+    """The link of each node of the diagram, by its id."""
+    if not paths:
+        return {}
+    if isinstance(version, Version) and version.package.kind_info.has_dependencies:
+        return {node.id: path_of("deck", node.id) for node in graph.nodes[1:] if not node.muted}
+    return SourceLinks(version, summary_of(version), paths).steps(graph)
 
 
 def trait_url(version: Workflow, trait: Trait) -> str:

@@ -92,9 +92,8 @@ def _looks(rows: list[Row]) -> dict[int, tuple[list[str], str | None]]:
     published = select_among(_LOOKS, [row.version_id for row in rows if not row.indexed_path])
     looks = {pk: (from_json(providers), thumbnail) for pk, providers, thumbnail in published}
     if indexed := [-row.id for row in rows if row.indexed_path]:
-        found = Repository.objects.filter(pk__in=indexed).values_list(
-            "pk", "providers", "thumbnail"
-        )
+        repositories = Repository.objects.filter(pk__in=indexed)
+        found = repositories.values_list("pk", "providers", "thumbnail")
         looks |= {-pk: (providers, thumbnail) for pk, providers, thumbnail in found}
     return looks
 

@@ -1,5 +1,6 @@
 """A package's page, which is also each version's page."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -16,7 +17,7 @@ from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.core.drawing.svg import describe, inline_diagram
 from marketplace.core.workflows.summary import NETWORK_HEADING
 from marketplace.site.accounts.models import User
-from marketplace.site.artwork.store import layout_for
+from marketplace.site.artwork.store import diagram_for
 from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import source_url
@@ -65,8 +66,8 @@ def package_page(
     version = version_of(package, number, user, also=["readme_html", "graph"])
     if version.is_latest:
         package.latest = version  # so that it is not read again
-    files, layout = listed_files(version), layout_for(version)
-    context = _context(request, version, files, layout, is_pinned=bool(number), draft=False)
+    files, diagram = listed_files(version), diagram_for(version)
+    context = _context(request, version, files, diagram, is_pinned=bool(number), draft=False)
     with suggesting():
         similar = similar_packages(package)
     context |= {
@@ -85,8 +86,8 @@ def draft_context(
 ) -> dict[str, Any]:
     """The context of a version's page, for one that is not stored yet."""
     _place_in_package(version)
-    layout = lay_out(Graph.from_json(version.graph))
-    return _context(request, version, files, layout, is_pinned=True, draft=True)
+    diagram = inline_diagram(lay_out(Graph.from_json(version.graph)), {})
+    return _context(request, version, files, diagram, is_pinned=True, draft=True)
 
 
 def _place_in_package(version: Version) -> None:
@@ -103,7 +104,7 @@ def _context(
     request: HttpRequest,
     version: Version,
     files: list[ListedFile],
-    layout: Layout,
+    diagram: str,
     *,
     is_pinned: bool,
     draft: bool,
@@ -127,7 +128,7 @@ def _context(
         "dependants": first_dependants(package),
         "diagram_url": "" if draft else version.url("diagram"),
         **_recent_versions(version),
-        **diagram_context(graph, layout, runs["step_links"]),
+        **_diagram_context(graph, diagram),
     }
 
 
@@ -142,12 +143,14 @@ def _recent_versions(version: Version) -> dict[str, Any]:
     return {"version_rows": rows, "has_more_versions": len(ids) > VERSIONS_SHOWN}
 
 
-def diagram_context(graph: Graph, layout: Layout, links: dict[str, str]) -> dict[str, Any]:
-    return {
-        "graph": graph,
-        "graph_in_words": describe(graph),
-        "diagram": mark_safe(inline_diagram(layout, links)),
-    }
+def diagram_context(
+    graph: Graph, layout: Layout, links: Callable[[], dict[str, str]]
+) -> dict[str, Any]:
+    return _diagram_context(graph, inline_diagram(layout, links()))
+
+
+def _diagram_context(graph: Graph, diagram: str) -> dict[str, Any]:
+    return {"graph": graph, "graph_in_words": describe(graph), "diagram": mark_safe(diagram)}
 
 
 def _install_chart(package: Package) -> dict[str, object]:
