@@ -1,7 +1,7 @@
 """A page of results as templates need it: the cards, and a link for every choice."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from django.http import QueryDict
@@ -37,6 +37,8 @@ LABELS = {
 # Each follows the word "Never".
 NEVER = EFFECTS | HOST_MARKS | {"no-sandbox": "Skips the sandbox", "unresolved": "Eludes analysis"}
 
+_params = lru_cache(maxsize=1024)(Query.params)  # a search's pages all offer the same forty links
+
 
 @dataclass(frozen=True)
 class Filter:
@@ -54,7 +56,7 @@ class Listing:
         self.results = search(replace(query, tags=tags, author=author or query.author))
 
     def url(self, **changes: Any) -> str:
-        params = replace(self.query, **{"page": 1, **changes}).params()
+        params = _params(replace(self.query, **{"page": 1, **changes}))
         return f"{self.path}?{params}" if params else self.path
 
     @property
