@@ -21,7 +21,7 @@ from benchmarks.harness.report import Row
 from marketplace.site.common.response_cache import CAPACITY
 from tests.faults.wholeness import Wholeness
 from tests.services.cluster import Cluster, running_cluster, web_processes
-from tests.services.publishers import Publishers, new_client
+from tests.services.publishers import AGENTS, Publishers, new_client
 from tests.services.traffic import Traffic
 
 PAUSES = {"read": 0.05, "install": 1, "publish": 2, "publish_largest": 60}  # seconds
@@ -33,7 +33,7 @@ FLAT = 0.95
 
 class _Traffic(Traffic):
     def publish_largest(self, site: object) -> Iterator[httpx.Response]:
-        files = largest_files(len(self.publishers.releases))
+        files = largest_files(len(self.publishers.releases), agents=AGENTS)
         yield self.publishers.send(self.publishers.draft(kind="workflow", files=files), site)
 
 

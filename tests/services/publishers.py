@@ -15,6 +15,10 @@ from tests.services.server import PATIENCE
 # Each package is described by one of these, so that what a search should find is known.
 COLOURS = ("amber", "cobalt", "olive")
 ACCOUNTS = 20  # since each may publish only so often
+AGENTS = [
+    {"role": role, "provider": "claude-code", "model": "claude-opus-4-8"}
+    for role in ("planner", "builder", "reviewer")
+]
 
 
 def new_client():
@@ -107,13 +111,9 @@ def _create_token(manage, name):
 def _workflow(author, slug, version, colour, files):
     noise = random.Random(f"{slug} {version}").randbytes(2_000)
     own = {".sandcastle/README.md": _readme(slug, version), ".sandcastle/noise.bin": b"\0" + noise}
-    agents = [
-        {"role": role, "provider": "claude-code", "model": "claude-opus-4-8"}
-        for role in ("planner", "builder", "reviewer")
-    ]
     description = f"A workflow in {colour}."
     fields = {"name": slug.title(), "slug": slug, "version": version, "description": description}
-    return workflow_files(own | files, **fields, tags=[colour], agents=agents)
+    return workflow_files(own | files, **fields, tags=[colour], agents=AGENTS)
 
 
 def _deck(author, slug, version, colour, files):
