@@ -91,6 +91,7 @@ def _of_peer(listings: dict[str, str], tasks: Tasks) -> tuple[float, str]:
         peer = Meilisearch(server.url)
         numbered = enumerate(listings.items())
         peer.load(({"pk": n, "name": name, "description": it} for n, (name, it) in numbered), {})
+        peer.wait()
 
         def names_for(query: str) -> list[str]:
             return [hit["name"] for hit in json.loads(peer.search({"q": query}))["hits"]]

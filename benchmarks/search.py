@@ -2,10 +2,12 @@
 
 Each side is one process, and gives a total, the counts of its filters, and 24 rows with the
 passage that matched. The peer is also timed without passages. No address is asked for twice.
+The peer takes minutes to index the catalogue, so its data is kept for the next run of that seed.
 """
 
 # mypy: allow-untyped-calls
 
+import hashlib
 import itertools
 import json
 import statistics
@@ -17,13 +19,14 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import psutil
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from benchmarks.harness import peers, probe
-from benchmarks.harness.catalogue import PACKAGES, shared_catalogue
+from benchmarks.harness.catalogue import AUTHOR, PACKAGES, fill_shared_catalogue, shared_catalogue
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.searching import Client, Meilisearch, with_model
@@ -48,6 +51,13 @@ SENTENCE = "{} {} for my {} and {} the {}"
 SHOWN = ("handle", "kind", "name", "number", "description", "tags", "runs_on_host", "installs")
 SEARCHED = ("name", "handle", "tags", "description", "roles", "readme_text")
 FACETS = ("tags", "kind", "providers", "sandboxes", "runs_on_host")
+PEER_SETTINGS = {
+    "searchableAttributes": SEARCHED,
+    "filterableAttributes": FACETS,
+    "rankingRules": ["words", "typo", "proximity", "attribute", "exactness", "installs:desc"],
+    "faceting": {"maxValuesPerFacet": TOP_TAGS, "sortFacetValuesBy": {"*": "count"}},
+    "pagination": {"maxTotalHits": PACKAGES},
+}
 
 Draw = Callable[[], Query]
 
@@ -55,12 +65,16 @@ _serial = itertools.count()
 
 
 def run(seed: int) -> Iterator[Row]:
-    generator, data = Generator(seed), shared_catalogue(seed)
-    _put_off_drawing()
-    with peers.meilisearch() as server:
+    generator = Generator(seed)
+    fill_shared_catalogue(seed)
+    with peers.kept_meilisearch(peer_digest()) as server:
         peer = Meilisearch(server.url)
-        load_peer(peer)
-        _read_through(server.folder, data / "index")
+        if peer.size() < PACKAGES:
+            peer.load(_documents(Package.objects.listed()), PEER_SETTINGS)
+        data = shared_catalogue(seed)
+        _put_off_drawing()
+        peer.wait()
+        _read_through(server.folder, data)
         yield from by_words(generator, data, peer, server.name)
     yield from by_meaning(generator, data)
 
@@ -126,7 +140,7 @@ def _embed(model: Encoder) -> None:
     chance = np.random.default_rng(0)
 
     def blend() -> bytes:
-        return vectors.packed(unit(chance.choice(real, 2).sum(axis=0)))
+        return vectors.packed(unit(real[chance.integers(len(real), size=2)].sum(axis=0)))
 
     Embedding.objects.all().delete()
     Embedding.objects.bulk_create(
@@ -142,9 +156,9 @@ def _memory(site: Site) -> float:
     return float(max(child.memory_full_info().pss for child in children) / 1e6)
 
 
-def _read_through(*indexes: Path) -> None:
+def _read_through(*folders: Path) -> None:
     """Both start in the system's file cache, which may have dropped ours while the peer loaded."""
-    for file in (file for folder in indexes for file in folder.rglob("*") if file.is_file()):
+    for file in (file for folder in folders for file in folder.rglob("*") if file.is_file()):
         with file.open("rb") as opened:
             while opened.read(MIB):
                 pass
@@ -215,14 +229,15 @@ def _theirs(peer: Meilisearch, query: Query, passages: bool = True) -> bytes:
     return peer.search(request)
 
 
-def load_peer(peer: Meilisearch) -> None:
-    settings: dict[str, Any] = {
-        "searchableAttributes": SEARCHED,
-        "filterableAttributes": FACETS,
-        "rankingRules": ["words", "typo", "proximity", "attribute", "exactness", "installs:desc"],
-        "faceting": {"maxValuesPerFacet": TOP_TAGS, "sortFacetValuesBy": {"*": "count"}},
-        "pagination": {"maxTotalHits": PACKAGES},
-    }
+def _documents(packages: QuerySet[Package]) -> Iterator[dict[str, Any]]:
     own = ("pk", "handle", "kind", "installs")
     of_version = {name: F(f"latest__{name}") for name in {*SHOWN, *SEARCHED, *FACETS} - set(own)}
-    peer.load(Package.objects.listed().values(*own, **of_version).iterator(), settings)
+    return packages.order_by("pk").values(*own, **of_version).iterator()
+
+
+def peer_digest() -> str:
+    """Of the peer's settings and the generated packages. The five landmarks sway no timing."""
+    digest = hashlib.sha256(json.dumps(PEER_SETTINGS).encode())
+    for document in _documents(Package.objects.listed().exclude(namespace__name=AUTHOR)):
+        digest.update(msgspec.json.encode(document, order="sorted"))
+    return digest.hexdigest()[:16]

@@ -40,11 +40,23 @@ BASE_DECK, DECK = f"@{AUTHOR}/base", f"@{AUTHOR}/app"
 @cache
 def shared_catalogue(seed: int) -> Path:
     """Fill and index this process's own catalogue, once in a run. Returns its data folder."""
-    build_catalogue(seed, PACKAGES)
+    fill_shared_catalogue(seed)
+    index.rebuild()
     return settings.DATA_DIR
 
 
+@cache
+def fill_shared_catalogue(seed: int) -> None:
+    """The first half of that, after which a peer can index it while we do."""
+    _fill(seed, PACKAGES)
+
+
 def build_catalogue(seed: int, size: int) -> None:
+    _fill(seed, size)
+    index.rebuild()
+
+
+def _fill(seed: int, size: int) -> None:
     generator = Generator(seed)
     empty_catalog()
     with connection.cursor() as cursor:
@@ -52,7 +64,6 @@ def build_catalogue(seed: int, size: int) -> None:
     _publish_landmarks(generator, versions=max(60, size // 100))
     add_packages(_crowd(generator, size - Package.objects.count()))
     ensure_account(prolific_author(generator))
-    index.rebuild()
 
 
 def prolific_author(generator: Generator) -> str:

@@ -102,8 +102,8 @@ def _version(
     pk: int, checked: CheckedPackage, namespace: Namespace, revision: int, now: datetime
 ) -> Version:
     """A package and its version share `pk`, so that each can name the other before it is saved."""
-    # Rendering Markdown, and resolving each deck, would take minutes.
-    version = draft(prepare(replace(checked, kind="workflow", readme_path="")), namespace)
+    # Rendering Markdown, compressing files and resolving each deck would take minutes.
+    version = draft(prepare(replace(checked, kind="workflow", readme_path="", files={})), namespace)
     version.readme_path = checked.readme_path
     version.readme_html = checked.files[checked.readme_path].text
     version.readme_text = version.readme_html[:SEARCHED_CHARACTERS]

@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -39,6 +40,9 @@ class Zipf:
 
     def draw(self, count: int = 1) -> list[str]:
         return self._rng.choices(self.values, cum_weights=self._weights, k=count)
+
+    def one(self) -> str:
+        return self.values[bisect(self._weights, self._rng.random() * self._weights[-1])]
 
 
 class Generator:
@@ -90,7 +94,7 @@ class Generator:
         label = self.text(self.rng.randint(1, 2)).capitalize()
         if number and self.rng.random() < 0.2:
             return Node(f"n{number}", label, muted=True, kind="git")
-        [provider] = self._providers.draw()
+        provider = self._providers.one()
         fan_out = self.rng.random() < 0.15
         return Node(f"n{number}", label, provider, MODELS[provider], fan_out=fan_out)
 
@@ -105,7 +109,7 @@ class Generator:
         manifest: dict[str, Any] = {"name": name, "slug": slug, "description": description}
         return CheckedPackage(
             kind="workflow",
-            namespace=self.authors.draw()[0],
+            namespace=self.authors.one(),
             slug=slug,
             version="1.0.0",
             name=name,

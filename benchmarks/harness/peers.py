@@ -90,3 +90,11 @@ def meilisearch() -> Iterator[Meilisearch]:
     """An empty Meilisearch on loopback, with its `url`, and its `name` for the table."""
     with tempfile.TemporaryDirectory() as folder, Meilisearch(Path(folder)) as server:
         yield server
+
+
+def kept_meilisearch(digest: str) -> Meilisearch:
+    """One whose data outlasts the run, until a run has other documents, with another digest."""
+    folder = CACHE / "meilisearch-data" / f"{MEILISEARCH_VERSION}-{digest}"
+    for other in set(folder.parent.glob("*")) - {folder}:
+        shutil.rmtree(other)
+    return Meilisearch(folder)

@@ -44,20 +44,25 @@ class Client:
 
 class Meilisearch(Client):
     def load(self, documents: Iterable[dict[str, Any]], settings: dict[str, Any]) -> None:
-        self._finish("PATCH", "/indexes/packages/settings", settings)
+        """Queue them all, so that it indexes them together. `wait` tells when it has."""
+        self.call("PATCH", "/indexes/packages/settings", settings)
         documents = iter(documents)
         while batch := list(itertools.islice(documents, _DOCUMENTS_AT_ONCE)):
-            self._finish("POST", "/indexes/packages/documents?primaryKey=pk", batch)
+            self.reconnect()
+            self.call("POST", "/indexes/packages/documents?primaryKey=pk", batch)
+
+    def size(self) -> int:
+        indexes = json.loads(self.call("GET", "/stats"))["indexes"]
+        return sum(it["numberOfDocuments"] for it in indexes.values())
+
+    def wait(self) -> None:
+        self.reconnect()
+        while self._tasks("enqueued,processing"):
+            time.sleep(0.5)
+        assert not (failed := self._tasks("failed")), failed
 
     def search(self, request: dict[str, Any]) -> bytes:
         return self.call("POST", "/indexes/packages/search", request)
 
-    def _finish(self, method: str, path: str, body: Any) -> None:
-        self.reconnect()
-        task = f"/tasks/{json.loads(self.call(method, path, body))['taskUid']}"
-        while (status := json.loads(self.call("GET", task)))["status"] in (
-            "enqueued",
-            "processing",
-        ):
-            time.sleep(0.5)
-        assert status["status"] == "succeeded", status
+    def _tasks(self, statuses: str) -> Any:
+        return json.loads(self.call("GET", f"/tasks?statuses={statuses}"))["results"]

@@ -1,7 +1,9 @@
 """The graph behind a diagram: a workflow's topology or a deck's dependencies."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Self
+
+import msgspec
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +32,7 @@ class Graph:
     inferred: bool = False  # worked out by us, where the author drew none
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return dict(msgspec.to_builtins(self))
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
