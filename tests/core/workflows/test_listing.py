@@ -45,3 +45,8 @@ def test_long_names_stay_within_the_manifests_limits():
     assert len(listing.name) <= limits.NAME_CHARACTERS
     assert len(listing.description) <= limits.DESCRIPTION_CHARACTERS
     assert listing.description.endswith("17 more agents.")
+
+
+def test_only_a_lone_agent_is_tagged_as_one():
+    assert "single-agent" in draft_listing(analysed(GO + 'go("a");'), "shop").tags
+    assert "single-agent" not in draft_listing(analysed(GO + 'go("a"); go("b");'), "shop").tags

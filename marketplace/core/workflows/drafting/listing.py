@@ -179,6 +179,8 @@ class _Draft:
             work = f"run{s} {len(self.roles)} agents"
         else:
             work = f"run{s} one {' '.join((*self.special, 'agent'))}"
+        if tasks and not self.roles[1:] and not self.is_parallel:
+            work += " with a single agent"
         stack = f" in {_a(listed(self.stacks))} project" if self.stacks else ""
         return f"{agents} {work}{stack}."
 
@@ -238,6 +240,7 @@ class _Draft:
         yield from (it.tag for it in self.practices if it.tag == "tdd")
         yield from roles
         yield from ["parallel"] if self.is_parallel else []
+        yield from ["single-agent"] if len(self.roles) == 1 and not self.is_parallel else []
         yield from ["github-issues"] if "github-issues" in traits.task_sources else []
         yield from (provider for provider in self.providers if provider != "custom")
         yield from traits.stack
