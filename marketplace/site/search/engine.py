@@ -110,7 +110,7 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
         stems=[it.stems for it in sorted(found.parsed.found, key=lambda it: it.size)]
         if found
         else [],
-        with_every_word={key(it) for it in ids if found and found.has_every_word(it)},
+        with_every_word={key(it) for it in ids if found and it in found.with_every_word},
         described={
             key(it) for it in ids if found and found.complete and it in found.complete[0].packages
         },

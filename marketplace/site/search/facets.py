@@ -40,6 +40,8 @@ def without_counts(snapshot: Snapshot, matches: BitMap, prefix: str) -> dict[str
 
 def top_tags(snapshot: Snapshot, matches: BitMap) -> dict[str, int]:
     table = snapshot.table
+    if len(matches) == len(snapshot.listed):
+        return tags_in_order(table, table.tag_sizes, 0, TOP_TAGS)
     if len(matches) > _BROAD * len(snapshot.listed) and (top := _among_big_tags(snapshot, matches)):
         return top
     counts = table.count_tags(table.tags.take(as_array(matches), axis=0))

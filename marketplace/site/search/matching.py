@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from math import prod
 from operator import and_, or_
 
 from pyroaring import BitMap
@@ -47,8 +48,9 @@ class Match:
     def named(self) -> BitMap:
         return BitMap().union(*self.exact)
 
-    def has_every_word(self, package: int) -> bool:
-        return any(package in tier.packages for tier in self.complete)
+    @cached_property
+    def with_every_word(self) -> BitMap:
+        return BitMap().union(*(tier.packages for tier in self.complete))
 
 
 def match(snapshot: Snapshot, text: str) -> Match:
@@ -108,7 +110,11 @@ def _complete(snapshot: Snapshot, found: list[parsing.Word]) -> list[Tier]:
     first, every_word = (schema.all_of(map(query_for, terms)) for terms in (described, anywhere))
     second = schema.all_of([every_word], but_none_of=[first])
     rarest = min(found, key=lambda word: word.size)
-    if len(found) > 1 and (rarest.size < _FEW or snapshot.total(every_word) < _FEW):
+    # Words go together more often than by chance, so that many need no counting.
+    by_chance = snapshot.size * prod(word.size / snapshot.size for word in found)
+    if len(found) > 1 and (
+        rarest.size < _FEW or (by_chance < _FEW and snapshot.total(every_word) < _FEW)
+    ):
         most = snapshot.at_most(rarest.terms()) if rarest.size < _FEW else _FEW
         packages = snapshot.matching(first, most)
         others = snapshot.matching(second, most) if anywhere != described else BitMap()

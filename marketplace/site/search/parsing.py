@@ -20,6 +20,9 @@ _WEIGHTS = {NAME: 0.4, SUMMARY: 0.7, DESCRIBED: 0.3, DETAILS: 0.2, COMPOUNDS: 0.
 _TASK_WORDS, _TASK_WEIGHTS = 3, _WEIGHTS | {DESCRIBED: 0.55, DETAILS: 0.5}
 _PAIR_WEIGHT = 0.15  # for two words that stand side by side, as in the query
 _COMPLETION_WEIGHT = 0.4
+# The stemmer leaves `financ` and `financi` apart. In a task, a word that few summaries have also
+# scores for stems that begin it or that it begins.
+_RELATIVE_WEIGHT, _FEW_SUMMARIES, _SHORTEST_ROOT, _MOST_RELATIVES = 0.55, 100, 4, 4
 
 _TOKEN = re.compile(r"[^\W_]+")
 
@@ -81,8 +84,9 @@ def parse(snapshot: Snapshot, text: str, model: Encoder | None, may_correct: boo
 
 def scoring(snapshot: Snapshot, parsed: Parsed, summary_only: bool = False) -> list[Query]:
     """The clauses whose scores add up to a package's BM25."""
-    weights = _TASK_WEIGHTS if len(parsed.words) >= _TASK_WORDS else _WEIGHTS
-    clauses = []
+    is_task = len(parsed.words) >= _TASK_WORDS
+    weights = _TASK_WEIGHTS if is_task else _WEIGHTS
+    clauses = [it for word in parsed.words for it in _relatives(snapshot, word)] if is_task else []
     for word in parsed.found:
         rarity = idf(snapshot, word.size)
         for (name, stem), size in word.found.items():
@@ -96,6 +100,24 @@ def scoring(snapshot: Snapshot, parsed: Parsed, summary_only: bool = False) -> l
                 clauses.append(Query.const_score_query(schema.one_of(name, stems), score))
     return clauses + [
         Query.boost_query(schema.term(COMPOUNDS, it), _PAIR_WEIGHT) for it in parsed.pairs
+    ]
+
+
+def _relatives(snapshot: Snapshot, word: Word) -> list[Query]:
+    stem = words.stem(word.text)
+    if len(stem) < _SHORTEST_ROOT or word.found.get((SUMMARY, stem), 0) >= _FEW_SUMMARIES:
+        return []
+    roots = (stem[:end] for end in range(_SHORTEST_ROOT, min(len(stem), _LONGEST_CORRECTED)))
+    sizes = {it: size for it in roots if (size := snapshot.searcher.doc_freq(SUMMARY, it))}
+    sizes.update(snapshot.searcher.terms_with_prefix(SUMMARY, stem, limit=_MOST_RELATIVES))
+    return [
+        # No relative counts as rarer than the word itself.
+        Query.boost_query(
+            schema.term(SUMMARY, it),
+            _RELATIVE_WEIGHT * min(1, idf(snapshot, word.size) / idf(snapshot, size)),
+        )
+        for it, size in sizes.items()
+        if it not in word.stems
     ]
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import groupby
+from os.path import commonprefix
 
 from marketplace.core.base.wire import Passage
 from marketplace.site.catalog.kinds import WORKFLOW
@@ -15,6 +17,8 @@ from marketplace.site.search.rows import Row, readmes
 LENGTH = 160  # characters, about
 _LEAD = 40  # before the first word that matched
 _MOST_HITS = 8  # of one word in one text
+_MOST_TRIED = 4  # places for a passage
+_SHARED = 3  # letters, with which stems must begin to be looked for together
 
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _TOKEN = re.compile(r"[^\W_]+(?:\+\+|#)?")
@@ -34,8 +38,8 @@ def passages(results: Results, rows: Iterable[Row]) -> dict[int, Passage]:
         hits = finder.hits(row.description)
         if hits:
             found[row.id] = Passage("description", row.description, [it[:2] for it in hits])
-        if any(word == _RAREST for _, _, word in hits):
-            continue
+            if _RAREST in [word for _, _, word in hits]:
+                continue
         hits += finder.hits(" ".join([row.name, row.handle, *row.tags]))
         if row.id in results.with_every_word:
             hits = [it for it in hits if it[2] == _RAREST]
@@ -69,44 +73,56 @@ def _details(ids: list[int]) -> Iterator[tuple[int, dict[str, str]]]:
 class _Finder:
     def __init__(self, stems: list[set[str]]) -> None:
         self._word_of = {stem: number for number, some in enumerate(stems) for stem in some}
-        self._starts = {_start_of(stem) for stem in self._word_of}
+        self._starts = [list(_shared_starts(some)) for some in stems]  # by word
+        self._all_starts = {start for some in self._starts for start in some}
 
     def best(self, texts: dict[str, str], needs_rarest: bool) -> Passage | None:
-        """The one with the most words of the query, and then the rarest."""
-        best, most = None, (0, 0)
-        for source, text in texts.items():
-            hits = self.hits(text)
-            for place, (start, _, _) in enumerate(hits):
-                near = {
-                    it for _, end, it in hits[place : place + 8] if end < start + LENGTH - _LEAD
-                }
-                if needs_rarest and _RAREST not in near:
-                    continue
-                if (merit := (len(near), -min(near, default=0))) > most:
-                    best, most = (source, text, start), merit
-        if not best:
-            return None
-        excerpt = _excerpt(*best[1:])
-        return Passage(best[0], excerpt, [it[:2] for it in self.hits(excerpt)])
+        """Around the rarest word that the texts have, where most of the others stand beside it."""
+        folded = {source: _folded_in_place(text) for source, text in texts.items()}
+        for starts in self._starts[: 1 if needs_rarest else None]:
+            places = [
+                (source, start)
+                for source, text in folded.items()
+                for start, _, _ in self._find(text, starts)
+            ]
+            if places:
+                tried = places[: _MOST_TRIED if self._starts[1:] else 1]
+                excerpts = [(source, _excerpt(texts[source], at)) for source, at in tried]
+                marked = [(source, it, self.hits(it)) for source, it in excerpts]
+                source, text, hits = max(marked, key=lambda it: len({hit[2] for hit in it[2]}))
+                return Passage(source, text, [it[:2] for it in hits])
+        return None
 
     def hits(self, text: str) -> list[Hit]:
-        folded, hits = _folded_in_place(text), set()
-        for start in self._starts:
+        hits = self._find(_folded_in_place(text), self._all_starts)
+        return _apart(hits) if hits[1:] and not text.isascii() else hits
+
+    def _find(self, folded: str, starts: Iterable[str]) -> list[Hit]:
+        hits = set()
+        for start in starts:
             place, left = -1, _MOST_HITS
             while left and (place := folded.find(start, place + 1)) >= 0:
                 if hit := self._hit_at(folded, place, start):
                     hits.add(hit)
                     left -= 1
-        return _apart(sorted(hits)) if hits else []
+        return sorted(hits)
 
     def _hit_at(self, folded: str, place: int, start: str) -> Hit | None:
         if words.is_unspaced(start):
             return place, place + len(start), self._word_of[start]
-        before, token = folded[place - 1 : place], _TOKEN.match(folded, place)
-        if not token or (before.isalnum() and not words.is_unspaced(before)):
+        before = folded[place - 1 : place]
+        if before.isalnum() and not words.is_unspaced(before):
             return None
-        word = self._word_of.get(_stem(token[0]))
-        return None if word is None else (place, token.end(), word)
+        token = _TOKEN.match(folded, place)
+        word = self._word_of.get(_stem(token[0])) if token else None
+        return (place, token.end(), word) if token and word is not None else None
+
+
+def _shared_starts(stems: set[str]) -> Iterator[str]:
+    """An unfinished word has dozens of stems, and one look for what they share finds them all."""
+    starts = sorted(map(_start_of, stems))
+    for _, alike in groupby(starts, lambda it: it if words.is_unspaced(it) else it[:_SHARED]):
+        yield commonprefix(list(alike))  # noqa: RUF071 (these are words, not paths)
 
 
 def _start_of(stem: str) -> str:
@@ -124,7 +140,12 @@ def _folded_in_place(text: str) -> str:
     """Folded, where that leaves every character in its place."""
     if text.isascii():
         return text.lower()
-    return _NOT_ASCII.sub(lambda it: words.fold(it[0])[:1] or it[0], text).lower()
+    return _NOT_ASCII.sub(lambda it: _folded_character(it[0]), text).lower()
+
+
+@lru_cache(maxsize=4_096)
+def _folded_character(character: str) -> str:
+    return words.fold(character)[:1] or character
 
 
 @lru_cache(maxsize=4_096)

@@ -67,7 +67,8 @@ class Query:
             raise BadQuery(f"The filter “without” takes: {', '.join(BEHAVIOURS)}.")
 
         def choice(name: str) -> str:
-            return _tidy(params.get(name, "")).lower()[: limits.NAME_CHARACTERS]
+            value = params.get(name)
+            return _tidy(value).lower()[: limits.NAME_CHARACTERS] if value else ""
 
         if choice("approved") not in ("", "yes"):
             raise BadQuery("The filter “approved” takes only: yes.")

@@ -149,7 +149,7 @@ def _reranked(snapshot: Snapshot, match: Match, bm25: dict[int, float]) -> list[
     ids, scores = np.fromiter(bm25, np.intp), np.fromiter(bm25.values(), float)
     scores /= scores.max() or 1
     if len(match.parsed.found) == len(match.parsed.words) > 1:
-        scores += _EVERY_WORD_BONUS * np.array([match.has_every_word(it) for it in bm25])
+        scores += _EVERY_WORD_BONUS * np.array([it in match.with_every_word for it in bm25])
     columns = snapshot.table.columns[:, ids]
     if match.vector is not None:
         cosines = snapshot.vectors.similarity(match.vector, ids, snapshot.table)

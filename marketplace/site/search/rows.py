@@ -1,13 +1,13 @@
 """Reading results from the database."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db import connection
 from pydantic_core import from_json
 
 from marketplace.site.catalog.kinds import WORKFLOW
 from marketplace.site.catalog.models.package import path_of
+from marketplace.site.common.sql import select_among
 from marketplace.site.indexing.models import Repository
 
 # Plain SQL: the ORM would take longer to build these queries than the search takes.
@@ -46,7 +46,7 @@ class Row(NamedTuple):
 
 def rows(ids: Sequence[int], approved: bool = False) -> list[Row]:
     """The listed ones among these packages, in order, as their latest or last approved version."""
-    selected = _select(_APPROVED_ROWS if approved else _LATEST_ROWS, ids)
+    selected = select_among(_APPROVED_ROWS if approved else _LATEST_ROWS, ids)
     found = {it[0]: Row._make([*it[:-1], from_json(it[-1]), ""]) for it in selected}
     if indexed := [-it for it in ids if it < 0]:
         repositories = Repository.objects.listed().brief().defer("thumbnail").filter(pk__in=indexed)
@@ -75,12 +75,4 @@ def _repository_row(it: Repository) -> Row:
 
 
 def readmes(version_ids: Sequence[int]) -> dict[int, str]:
-    return dict(_select(_READMES, version_ids))
-
-
-def _select(statement: str, ids: Sequence[int]) -> list[Any]:
-    if not ids:
-        return []
-    with connection.cursor() as cursor:
-        cursor.execute(statement.format(", ".join(["%s"] * len(ids))), ids)
-        return list(cursor.fetchall())
+    return dict(select_among(_READMES, version_ids))

@@ -67,7 +67,7 @@ class Snapshot:
 
     @cached_property
     def listed(self) -> BitMap:
-        return self.holding(schema.FILTER, schema.LISTED)
+        return self.table.listed
 
     @cached_property
     def approved(self) -> BitMap:
@@ -99,10 +99,18 @@ class Snapshot:
             changed = self.table.written_after(read_at)
             packages = (packages - changed) | self.matching(changes, len(changed))
         else:
-            packages = self.matching(query_for(terms), self.at_most(terms))
+            packages = self._all_holding(terms)
         with _cache_lock:
             self._cache[terms] = revision, packages
         return packages
+
+    def _all_holding(self, terms: Terms) -> BitMap:
+        """Each match costs time, so where most packages match, ask for those that do not."""
+        query, count = query_for(terms), self.at_most(terms)
+        if 2 * count > len(self.listed) and 2 * (count := self.total(query)) > len(self.listed):
+            others = schema.all_of([schema.term(schema.FILTER, schema.LISTED)], but_none_of=[query])
+            return self.listed - self.matching(others, len(self.listed) - count)
+        return self.matching(query, count)
 
     def count(self, field: str, value: str) -> int:
         """How many documents BM25 takes to hold the term, or 0 if all of those are gone."""

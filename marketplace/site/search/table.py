@@ -104,6 +104,11 @@ class Table:
         return self._changes[revision]
 
     @cached_property
+    def listed(self) -> BitMap:
+        """An unlisted package's document is empty, and has no boost."""
+        return as_set(np.flatnonzero(self.columns[BOOST]))
+
+    @cached_property
     def families(self) -> Ids:
         """Each package's family, numbered from 1. It is 0 for a package with no near copy."""
         _, numbers, sizes = np.unique(self.columns[FAMILY], return_inverse=True, return_counts=True)

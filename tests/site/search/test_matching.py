@@ -212,3 +212,10 @@ def test_a_tasks_particulars_in_a_prompt_outrank_one_word_in_a_listing(add, find
         add(f"pkg{number}", prompt="Keep the tests passing.")
 
     assert find("roll back a failed schema migration")[0] == "prompted"
+
+
+def test_a_task_scores_for_a_longer_form_of_its_word(add, find):
+    add("wanted", description="Writes a financial summary")
+    add("bystander", description="Writes a summary")
+
+    assert find("write finance summary") == ["wanted", "bystander"]

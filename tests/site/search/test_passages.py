@@ -39,3 +39,13 @@ def test_a_name_needs_no_passage(add, client):
     add("wanted", readme="Wanted")
 
     assert client.get("/api/v1/search?q=wanted").json()["results"][0]["passage"] is None
+
+
+def test_the_passage_is_where_most_words_stand_beside_the_rarest(add, client):
+    add("bystander", readme="Lint and format")
+    add("wanted", readme=f"Lint and format. {FILLER} Zig. {FILLER} Format zig. {FILLER}")
+
+    answer = client.get("/api/v1/search", {"q": "lint format zig"}).json()
+
+    passage = answer["results"][0]["passage"]
+    assert [passage["text"][start:end] for start, end in passage["marks"]] == ["Format", "zig"]
