@@ -232,7 +232,7 @@ def _theirs(peer: Meilisearch, query: Query, passages: bool = True) -> bytes:
 def _documents(packages: QuerySet[Package]) -> Iterator[dict[str, Any]]:
     own = ("pk", "handle", "kind", "installs")
     of_version = {name: F(f"latest__{name}") for name in {*SHOWN, *SEARCHED, *FACETS} - set(own)}
-    return packages.order_by("pk").values(*own, **of_version).iterator()
+    yield from packages.order_by("pk").values(*own, **of_version).iterator()
 
 
 def peer_digest() -> str:
