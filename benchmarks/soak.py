@@ -34,7 +34,9 @@ FLAT = 0.95
 class _Traffic(Traffic):
     def publish_largest(self, site: object) -> Iterator[httpx.Response]:
         files = largest_files(len(self.publishers.releases), agents=AGENTS)
-        yield self.publishers.send(self.publishers.draft(kind="workflow", files=files), site)
+        release = self.publishers.draft(kind="workflow", files=files)
+        # Its check gives way to everything else, so a busy machine takes over a minute.
+        yield self.publishers.send(release, site, timeout=600)
 
 
 def run(seed: int) -> Iterator[Row]:

@@ -84,14 +84,16 @@ class Publishers:
         self.releases.append(release)
         return release
 
-    def send(self, release, site):
+    def send(self, release, site, timeout=PATIENCE):
         release.site, release.status = site, None
         headers = {
             "Authorization": f"Bearer {self._tokens[release.author]}",
             "Content-Type": "application/gzip",
         }
         url = f"{site.url}/api/v1/releases"
-        response = self._client.post(url, content=pack(release.files), headers=headers)
+        response = self._client.post(
+            url, content=pack(release.files), headers=headers, timeout=timeout
+        )
         release.status = response.status_code
         return response
 
