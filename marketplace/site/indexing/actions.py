@@ -19,6 +19,7 @@ _WORKFLOW_FIELDS = (
     *("seen_commit", "commit", "tree", "inputs_digest", "derived_by", "title", "description"),
     *("license", "redistributable", "tags", "roles", "providers", "sandboxes", "runs_on_host"),
     *("thumbnail", "findings", "digests", "manifest", "analysis", "graph", "layout", "card"),
+    "root_files",
 )
 
 

@@ -103,6 +103,7 @@ class Repository(Scheduled):
     thumbnail = models.TextField(blank=True)
     findings = models.JSONField(default=list)  # what publishing it would report
     digests = models.JSONField(default=dict)  # each file's SHA-256, by path
+    root_files = models.JSONField(default=list)  # licences at the top, which a copy has inside
     manifest = models.JSONField(default=dict)
     analysis = models.JSONField(default=dict)
     graph = models.JSONField(default=dict)

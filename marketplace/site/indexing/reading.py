@@ -123,6 +123,7 @@ def _examine(fetched: FileSet, job: Job, scratch: Path, place: dict[str, str]) -
 
     licence = find_licence(root, FOLDER)
     notices = licence.files_for(licence.licence)
+    root_files = [name for name in notices if f"{FOLDER}/{name}" not in files]
     files = {f"{FOLDER}/{name}": file for name, file in notices.items()} | files
     about = suggested_identity(root, analysis) | {
         "homepage": job.homepage,
@@ -152,6 +153,7 @@ def _examine(fetched: FileSet, job: Job, scratch: Path, place: dict[str, str]) -
         "runs_on_host": analysis.runs_on_host,
         "findings": [asdict(finding) for finding in refusal(findings).findings],
         "digests": {path: hashlib.sha256(it.content).hexdigest() for path, it in files.items()},
+        "root_files": root_files,
         "manifest": manifest.to_json(),
         "analysis": found,
         "graph": graph_of(manifest, found).to_json(),

@@ -13,9 +13,11 @@ from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common import audit
 from marketplace.site.common.refusals import Conflict
 from marketplace.site.common.revision import Revision
+from marketplace.site.indexing import actions as listings
+from marketplace.site.indexing.models import Repository
 from marketplace.site.moderation.models import Report
 
-Blockable = Package | Version
+Blockable = Package | Version | Repository
 
 
 def yank(actor: Actor, version: Version, reason: str = "") -> None:
@@ -86,14 +88,17 @@ def blocked_versions(package: Package) -> list[Version]:
 
 
 @transaction.atomic
-def file_report(reporter: User | None, version: Version, reason: str, details: str) -> None:
-    Report.objects.create(version=version, reporter=reporter, reason=reason, details=details)
-    audit.record(reporter, "report", version, reason)
+def file_report(
+    reporter: User | None, subject: Version | Repository, reason: str, details: str
+) -> None:
+    about = {"version" if isinstance(subject, Version) else "repository": subject}
+    Report.objects.create(**about, reporter=reporter, reason=reason, details=details)
+    audit.record(reporter, "report", subject, reason)
 
 
 @Revision.advancing()
 def uphold_report(moderator: User, report: Report, subject: Blockable) -> bool:
-    """Block the reported version, or its package. False if that was blocked already."""
+    """Block what was reported, or its package. False if that was blocked already."""
     _require_moderator(moderator)
     _close(moderator, report, Report.Status.UPHELD, "uphold report")
     changed = _set_blocked(moderator, subject, True, _name_of(report))
@@ -108,7 +113,7 @@ def dismiss_report(moderator: User, report: Report) -> list[Blockable]:
     _require_moderator(moderator)
     _close(moderator, report, Report.Status.DISMISSED, "dismiss report")
     lifted = []
-    subjects: list[Blockable] = [report.version.package, report.version]
+    subjects: list[Blockable] = [report.whole_subject, report.subject]
     for subject in subjects:
         reports = _reports_under(subject)
         rested_on_it = reports.filter(pk=report.pk).update(**{_flag_for(subject): False})
@@ -120,7 +125,7 @@ def dismiss_report(moderator: User, report: Report) -> list[Blockable]:
 
 def _close(moderator: User, report: Report, status: Report.Status, action: str) -> None:
     if Report.objects.filter(pk=report.pk).exclude(status=status).update(status=status):
-        audit.record(moderator, action, report.version, _name_of(report))
+        audit.record(moderator, action, report.subject, _name_of(report))
 
 
 def _name_of(report: Report) -> str:
@@ -128,17 +133,21 @@ def _name_of(report: Report) -> str:
 
 
 def _flag_for(subject: Blockable) -> str:
-    return "blocks_version" if isinstance(subject, Version) else "blocks_package"
+    return "blocks_package" if isinstance(subject, Package) else "blocks_version"
 
 
 def _reports_under(subject: Blockable) -> QuerySet[Report]:
     """Those that its block rests on."""
     if isinstance(subject, Version):
         return Report.objects.filter(version=subject, blocks_version=True)
+    if isinstance(subject, Repository):
+        return Report.objects.filter(repository=subject, blocks_version=True)
     return Report.objects.filter(version__package=subject, blocks_package=True)
 
 
 def _set_blocked(moderator: User, subject: Blockable, blocked: bool, why: str = "") -> bool:
+    if isinstance(subject, Repository):
+        return listings.set_blocked(subject, blocked, moderator, why)
     return _change(moderator, "block" if blocked else "unblock", subject, why, blocked=blocked)
 
 

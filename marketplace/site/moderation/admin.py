@@ -12,8 +12,8 @@ from marketplace.site.accounts.rights import Actor
 from marketplace.site.accounts.roles import is_moderator
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS
-from marketplace.site.catalog.status import status_of
 from marketplace.site.common.audit import AuditRecord
+from marketplace.site.indexing.models import LARGE_FIELDS
 from marketplace.site.moderation import actions
 from marketplace.site.moderation.actions import Blockable
 from marketplace.site.moderation.models import Report
@@ -50,46 +50,49 @@ class ReadOnlyAdmin(ModelAdmin):
 class ReportAdmin(ReadOnlyAdmin):
     list_display = ["created_at", "status", "page", "blocked", "reason", "details", "reporter"]
     list_filter = ["status", "reason"]
-    list_select_related = ["version__package", "reporter"]
+    list_select_related = ["version__package", "repository", "reporter"]
     ordering = ["-pk"]
     actions = ["block_version", "block_package", "dismiss"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Report]:
-        return Report.objects.defer(*(f"version__{field}" for field in LARGE_VERSION_FIELDS))
+        return Report.objects.defer(
+            *(f"version__{field}" for field in LARGE_VERSION_FIELDS),
+            *(f"repository__{field}" for field in LARGE_FIELDS),
+        )
 
     def page(self, report: Report) -> str:
-        return _link_to(report.version)
+        return _link_to(report.subject)
 
     @admin.display(boolean=True)
     def blocked(self, report: Report) -> bool:
-        return status_of(report.version).blocked
+        return report.subject.blocked or report.whole_subject.blocked
 
-    @admin.action(description="Block the reported version")
+    @admin.action(description="Block the reported version or listing")
     def block_version(self, request: HttpRequest, reports: QuerySet[Report]) -> None:
         for report in reports:
-            changed = actions.uphold_report(Actor.of(request).user, report, report.version)
-            confirm_block(request, report.version, changed)
+            changed = actions.uphold_report(Actor.of(request).user, report, report.subject)
+            confirm_block(request, report.subject, changed)
 
     @admin.action(description="Block the whole package")
     def block_package(self, request: HttpRequest, reports: QuerySet[Report]) -> None:
         for report in reports:
-            changed = actions.uphold_report(Actor.of(request).user, report, report.version.package)
-            confirm_block(request, report.version.package, changed)
+            changed = actions.uphold_report(Actor.of(request).user, report, report.whole_subject)
+            confirm_block(request, report.whole_subject, changed)
 
     @admin.action(description="Dismiss, and lift its block")
     def dismiss(self, request: HttpRequest, reports: QuerySet[Report]) -> None:
         for report in reports:
             lifted = actions.dismiss_report(Actor.of(request).user, report)
-            messages.success(request, f"The report of {report.version} is dismissed.")
+            messages.success(request, f"The report of {report.subject} is dismissed.")
             for subject in lifted:
                 confirm_unblock(request, subject, True)
-        for version in Version.objects.brief().filter(pk__in={it.version_id for it in reports}):
-            if status_of(version).blocked:
-                messages.warning(
-                    request,
-                    f"{version} stays blocked, for another report or by a moderator's own "
-                    "decision. Unblock it under Packages.",
-                )
+        for subject in {report.subject for report in reports.all() if self.blocked(report)}:
+            place = "Packages" if isinstance(subject, Version) else "Repositories"
+            messages.warning(
+                request,
+                f"{subject} stays blocked, for another report or by a moderator's own "
+                f"decision. Unblock it under {place}.",
+            )
 
 
 class BlockableAdmin(ReadOnlyAdmin):
@@ -193,7 +196,7 @@ def _remaining_block(subject: Blockable) -> str:
         if subject.package.blocked:
             until = f"until {subject.package} is unblocked, under Packages"
             return f"{_named(subject)} stays hidden {until}."
-    elif versions := actions.blocked_versions(subject):
+    elif isinstance(subject, Package) and (versions := actions.blocked_versions(subject)):
         return (
             f"These versions of {subject} were blocked by themselves, and stay so: "
             f"{_numbers(versions)}. Choose Unblock again to restore them too."

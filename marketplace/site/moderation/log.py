@@ -7,8 +7,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
-from itertools import groupby, islice
-from operator import attrgetter
+from functools import reduce
+from itertools import groupby, islice, product
+from operator import attrgetter, or_
 from typing import Any
 
 from django import forms
@@ -22,6 +23,8 @@ from marketplace.site.common.audit import AuditRecord
 # Reports and their handling stay between the reporter and the moderators.
 PRIVATE_ACTIONS = ("report", "uphold report", "dismiss report")
 EXPORT_BATCH = 2_000
+# A part of the log with this many records at most is read whole, not by a filter's index.
+SHORT_PART = 5_000
 # An export's columns, and where each comes from.
 COLUMNS = {
     "id": "id",
@@ -55,6 +58,21 @@ class Records:
 
     def filter(self, *any_of: Q) -> "Records":
         return Records([part.filter(condition) for part in self.parts for condition in any_of])
+
+    def search(self, groups: list[list[Q]]) -> "Records":
+        """Those that meet a condition of every group.
+
+        SQLite cannot tell a busy name from a quiet one, and may walk all of a busy one's records
+        to find a few of the reader's. In a CASE, the conditions offer it no index to choose.
+        """
+        parts = []
+        for part in self.parts:
+            if groups and not part.order_by()[SHORT_PART:].exists():
+                matches = Q(*(reduce(or_, group) for group in groups))
+                parts.append(part.filter(Case(When(matches, then=True), default=False)))
+            else:
+                parts += (part.filter(*conditions) for conditions in product(*groups))
+        return Records(parts)
 
     def newest(self, count: int) -> list[AuditRecord]:
         return list(islice(self.stream(count), count))
@@ -141,13 +159,14 @@ class Filters(forms.Form):
 
     def apply(self, records: Records) -> Records:
         """Call it once the form is valid. Both days are included, as UTC has them."""
-        chosen = self.cleaned_data
+        chosen, groups = self.cleaned_data, []
         if who := chosen["who"].lower():
-            records = records.filter(Q(username=who))
+            groups.append([Q(username=who)])
         if action := chosen["action"].lower():
-            records = records.filter(Q(action=action))
+            groups.append([Q(action=action)])
         if about := chosen["about"].lower():
-            records = records.filter(*_about(about))
+            groups.append(_about(about))
+        records = records.search(groups)
         if since := chosen["since"]:
             records = records.filter(Q(created_at__gte=_at(since, time.min)))
         if until := chosen["until"]:

@@ -1,7 +1,8 @@
 from django.db import models
 
 from marketplace.site.accounts.models import User
-from marketplace.site.catalog.models import Version
+from marketplace.site.catalog.models import Package, Version
+from marketplace.site.indexing.models import Repository
 
 REASON_CHARACTERS = 500
 DETAILS_CHARACTERS = 4_000
@@ -21,17 +22,30 @@ class Report(models.Model):
         DISMISSED = "dismissed"
 
     created_at = models.DateTimeField(auto_now_add=True)
-    version = models.ForeignKey(Version, models.CASCADE, related_name="+")
+    # It is of one of these two.
+    version = models.ForeignKey(Version, models.CASCADE, null=True, related_name="+")
+    repository = models.ForeignKey(Repository, models.CASCADE, null=True, related_name="+")
     reporter = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     reason = models.CharField(max_length=16, choices=Reason)
     details = models.TextField(max_length=DETAILS_CHARACTERS)
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN, db_index=True)
     # The blocks that rest on this report. Dismissing the last report under a block lifts it.
-    blocks_version = models.BooleanField(default=False, editable=False)
+    blocks_version = models.BooleanField(default=False, editable=False)  # or the repository
     blocks_package = models.BooleanField(default=False, editable=False)
 
     class Meta:
         permissions = [("approve_version", "Can approve a version")]  # see accounts/roles.py
 
     def __str__(self) -> str:
-        return f"Report of {self.version}"
+        return f"Report of {self.subject}"
+
+    @property
+    def subject(self) -> Version | Repository:
+        subject = self.version or self.repository
+        assert subject
+        return subject
+
+    @property
+    def whole_subject(self) -> Package | Repository:
+        subject = self.subject
+        return subject.package if isinstance(subject, Version) else subject

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.common import audit
-from marketplace.site.indexing.actions import set_blocked
 from marketplace.site.indexing.models import Crawl, Repository, Scheduled
+from marketplace.site.moderation.actions import set_blocked
 from marketplace.site.moderation.admin import ReadOnlyAdmin, confirm_block, confirm_unblock
 
 _PROGRESS = ("checked_at", "due_at", "failure_code", "failure")
@@ -37,13 +37,13 @@ class RepositoryAdmin(ScheduledAdmin):
     @admin.action(description="Block", permissions=["view"])
     def block(self, request: HttpRequest, chosen: QuerySet[Repository]) -> None:
         for repository in chosen:
-            changed = set_blocked(repository, True, Actor.of(request).user)
+            changed = set_blocked(Actor.of(request).user, repository, True)
             confirm_block(request, repository, changed)
 
     @admin.action(description="Unblock", permissions=["view"])
     def unblock(self, request: HttpRequest, chosen: QuerySet[Repository]) -> None:
         for repository in chosen:
-            changed = set_blocked(repository, False, Actor.of(request).user)
+            changed = set_blocked(Actor.of(request).user, repository, False)
             confirm_unblock(request, repository, changed)
 
 

@@ -7,6 +7,7 @@ from marketplace.site.pages import crawlers, images, manual
 from marketplace.site.pages.accounts import audit_log, dashboard
 from marketplace.site.pages.browse import views as browse
 from marketplace.site.pages.exports import markdown, shadcn, wheel
+from marketplace.site.pages.indexed import markdown as indexed_markdown
 from marketplace.site.pages.indexed import owners
 from marketplace.site.pages.indexed import page as indexed
 from marketplace.site.pages.package import files, maintenance, overview, review, versions
@@ -42,10 +43,12 @@ urlpatterns = [
     path(f"{VERSION}/review", review.review, name="review"),
     path("review", review.review_queue, name="review_queue"),
     # One indexed repository
+    path(f"{REPOSITORY}.md", indexed_markdown.markdown_page, name="indexed_markdown"),
     path(REPOSITORY, indexed.listing_page, name="indexed"),
     path(f"{REPOSITORY}/files/<text:path>", indexed.file_page, name="indexed_file"),
     path(f"{REPOSITORY}/card.png", indexed.card, name="indexed_card"),
     path(f"{REPOSITORY}/diagram.svg", indexed.diagram, name="indexed_diagram"),
+    path(f"{REPOSITORY}/report", indexed.report, name="indexed_report"),
     path(f"{REPOSITORY}/owner", owners.owner_page, name="indexed_owner"),
     path("submit", owners.submit_page, name="submit"),
     # Images

@@ -10,6 +10,7 @@ from bs4 import BeautifulSoup
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.http import QueryDict
 
 from marketplace.site.catalog.models import Package
 from marketplace.site.common import audit
@@ -105,6 +106,21 @@ def test_the_page_its_export_and_the_command_filter_alike(browsers):
         assert len(listed(browsers["admin"].get(LOG, filters))) == len(actions)
         options = [f"--{name}={value}" for name, value in filters.items()]
         assert list(map(json.loads, printed(*options).splitlines())) == rows
+
+
+@pytest.mark.parametrize(
+    "query", ["about=acme", "action=publish&about=acme/demo", "action=publish"]
+)
+def test_a_long_part_of_the_log_is_filtered_like_a_short_one(query, publish, owner, monkeypatch):
+    def found():
+        filters = log.Filters(QueryDict(query))
+        assert filters.is_valid()
+        return filters.apply(log.records_for(owner)).newest(50)
+
+    publish(), publish(slug="other")
+    short = found()
+    monkeypatch.setattr(log, "SHORT_PART", 0)
+    assert found() == short != []
 
 
 def test_a_bad_filter_is_refused_and_not_ignored(admin_client):

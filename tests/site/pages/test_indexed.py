@@ -10,6 +10,7 @@ from marketplace.core.base import limits
 from marketplace.site.catalog.models import Package
 from marketplace.site.indexing import actions
 from marketplace.site.indexing.models import FormerPath
+from marketplace.site.moderation.models import Report
 from marketplace.site.publishing.github import can_push
 from marketplace.site.search import storage
 from tests.services.github import CLIENT_SECRET, Handler
@@ -51,6 +52,41 @@ def test_with_a_licence_its_files_are_shown_and_searched(indexed, visit, client)
     assert (found["handle"], found["origin"]) == (HANDLE, "indexed")
     assert found["url"].endswith(PAGE)
     assert "axolotl" in found["passage"]["text"]
+
+
+def test_a_licence_at_the_top_links_to_the_top(indexed, visit):
+    forge = f"https://github.com/acme/tools/blob/{indexed(files=MIT).commit}"
+    assert visit(f"{PAGE}/files/.sandcastle/LICENSE").select_one(f'a[href="{forge}/LICENSE"]')
+    forge = indexed(files={".sandcastle/LICENSE": MIT["LICENSE"]}).commit
+    link = f'a[href$="{forge}/.sandcastle/LICENSE"]'
+    assert visit(f"{PAGE}/files/.sandcastle/LICENSE").select_one(link)
+
+
+def test_it_has_a_markdown_twin_that_hides_no_other_repository(indexed, client):
+    commit = indexed(files=NOTES).commit
+    twin = client.get(f"{PAGE}.md").text
+    for part in (commit, f"`sandmarket add {HANDLE}`", "## What it runs", "no licence"):
+        assert part in twin
+    assert "axolotl" not in twin
+    assert f"{PAGE}</loc>" in client.get("/sitemap.xml").text
+
+    indexed("github.com/acme/tools.md")
+    assert client.get(f"{PAGE}.md")["Content-Type"].startswith("text/html")
+    assert f"{HANDLE}.md" in client.get(f"{PAGE}.md.md").text
+
+
+def test_a_report_blocks_it_until_the_report_is_dismissed(indexed, client, admin_client):
+    def decide(action):
+        chosen = {"action": action, "_selected_action": Report.objects.get().pk}
+        assert PAGE in admin_client.post("/admin/moderation/report/", chosen, follow=True).text
+        return {client.get(path).status_code for path in (PAGE, f"{PAGE}.md")}
+
+    indexed()
+    assert f'href="{PAGE}/report"' in client.get(PAGE).text
+    assert client.get(f"{PAGE}/report").status_code == 200
+    client.post(f"{PAGE}/report", {"reason": "rights", "details": "It is mine"})
+    for block in ("block_version", "block_package"):
+        assert (decide(block), decide("dismiss")) == ({410}, {200})
 
 
 def test_it_ranks_after_a_published_one_and_can_be_filtered(indexed, publish, client, visit):

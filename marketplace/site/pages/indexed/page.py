@@ -7,12 +7,14 @@ from urllib.parse import quote
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_http_methods
 
 from marketplace.core.base.files import File
 from marketplace.core.base.findings import Finding
 from marketplace.core.base.graph import Graph
 from marketplace.core.drawing.layout import Layout
 from marketplace.core.drawing.svg import standalone_diagram
+from marketplace.core.workflows.layout import FOLDER
 from marketplace.site.catalog.readme import blob_prefix
 from marketplace.site.catalog.runs import workflow_context
 from marketplace.site.catalog.visibility import may_see
@@ -24,6 +26,7 @@ from marketplace.site.indexing.addresses import Address
 from marketplace.site.indexing.models import Repository, State
 from marketplace.site.pages.images import PNG, SVG
 from marketplace.site.pages.package.files import code_context
+from marketplace.site.pages.package.maintenance import report_page
 from marketplace.site.pages.package.overview import diagram_context
 from marketplace.site.pages.package.similar import similar_packages
 
@@ -43,6 +46,8 @@ class Found:
 
     def forge_url(self, path: str) -> str:
         prefix = blob_prefix(self.repository.address.url, self.repository.commit)
+        if (name := path.removeprefix(f"{FOLDER}/")) in self.repository.root_files:
+            path = name
         # Shown as source, since a rendered Markdown file has no lines to link to.
         plain = "?plain=1" if path.lower().endswith(".md") else ""
         return f"{prefix}{quote(path)}{plain}"
@@ -84,6 +89,8 @@ def listing_page(request: HttpRequest, repository: Repository) -> HttpResponse:
         "card_url": reverse("indexed_card", args=repository.address),
         "diagram_url": reverse("indexed_diagram", args=repository.address),
         "owner_url": reverse("indexed_owner", args=repository.address),
+        "report_url": reverse("indexed_report", args=repository.address),
+        "markdown_url": reverse("indexed_markdown", args=repository.address),
         "findings": [Finding(**it) for it in repository.findings],
         "paths": sorted(repository.digests),
         "similar": similar_packages(repository),
@@ -110,6 +117,12 @@ def file_page(request: HttpRequest, repository: Repository, path: str) -> HttpRe
         "forge_url": found.forge_url(path),
     }
     return render(request, "pages/indexed/file.html", context)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@of_listing
+def report(request: HttpRequest, repository: Repository) -> HttpResponse:
+    return report_page(request, repository)
 
 
 @public

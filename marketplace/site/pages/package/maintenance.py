@@ -13,10 +13,11 @@ from marketplace.core.base import limits
 from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.catalog.lookup import find_package, find_version, version_of
-from marketplace.site.catalog.models import Package
+from marketplace.site.catalog.models import Package, Version
 from marketplace.site.common.links import absolute
 from marketplace.site.common.rates import HOUR, client_address, spend
 from marketplace.site.common.refusals import Conflict
+from marketplace.site.indexing.models import Repository
 from marketplace.site.moderation import actions, log
 from marketplace.site.pages.package.forms import DeprecateForm, ReportForm, YankForm
 
@@ -84,8 +85,11 @@ def _apply_action(actor: Actor, package: Package, data: QueryDict) -> None:
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def report(request: HttpRequest, kind: str, author: str, slug: str, number: str) -> HttpResponse:
+    return report_page(request, find_version(kind, author, slug, number, request.user))
+
+
+def report_page(request: HttpRequest, version: Version | Repository) -> HttpResponse:
     """No account is needed: sign-ups may be closed."""
-    version = find_version(kind, author, slug, number, request.user)
     form = ReportForm(request.POST if request.method == "POST" else None, label_suffix="")
     if form.is_valid():
         spend("report", client_address(request), limits.REPORTS_PER_HOUR, HOUR)

@@ -11,6 +11,7 @@ from marketplace.site.accounts.models import User
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.catalog.models import Version
 from marketplace.site.common.audit import AuditRecord
+from marketplace.site.moderation.approval import approve
 from marketplace.site.ops.tokens import lacks_valid_token
 from marketplace.site.publishing.models import JobToken, Trust
 from marketplace.site.publishing.trusted.trusts import renew_trust
@@ -121,7 +122,16 @@ def test_a_trust_lapses_with_its_makers_rights_until_it_is_renewed(
 
 @pytest.mark.parametrize("last_seen", ["verified_until", "last_login"])
 def test_a_leavers_trust_lapses_but_outlasts_a_holiday(
-    last_seen, github_actions, trust, job_token, exchange, send, owner, co_owner, settings
+    last_seen,
+    github_actions,
+    trust,
+    job_token,
+    exchange,
+    send,
+    owner,
+    co_owner,
+    settings,
+    signed_in,
 ):
     def status_after(days):
         moment = timezone.now() - timedelta(days=days)
@@ -133,6 +143,9 @@ def test_a_leavers_trust_lapses_but_outlasts_a_holiday(
     if last_seen == "last_login":  # never connected, which matters once passwords are off
         assert status_after(400) == 200
         settings.PASSWORDS = False
+    else:
+        assert status_after(20) == 200
+        assert "It lapses on" in signed_in(owner).get("/dashboard/trusts/acme").text
     assert [status_after(days) for days in (29, 31, 0, 31)] == [200, 403, 200, 403]
     assert send(workflow_files(), token=earlier).status_code == 401
     renew_trust(Actor(owner), Trust.objects.get())
@@ -167,3 +180,29 @@ def test_other_publishes_are_logged_too(send, tmp_path, owner):
         ("fresh/demo@1.0.0", None, "command"),
         ("acme/demo@1.0.0", owner.pk, "token"),
     ]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_trusts_approvals_and_the_audit_log_survive_a_backup(
+    github_actions, trust, job_token, send, admin_user, client, tmp_path
+):
+    def stored():
+        return [
+            list(model.objects.order_by("pk").values()) for model in (Trust, AuditRecord, Version)
+        ]
+
+    trust(github_actions)
+    assert send(workflow_files(), token=job_token(github_actions)).status_code == 201
+    approve(admin_user, Version.objects.get(), "Read it all")
+    before = stored()
+    call_command("backup", str(tmp_path / "site.backup"))
+    call_command("flush", interactive=False)
+
+    call_command("restore", str(tmp_path / "site.backup"))
+
+    assert stored() == before
+    record = AuditRecord.objects.get(action="publish")
+    assert (record.how, record.address, record.handle) == ("ci", "127.0.0.1", "acme/demo")
+    assert record.credential.endswith("run 777")
+    assert client.get("/api/v1/workflows/acme/demo").json()["approved"] is True
+    assert send(workflow_files(version="2.0.0"), token=job_token(github_actions)).status_code == 201
