@@ -8,8 +8,8 @@ import pytest
 
 from tests.services.postgres import running_postgres
 
-# Their subject is the command line, git, a file format or the search index, and the tests that
-# stay send the same kinds of statement. Name one as an argument to run it all the same.
+# Their subject is the command line, git, a file's contents or the search index, and not how
+# things are stored. Name one as an argument to run it all the same.
 SAME_ON_EITHER = (
     "tests/browser",
     "tests/cli",
@@ -19,6 +19,7 @@ SAME_ON_EITHER = (
     "tests/site/pages/exports/test_own_wheel.py",
     "tests/site/pages/exports/test_shadcn.py",
     "tests/site/pages/manual",
+    "tests/site/pages/package/test_compare.py",
     "tests/site/pages/package/test_readme.py",
     "tests/site/publishing/test_repositories.py",
     "tests/site/search/test_folding.py",
