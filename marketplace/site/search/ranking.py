@@ -32,7 +32,7 @@ _EVERY_WORD_BONUS = 1
 _WORDS_WEIGHT, _JARGON_WEIGHT = 0.15, 0.45
 # Among listings that read alike, a cosine tells only of their phrasing. So words gain up to this
 # weight, as the cosine between the best by words and its nearest few rises through this range.
-_ALIKE_WEIGHT, _ALIKE_COSINES, _NEIGHBOURS = 1, (0.55, 0.75), 3
+_ALIKE_WEIGHT, _ALIKE_COSINES, _NEIGHBOURS = 4, (0.55, 0.75), 3
 
 
 def by_key(table: Table, packages: BitMap, sort: str, start: int, stop: int) -> list[int]:
