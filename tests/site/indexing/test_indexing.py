@@ -221,6 +221,17 @@ def test_the_command_resumes_what_a_crashed_run_had_claimed(forge):
     assert index("org:acme").endswith("\n1 indexed\n")
 
 
+def test_the_command_counts_what_a_worker_did_meanwhile(forge):
+    class Output(io.StringIO):
+        def write(self, text):
+            tasks.sweep()
+            return super().write(text)
+
+    create(forge)
+    call_command("index_repositories", "org:acme", stdout=(output := Output()))
+    assert output.getvalue().endswith("\n1 taken by the site's workers\n")
+
+
 @pytest.mark.parametrize(("count", "partial_replies"), [(1050, 0), (3, 2)])
 def test_a_search_finds_all_despite_the_cap_and_partial_replies(forge, count, partial_replies):
     forge.partial_replies = partial_replies

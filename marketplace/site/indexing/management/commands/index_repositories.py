@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db.models import Q
 from django.utils import timezone
 
 from marketplace.core.base.git.addresses import without_credentials
@@ -49,6 +50,7 @@ class Command(BaseCommand):
     def work(self) -> int:
         """Returns how many failed."""
         states, failures, limited = {}, {}, {}
+        started = timezone.now()
         schedule.release_claims()
         with checking.new_child() as child:
             while True:
@@ -64,8 +66,13 @@ class Command(BaseCommand):
                     break
                 time.sleep(max((until - timezone.now()).total_seconds(), 0))
                 limited = {key: it for key, it in limited.items() if it and it > until}
-        counts = Counter(states.values()).most_common()
-        self.stdout.write(", ".join(f"{n} {state}" for state, n in counts) or "No repositories.")
+        counts = Counter(states.values())
+        # A running site's workers share the same queue.
+        busy = Repository.objects.filter(Q(checked_at__gte=started) | Q(claimed_until__gte=started))
+        taken = {(Repository, pk) for pk in busy.values_list("pk", flat=True)} - failures.keys()
+        counts += Counter({"taken by the site's workers": len(taken)})
+        summary = ", ".join(f"{n} {state}" for state, n in counts.most_common())
+        self.stdout.write(summary or "No repositories.")
         if until:
             self.stdout.write("The site's workers go on when the rate limit ends.")
         return sum(failures.values())
