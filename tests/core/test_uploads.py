@@ -240,7 +240,7 @@ def test_lines_that_end_in_cr_alone_are_named_where_a_tool_would_misread_them(na
     def saved(text):
         if name.endswith(".j"):
             return deck_files() | {"src/more.j": File(text)}
-        return workflow_files({name: text.decode()})
+        return workflow_files({f".sandcastle/{name}": text.decode()})
 
     for fine in (b"# one\r\n# two\r\n", b"# a stray\r one\n# two\n# three\n", b"# one\r"):
         check_upload(saved(fine))

@@ -24,7 +24,7 @@ from marketplace.site.common.audit import AuditRecord
 PRIVATE_ACTIONS = ("report", "uphold report", "dismiss report")
 EXPORT_BATCH = 2_000
 # A part of the log with this many records at most is read whole, not by a filter's index.
-SHORT_PART = 5_000
+SHORT_PART = 2_000
 # An export's columns, and where each comes from.
 COLUMNS = {
     "id": "id",
