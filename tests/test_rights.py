@@ -92,6 +92,7 @@ IN_A_BROWSER = {
     "submit a repository": (form("/submit", repository="{host}/acme/other"), SIGNED_IN),
     "remove a listing": (form("{listing}/owner", action="remove"), {"owner"}),
     "claim a listing": (form("{listing}/owner", action="claim"), {"owner"}),
+    "report a listing": (form("{listing}/report", reason="spam", details="Spam"), ANYONE),
     "revoke a token in the admin": (
         form("/admin/accounts/token/", action="revoke", _selected_action="{token}"),
         set(),
