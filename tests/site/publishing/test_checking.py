@@ -17,7 +17,7 @@ from marketplace.site.catalog.models import Version
 from marketplace.site.publishing.models import Quota
 from tests.builders import workflow_files
 
-STALLS_THE_PARSER = "a<T," * 25_000
+STALLS_THE_PARSER = ("a<T," * 490 + ";") * 250  # each statement is under MAX_OPEN_ANGLES
 
 
 @pytest.fixture
