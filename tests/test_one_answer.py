@@ -96,7 +96,11 @@ def from_terminal(text):
     rows, section = [], None
     for line in text.partition("\nTraits\n")[0].splitlines():
         section = sections.get(line.strip(), section)
-        if row := re.match(r" +(.+?)  +(.+?)  +(\.sandcastle/\S+:\d+)", line):
+        if more := re.match(r" +│(.*)", line):
+            if section in PLACES.values():  # a command's next line
+                _, start, where = rows.pop()
+                rows.append((section, flat(f"{start} {more[1]}"), where))
+        elif row := re.match(r" +(.+?)  +(.+?)  +(\.sandcastle/\S+:\d+)", line):
             rows.append((section, flat(row[2] if section in PLACES.values() else row[1]), row[3]))
     return sorted(rows)
 
