@@ -25,6 +25,11 @@ def licence_notice(licence: str) -> str:
     )
 
 
+def licence_label(licence: str) -> str:
+    """For a page. SPDX writes terms that are not on its list as `LicenseRef-Their-Name`."""
+    return re.sub(r"(?i)LicenseRef-([\w.-]+)", lambda own: own[1].replace("-", " "), licence)
+
+
 def licence_problem(text: str) -> str | None:
     if text in (*COMMON, ALL_RIGHTS_RESERVED) or _is_expression(text):
         return None

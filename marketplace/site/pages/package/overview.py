@@ -12,7 +12,7 @@ from django.utils.safestring import mark_safe
 
 from marketplace.core.base import versions
 from marketplace.core.base.graph import Graph
-from marketplace.core.base.licences import licence_notice
+from marketplace.core.base.licences import licence_label, licence_notice
 from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.core.drawing.svg import describe, inline_diagram
 from marketplace.core.workflows.summary import NETWORK_HEADING
@@ -119,6 +119,7 @@ def _context(
         "is_pinned": is_pinned,
         "manifest": version.manifest,
         "handle": str(version) if is_pinned else package.handle,
+        "licence": licence_label(version.license),
         "licence_notice": licence_notice(version.license),
         "install_path": path,
         "shadcn_command": shadcn_command(request, version, path != package.get_absolute_url()),

@@ -24,6 +24,11 @@ def test_it_shows_what_a_visitor_decides_by(publish, visit):
         assert fact in page.aside.text
 
 
+def test_terms_outside_the_spdx_list_are_named_in_words(publish, visit):
+    publish(license="LicenseRef-All-Rights-Reserved")
+    assert visit("/w/acme/demo").select_one('[title="Licence"]').text == "All Rights Reserved"
+
+
 def test_latest_is_the_same_on_every_surface(publish, visit, client):
     for version in ("1.9.0", "1.10.0", "2.0.0-rc.1", "1.9.1"):
         publish(version=version)
