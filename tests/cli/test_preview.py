@@ -1,4 +1,5 @@
 import signal
+from functools import partial
 
 from playwright.sync_api import expect
 
@@ -16,7 +17,9 @@ class Preview(Server):
         self.temporary = home / "temporary"
         self.temporary.mkdir(exist_ok=True)
         env = new_user_environment(home) | {"TMPDIR": str(self.temporary)} | env
-        super().__init__(command, home, env)
+        # A suite that runs under `nohup` ignores SIGHUP, and so would its children.
+        as_in_a_terminal = partial(signal.signal, signal.SIGHUP, signal.SIG_DFL)
+        super().__init__(command, home, env, preexec_fn=as_in_a_terminal)
 
     def is_ready(self):
         return status_of(self.port, "/healthz") is not None
