@@ -11,6 +11,7 @@ import hashlib
 import itertools
 import json
 import statistics
+import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -31,7 +32,6 @@ from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.searching import Client, Meilisearch, with_model
 from benchmarks.harness.timing import Side, compare, timed
-from marketplace.core.base.limits import MIB
 from marketplace.site.artwork.models import DrawingAttempt
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.search import vectors
@@ -157,11 +157,12 @@ def _memory(site: Site) -> float:
 
 
 def _read_through(*folders: Path) -> None:
-    """Both start in the system's file cache, which may have dropped ours while the peer loaded."""
-    for file in (file for folder in folders for file in folder.rglob("*") if file.is_file()):
-        with file.open("rb") as opened:
-            while opened.read(MIB):
-                pass
+    """Both start in the system's file cache, which may have dropped ours while the peer loaded.
+
+    In another process: closing the database's file in this one would release SQLite's locks.
+    """
+    command: list[str | Path] = ["find", *folders, "-type", "f", "-exec", "cat", "{}", "+"]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=False)  # files come and go
 
 
 def _medians(generator: Generator, site: Site, peer: Meilisearch) -> dict[str, dict[str, float]]:
