@@ -103,7 +103,7 @@ def restoring_breaches(project: Project, restored: FileSet) -> Iterator[Finding]
             files = {
                 path: file for path in paths if (file := restored.get(path, project.read(path)))
             }
-            found = judge_code(policy, files, entry.settings)
+            found = judge_code(policy, files, entry.settings, entry.installed.folder)
             yield from (finding for finding in found if finding.file in restored)
 
 
@@ -249,7 +249,7 @@ def _conduct(root: Path, policy: Policy, entries: list[_Locked], disk: _Disk) ->
         if own and entry.settings.entrypoint in files:  # a prompt may name a file of the user's
             files |= _reached_from([entry.settings.entrypoint], files | own)
         left -= files.keys()
-        yield from judge_code(policy, files, entry.settings)
+        yield from judge_code(policy, files, entry.settings, entry.installed.folder)
     if files := {path: own[path] for path in sorted(left)}:
         has_scripts = bool(Program(files, "").code)
         settings = sandcastle_settings(root, files) if has_scripts else settings_in({})

@@ -6,9 +6,14 @@ from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.findings import Finding, error, warning
 from marketplace.core.base.secrets import redact
 from marketplace.core.base.text import one_line
-from marketplace.core.workflows.analysis.analyse import Analysis, Settings, analyse
-from marketplace.core.workflows.layout import DEFAULT_ENTRYPOINT, is_inside_folder, moved_path
-from marketplace.core.workflows.relocation.relocate import settings_in
+from marketplace.core.workflows.analysis.analyse import Analysis, Settings
+from marketplace.core.workflows.layout import (
+    DEFAULT_ENTRYPOINT,
+    FOLDER,
+    is_inside_folder,
+    moved_path,
+)
+from marketplace.core.workflows.relocation.relocate import analyse_in, settings_in
 from marketplace.core.workflows.summary import Json, summarise
 from marketplace.install.policy import NAME, Policy
 
@@ -21,13 +26,15 @@ _ADVICE = {
 }
 
 
-def judge_code(policy: Policy, files: FileSet, settings: Settings) -> list[Finding]:
+def judge_code(
+    policy: Policy, files: FileSet, settings: Settings, folder: str = FOLDER
+) -> list[Finding]:
     """Analyses the files here: neither a registry's nor a lockfile's account of them is used."""
     if not is_inside_folder(settings.entrypoint):
         settings = settings._replace(entrypoint=DEFAULT_ENTRYPOINT)
     if settings.entrypoint not in files:  # every script is read, whichever starts
         files = files | {settings.entrypoint: File(b"")}
-    analysis = analyse(files, settings)
+    analysis = analyse_in(folder, files, settings)
     findings = policy.code_breaches(summarise({}, analysis.to_json()))
     if "unresolved" not in policy.deny:
         findings += _blind_spots(analysis)

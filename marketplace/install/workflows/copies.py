@@ -94,7 +94,7 @@ def require_allowed(copy: Copy, policy: Policy) -> None:
         from marketplace.install.workflows.conduct import judge_code, settings_of
 
         settings = settings_of(copy.published.manifest, copy.release.folder)
-        require(judge_code(policy, copy.files, settings), str(copy.release))
+        require(judge_code(policy, copy.files, settings, copy.release.folder), str(copy.release))
 
 
 def _rewrites(path: str, pin: Pin, file: File) -> Iterator[Rewrite]:

@@ -8,6 +8,7 @@ import json
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from marketplace.core.base.diff import is_binary
@@ -84,7 +85,13 @@ def rewritten(files: FileSet, settings: Settings, name: str) -> FileSet:
 def analyse_in(folder: str, files: FileSet, settings: Settings) -> Analysis:
     """The analysis of a workflow whose files, `.env.example` among them, lie in this folder."""
     example = files.get(moved_path(EXAMPLE, folder))
-    return analyse(files | {EXAMPLE: example} if example else files, settings)
+    files = files | {EXAMPLE: example} if example else files
+    return _analyse_once(tuple(sorted(files.items())), settings)
+
+
+@lru_cache(maxsize=1)  # a command that has analysed a copy then judges it against the policy
+def _analyse_once(files: tuple[tuple[str, File], ...], settings: Settings) -> Analysis:
+    return analyse(dict(files), settings)
 
 
 def settings_in(manifest: dict[str, Any]) -> Settings:

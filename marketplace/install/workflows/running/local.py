@@ -71,6 +71,8 @@ def _installed(project: Project, handle: str) -> Local:
     name = short_name(handle, folder)
     if entrypoint not in files:
         return Local(Workflow(name, folder, manifest, {}, files), checks, handle)
+    # With the installer's ignore rules, as the policy reads them, so that one analysis serves both.
+    files = {path: project.read_whole(path) or file for path, file in files.items()}
     return Local(_analysed(project.root, name, folder, manifest, files, entrypoint), checks, handle)
 
 
