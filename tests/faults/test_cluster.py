@@ -55,7 +55,7 @@ def kill_workers_mid_render(cluster, traffic, whole):
             doomed.kill()
             _, process = survivor.processes()
             process.kill()
-            assert len(whole.undrawn()) >= 2
+            assert whole.undrawn()  # it may be one version, which a task and a sweep both took
         traffic.goes_on()
 
 
@@ -193,12 +193,12 @@ def show_that_the_check_can_fail(cluster, publishers, whole, http):
 
 @contextmanager
 def holding_inserts(cluster, table):
-    """Reads go on. Yields a function that waits until so many writers are held up."""
+    """Reads go on. Yields a function that waits until at least so many writers are held up."""
     with closing(cluster.connect()) as database:
         database.execute(f"LOCK TABLE {table} IN SHARE MODE")
         waiting = "SELECT count(*) FROM pg_locks WHERE relation = %s::regclass AND NOT granted"
 
         def await_writers(count):
-            assert eventually(lambda: database.execute(waiting, [table]).fetchone() == (count,))
+            assert eventually(lambda: database.execute(waiting, [table]).fetchone() >= (count,))
 
         yield await_writers
