@@ -94,6 +94,11 @@ def suggesting() -> Iterator[None]:
     inputs.reads_catalogue, inputs.has_suggestions = reads_catalogue, True
 
 
+def current_revision() -> RevisionId:
+    """A public view has read it already, and changes nothing."""
+    return _inputs().revision or Revision.current()
+
+
 def keep_no_copy() -> None:
     """Keep the current response out of the cache, as when it lags behind the revision."""
     _inputs().may_keep = False
@@ -109,6 +114,10 @@ class _WatchedQuery(QueryDict):
     def __contains__(self, key: object) -> bool:
         _inputs().parameters.add(str(key))
         return super().__contains__(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        # Most are absent, for which `QueryDict` raises and catches two exceptions.
+        return super().get(key, default) if key in self else default
 
     def getlist(self, key: str, default: Any = None) -> Any:
         _inputs().parameters.add(key)

@@ -10,6 +10,7 @@ import math
 import time
 from collections.abc import Awaitable, Callable, Collection, Hashable, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 
 from cachetools import LRUCache
@@ -143,14 +144,13 @@ class ResponseCache:
     def _key(self, request: HttpRequest) -> Hashable:
         meta = request.META
         names = self._parameters.get(request.path, ())
-        query = QueryDict(meta["QUERY_STRING"]) if names and meta["QUERY_STRING"] else None
         return (
             time.time() // _DAY_SECONDS,  # charts of recent days change at midnight
             scheme_of(request),
             meta.get("HTTP_HOST"),
             request.path,
             names,
-            tuple((name, *query.getlist(name)) for name in names if name in query) if query else (),
+            _values_of(names, meta["QUERY_STRING"]) if names and meta["QUERY_STRING"] else (),
             # On a public site this changes Cache-Control.
             "HTTP_AUTHORIZATION" in meta and not settings.PRIVATE_SITE,
             "gzip" in meta.get("HTTP_ACCEPT_ENCODING", ""),
@@ -204,6 +204,12 @@ class ResponseCache:
             return False
         last_change = max(self._changed_at.get(subject, 0) for subject in entry.scope)
         return max(self._followed_since, last_change) <= made.number < now.number
+
+
+@lru_cache(maxsize=8)  # a miss asks again, to store its response
+def _values_of(names: tuple[str, ...], query_string: str) -> Hashable:
+    query = QueryDict(query_string)
+    return tuple((name, *query.getlist(name)) for name in names if name in query)
 
 
 def _personal(key: Hashable, request: HttpRequest) -> Hashable:

@@ -13,7 +13,7 @@ from filelock import FileLock
 from tantivy import Index
 
 from marketplace.site.catalog.models import Package
-from marketplace.site.common.caching import depends_on_catalogue, keep_no_copy
+from marketplace.site.common.caching import current_revision, depends_on_catalogue, keep_no_copy
 from marketplace.site.common.outages import Outage, outage_of
 from marketplace.site.common.revision import Revision, RevisionId
 from marketplace.site.indexing.models import Repository
@@ -33,7 +33,7 @@ def ask(question: Callable[[Snapshot], Answer]) -> Answer:
     """Put a question to the index as of now."""
     depends_on_catalogue()
     snapshot = _snapshot
-    if not snapshot or not snapshot.serves(_folder(), Revision.current()):
+    if not snapshot or not snapshot.serves(_folder(), current_revision()):
         snapshot = catch_up()
     try:
         return question(snapshot)
