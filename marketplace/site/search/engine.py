@@ -1,10 +1,8 @@
 """Search, as the pages and the API see it. Every answer is of the catalogue as it is now."""
 
 import math
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial, reduce
-from itertools import islice
 from operator import and_
 from typing import NamedTuple
 
@@ -61,7 +59,7 @@ def traits(ids: list[int]) -> dict[int, Traits]:
 
 def all_tags(page: int = 1, per_page: int = 200) -> Tags:
     table = index.ask(lambda snapshot: snapshot.table)
-    counts = facets.tags_in_order(table, table.tag_sizes, (page - 1) * per_page, page * per_page)
+    counts = table.tags_in_order(table.tag_sizes, (page - 1) * per_page, page * per_page)
     total = int(np.count_nonzero(table.tag_sizes))
     return Tags(total, counts, _pages(total, per_page))
 
@@ -87,8 +85,10 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
     if start >= shown:
         ids = []
     elif found and query.sort == "relevance":
-        ranked = ranking.by_relevance(snapshot, found, matches - copies, filters.query(), stop)
-        ids = list(islice(one_per_family(table, ranked, foldable), start, stop))
+        kept = matches - copies
+        ids = ranking.by_relevance(
+            snapshot, found, kept, filters.query(), foldable & kept, start, stop
+        )
     else:
         ids = ranking.in_order(snapshot, matches - hidden, query.sort, start, stop)
     key = table.key_of
@@ -164,16 +164,6 @@ def _family(snapshot: Snapshot, handle: str) -> BitMap:
     package, families = snapshot.holding(schema.HANDLE, handle), snapshot.table.families
     family = families[package.min()] if package else 0
     return as_set(np.flatnonzero(families == family)) if family else package
-
-
-def one_per_family(table: Table, ranked: Iterable[int], foldable: BitMap) -> Iterator[int]:
-    seen = set()
-    for package in ranked:
-        if package in foldable:
-            if table.families[package] in seen:
-                continue
-            seen.add(table.families[package])
-        yield package
 
 
 def _folded(table: Table, ids: list[int], hidden: BitMap) -> dict[int, int]:

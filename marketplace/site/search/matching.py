@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import chain
 from math import prod
 from operator import and_, or_
 
@@ -106,23 +107,23 @@ def _exact(snapshot: Snapshot, text: str) -> list[BitMap]:
 
 def _complete(snapshot: Snapshot, found: list[parsing.Word]) -> list[Tier]:
     described = [word.terms(with_details=False) for word in found]
-    anywhere = [word.terms() for word in found]
-    first, every_word = (schema.all_of(map(query_for, terms)) for terms in (described, anywhere))
-    second = schema.all_of([every_word], but_none_of=[first])
+    details = [word.terms_in(schema.DETAILS) for word in found]
+    first = schema.all_of(map(query_for, described))
+    # Its first condition follows from the others, but lets tantivy skip ahead.
+    needed = [tuple(chain(*details)), *(word.terms() for word in found)]
+    second = schema.all_of(map(query_for, needed), but_none_of=[first])
     rarest = min(found, key=lambda word: word.size)
     # Words go together more often than by chance, so that many need no counting.
     by_chance = snapshot.size * prod(word.size / snapshot.size for word in found)
-    if len(found) > 1 and (
-        rarest.size < _FEW or (by_chance < _FEW and snapshot.total(every_word) < _FEW)
-    ):
-        most = snapshot.at_most(rarest.terms()) if rarest.size < _FEW else _FEW
-        packages = snapshot.matching(first, most)
-        others = snapshot.matching(second, most) if anywhere != described else BitMap()
-    else:
+    packages = others = None
+    if len(found) > 1 and by_chance < _FEW:
+        most = min(snapshot.at_most(rarest.terms()), _FEW)
+        if (packages := snapshot.few_matching(first, most)) is not None:
+            others = snapshot.few_matching(second, most) if any(details) else BitMap()
+    if packages is None or others is None:
         sets = [snapshot.holding_any(terms) for terms in described]
-        details = (snapshot.holding_any(word.terms_in(schema.DETAILS)) for word in found)
         packages = reduce(and_, sets)
-        others = reduce(and_, map(or_, sets, details)) - packages
+        others = reduce(and_, map(or_, sets, map(snapshot.holding_any, details))) - packages
     return [Tier(packages, first), Tier(others, second)]
 
 

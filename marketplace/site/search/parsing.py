@@ -4,6 +4,8 @@ import math
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby, product
+from operator import itemgetter
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -42,12 +44,18 @@ class Word:
     text: str
     # How many documents hold it, by field and stem.
     found: dict[tuple[str, str], int] = field(default_factory=dict)
-    completions: dict[str, tuple[str, ...]] = field(default_factory=dict)  # stems, by field
+    completed: dict[tuple[str, str], int] = field(default_factory=dict)  # likewise, longer words
     size: int = 0  # about how many packages hold it
 
     @cached_property
     def stems(self) -> set[str]:
-        return {stem for _, stem in self.found}.union(*self.completions.values())
+        return {stem for _, stem in (*self.found, *self.completed)}
+
+    @cached_property
+    def completions(self) -> dict[str, tuple[str, ...]]:
+        """Stems, by field."""
+        by_field = groupby(sorted(self.completed), itemgetter(0))
+        return {name: tuple(stem for _, stem in terms) for name, terms in by_field}
 
     def terms(self, with_details: bool = True) -> Terms:
         """What a package must hold one of."""
@@ -89,15 +97,12 @@ def scoring(snapshot: Snapshot, parsed: Parsed, summary_only: bool = False) -> l
     clauses = [it for word in parsed.words for it in _relatives(snapshot, word)] if is_task else []
     for word in parsed.found:
         rarity = idf(snapshot, word.size)
-        for (name, stem), size in word.found.items():
-            if not summary_only or name in (NAME, SUMMARY, COMPOUNDS):
-                # Tantivy reckons rarity field by field, which would favour the emptiest field.
-                boost = weights[name] * rarity / idf(snapshot, size)
-                clauses.append(Query.boost_query(schema.term(name, stem), boost))
-        for name, stems in word.completions.items():
-            if not summary_only or name in (NAME, SUMMARY):
-                score = weights[name] * rarity * _COMPLETION_WEIGHT
-                clauses.append(Query.const_score_query(schema.one_of(name, stems), score))
+        for share, terms in ((1, word.found), (_COMPLETION_WEIGHT, word.completed)):
+            for (name, stem), size in terms.items():
+                if not summary_only or name in (NAME, SUMMARY, COMPOUNDS):
+                    # Tantivy reckons rarity field by field, which would favour the emptiest field.
+                    boost = share * weights[name] * rarity / idf(snapshot, size)
+                    clauses.append(Query.boost_query(schema.term(name, stem), boost))
     return clauses + [
         Query.boost_query(schema.term(COMPOUNDS, it), _PAIR_WEIGHT) for it in parsed.pairs
     ]
@@ -173,7 +178,8 @@ def _complete(snapshot: Snapshot, word: Word) -> None:
     else:
         longer, fields = beginning(COMPOUNDS), [COMPOUNDS]
     if longer:
-        word.completions = dict.fromkeys(fields, tuple(sorted(longer)))
+        sizes = {it: snapshot.searcher.doc_freq(*it) for it in product(fields, longer)}
+        word.completed = {term: size for term, size in sizes.items() if size}
         word.size = word.size or sum(longer.values())
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, islice
 from os.path import commonprefix
 
 from marketplace.core.base.wire import Passage
@@ -40,10 +40,10 @@ def passages(results: Results, rows: Iterable[Row]) -> dict[int, Passage]:
             found[row.id] = Passage("description", row.description, [it[:2] for it in hits])
             if _RAREST in [word for _, _, word in hits]:
                 continue
-        hits += finder.hits(" ".join([row.name, row.handle, *row.tags]))
-        if row.id in results.with_every_word:
-            hits = [it for it in hits if it[2] == _RAREST]
-        if not hits:
+        needs_rarest = row.id in results.with_every_word
+        if hits and not needs_rarest:
+            continue
+        if not finder.is_in(" ".join([row.name, row.handle, *row.tags]), needs_rarest):
             unexplained[row.version_id] = row.id
     for read in (_readmes, _details):
         for version_id, texts in read(list(unexplained)) if unexplained else ():
@@ -79,28 +79,33 @@ class _Finder:
     def best(self, texts: dict[str, str], needs_rarest: bool) -> Passage | None:
         """Around the rarest word that the texts have, where most of the others stand beside it."""
         folded = {source: _folded_in_place(text) for source, text in texts.items()}
+        most = _MOST_TRIED if self._starts[1:] else 1
         for starts in self._starts[: 1 if needs_rarest else None]:
-            places = [
+            places = (
                 (source, start)
                 for source, text in folded.items()
-                for start, _, _ in self._find(text, starts)
-            ]
-            if places:
-                tried = places[: _MOST_TRIED if self._starts[1:] else 1]
+                for start, _, _ in self._find(text, starts, most)
+            )
+            if tried := list(islice(places, most)):
                 excerpts = [(source, _excerpt(texts[source], at)) for source, at in tried]
                 marked = [(source, it, self.hits(it)) for source, it in excerpts]
                 source, text, hits = max(marked, key=lambda it: len({hit[2] for hit in it[2]}))
                 return Passage(source, text, [it[:2] for it in hits])
         return None
 
+    def is_in(self, text: str, needs_rarest: bool) -> bool:
+        starts = self._starts[_RAREST] if needs_rarest else self._all_starts
+        hits = self._find(_folded_in_place(text), starts)
+        return any(word == _RAREST or not needs_rarest for _, _, word in hits)
+
     def hits(self, text: str) -> list[Hit]:
         hits = self._find(_folded_in_place(text), self._all_starts)
         return _apart(hits) if hits[1:] and not text.isascii() else hits
 
-    def _find(self, folded: str, starts: Iterable[str]) -> list[Hit]:
+    def _find(self, folded: str, starts: Iterable[str], most: int = _MOST_HITS) -> list[Hit]:
         hits = set()
         for start in starts:
-            place, left = -1, _MOST_HITS
+            place, left = -1, most
             while left and (place := folded.find(start, place + 1)) >= 0:
                 if hit := self._hit_at(folded, place, start):
                     hits.add(hit)

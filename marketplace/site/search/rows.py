@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic_core import from_json
+from msgspec.json import decode
 
 from marketplace.site.catalog.kinds import WORKFLOW
 from marketplace.site.catalog.models.package import path_of
@@ -11,9 +11,11 @@ from marketplace.site.common.sql import select_among
 from marketplace.site.indexing.models import Repository
 
 # Plain SQL: the ORM would take longer to build these queries than the search takes.
+# `approved` is stored after the README, and to reach it SQLite reads all of that.
 _ROWS = """
     SELECT package.id, version.id, handle, kind, installs, name, number, description, runs_on_host,
-        deprecation, approved, last_approved, version.id = latest_id, tags
+        deprecation, CASE last_approved WHEN '' THEN FALSE ELSE approved END, last_approved,
+        version.id = latest_id, tags
     FROM catalog_package AS package JOIN catalog_version AS version ON {}
     WHERE is_listed AND package.id IN ({{}})
 """
@@ -47,7 +49,7 @@ class Row(NamedTuple):
 def rows(ids: Sequence[int], approved: bool = False) -> list[Row]:
     """The listed ones among these packages, in order, as their latest or last approved version."""
     selected = select_among(_APPROVED_ROWS if approved else _LATEST_ROWS, ids)
-    found = {it[0]: Row._make([*it[:-1], from_json(it[-1]), ""]) for it in selected}
+    found = {it[0]: Row._make((*it[:-1], decode(it[-1]), "")) for it in selected}
     if indexed := [-it for it in ids if it < 0]:
         repositories = Repository.objects.listed().brief().defer("thumbnail").filter(pk__in=indexed)
         found |= {-it.pk: _repository_row(it) for it in repositories}

@@ -29,6 +29,9 @@ BAND = "band"  # see `duplicates`
 # Numbers that `table` holds in memory. `written` is the revision at which the document was.
 COLUMNS = ("installs", "newest", "updated", "version", "boost", "family", "written")
 
+_FEW_TERMS = 60  # are quicker looked up one by one: a set query takes 0.25 ms to set up
+_DEEPEST_NESTING = 60  # each level copies the query inside it
+
 Document = dict[str, Any]
 
 
@@ -62,12 +65,26 @@ def term(field: str, value: str | int) -> Query:
 def one_of(field: str, values: Sequence[str | int]) -> Query:
     if len(values) == 1:
         return term(field, values[0])
+    if len(values) <= _FEW_TERMS:
+        return any_of(term(field, it) for it in values)
     return Query.term_set_query(SCHEMA, field, list(values))
 
 
 def within(query: Query, filter_value: str) -> Query:
     """The query's matches that have that filter, with their scores unchanged."""
     return all_of([query, Query.const_score_query(term(FILTER, filter_value), 0)])
+
+
+def scored(condition: Query, clauses: Sequence[Query], is_narrow: bool) -> Query:
+    """The condition's matches, each with the sum of the clauses' scores.
+
+    Tantivy scores a group of clauses for every document, but a lone one only for the matches.
+    """
+    query = Query.const_score_query(condition, 0)
+    is_nested = is_narrow and len(clauses) <= _DEEPEST_NESTING
+    for group in [[it] for it in clauses] if is_nested else [clauses]:
+        query = Query.boolean_query([(Occur.Must, query), *((Occur.Should, it) for it in group)])
+    return query
 
 
 def near(field: str, value: str, typos: int) -> Query:

@@ -10,7 +10,7 @@ from typing import Self, cast
 
 from cachetools import LRUCache
 from pyroaring import BitMap
-from tantivy import DocAddress, Order, Query, Searcher
+from tantivy import DocAddress, Order, Query, Searcher, SearchResult
 
 from marketplace.core.base.limits import KIB, MIB
 from marketplace.site.common.revision import RevisionId
@@ -129,9 +129,15 @@ class Snapshot:
         """A close bound saves time, since each segment makes room for that many."""
         if not at_most:
             return BitMap()
-        limit = min(at_most, self.size)
-        found = self.searcher.search(query, limit, False, order_by_field="id", order=Order.Asc)
-        return BitMap(array("I", map(itemgetter(0), found.hits)), optimize=False)
+        return _as_set(self._by_id(query, min(at_most, self.size), count=False))
+
+    def few_matching(self, query: Query, at_most: int) -> BitMap | None:
+        """None if there are more. Finding matches is quick; it is handing them over that is not."""
+        found = self._by_id(query, max(at_most, 1), count=True)
+        return _as_set(found) if found.count <= at_most else None  # type: ignore[attr-defined]
+
+    def _by_id(self, query: Query, limit: int, count: bool) -> SearchResult:
+        return self.searcher.search(query, limit, count, order_by_field="id", order=Order.Asc)
 
     def best(self, query: Query, limit: int, offset: int = 0) -> dict[int, float]:
         """Packages by descending score, which counts their installs too."""
@@ -154,6 +160,10 @@ class Snapshot:
 def query_for(terms: Terms) -> Query:
     queries = [schema.one_of(field, values) for field, values in terms]
     return queries[0] if len(queries) == 1 else schema.any_of(queries)
+
+
+def _as_set(found: SearchResult) -> BitMap:
+    return BitMap(array("I", map(itemgetter(0), found.hits)), optimize=False)
 
 
 def _bytes_of(entry: tuple[int, BitMap]) -> int:

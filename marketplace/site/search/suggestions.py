@@ -13,7 +13,6 @@ from marketplace.site.catalog.kinds import WORKFLOW
 from marketplace.site.catalog.models import Package
 from marketplace.site.indexing.models import Repository
 from marketplace.site.search import index, matching, ranking, schema, words
-from marketplace.site.search.engine import one_per_family
 from marketplace.site.search.snapshot import Snapshot
 
 _CANDIDATES = 50
@@ -81,7 +80,8 @@ def _similar(package: Package | Repository, limit: int, snapshot: Snapshot) -> l
     near = [it for it, score in scores.items() if score >= least and it != own]
     copies = ranking.behind_approved(snapshot, BitMap(near))
     ranked = (it for it in near if it not in copies)
-    return list(map(table.key_of, islice(one_per_family(table, ranked, table.in_families), limit)))
+    distinct = ranking.one_per_family(table, ranked, table.in_families)
+    return list(map(table.key_of, islice(distinct, limit)))
 
 
 def _by_shared_words(

@@ -5,7 +5,7 @@ from array import array
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -65,6 +65,7 @@ class Table:
     # An indexed repository's id here is its own plus this, which exceeds every package's.
     offset: int = sys.maxsize
     _changes: dict[int, BitMap] = field(default_factory=dict)
+    _leaders: dict[int, list[int]] = field(default_factory=dict)
 
     def key_of(self, id_: int) -> int:
         """What callers know a result by: a package's primary key, or minus a repository's."""
@@ -111,8 +112,19 @@ class Table:
     @cached_property
     def families(self) -> Ids:
         """Each package's family, numbered from 1. It is 0 for a package with no near copy."""
-        _, numbers, sizes = np.unique(self.columns[FAMILY], return_inverse=True, return_counts=True)
-        return np.where((sizes[numbers] > 1) & (self.columns[FAMILY] > 0), numbers, 0)
+        names, places, sizes = np.unique(
+            self.columns[FAMILY], return_inverse=True, return_counts=True
+        )
+        is_family = (sizes > 1) & (names > 0)
+        return np.where(is_family, is_family.cumsum(), 0)[places]
+
+    @cached_property
+    def family_count(self) -> int:
+        return int(self.families.max())
+
+    def per_family(self) -> NDArray[np.int64]:
+        """Zeros, to be indexed by family."""
+        return np.zeros(self.family_count + 1, np.int64)
 
     @cached_property
     def in_families(self) -> BitMap:
@@ -124,20 +136,39 @@ class Table:
 
     @cached_property
     def biggest_tags(self) -> list[tuple[str, int]]:
-        places = np.argsort(-self.tag_sizes)[:_BIG_TAGS]
-        return [(self.tag_names[place], int(self.tag_sizes[place])) for place in places]
+        return list(self.tags_in_order(self.tag_sizes, 0, _BIG_TAGS).items())
 
-    @cached_property
-    def leaders(self) -> list[BitMap]:
-        """The first few thousand by each sort key, among whom most first pages lie."""
-        last = max(0, len(self.tags) - _LEADERS)
-        keys = self.columns[: UPDATED + 1]
-        return [as_set(np.flatnonzero(it >= np.partition(it, last)[last])) for it in keys]
+    def leaders(self, key: int) -> list[int]:
+        """The first few thousand by that sort key, in order. Most pages lie among them."""
+        if key not in self._leaders:
+            keys, last = self.columns[key], max(0, len(self.tags) - _LEADERS)
+            ids = np.flatnonzero(keys > np.partition(keys, last)[last])
+            self._leaders[key] = self.descending(ids, self.columns[key, ids])
+        return self._leaders[key]
+
+    def descending(self, ids: Ids, keys: NDArray[Any]) -> list[int]:
+        """Ties go to the approved, the most installed, then the latest updated."""
+        ties = self.columns[: UPDATED + 1].take(ids, axis=1)
+        return ids[np.lexsort((ids, ties[UPDATED], ties[INSTALLS], keys))[::-1]].tolist()  # type: ignore[no-any-return]
 
     def count_tags(self, tags: NDArray[np.int32]) -> Ids:
         counts = np.bincount(tags.ravel(), minlength=len(self.tag_names))
         counts[0] = 0
         return counts
+
+    def tags_in_order(self, counts: Ids, start: int, stop: int) -> dict[str, int]:
+        """Those from place `start` up to `stop`, by count and then by name."""
+        used = counts.nonzero()[0]
+        if start >= len(used):
+            return {}
+        sizes = counts[used]
+        descending = np.sort(sizes)[::-1]
+        most, least = descending[start], descending[:stop][-1]
+        used = used[(sizes <= most) & (sizes >= least)]
+        skipped = int(np.count_nonzero(sizes > most))
+        names = map(self.tag_names.__getitem__, used.tolist())
+        ordered = sorted(zip((-counts[used]).tolist(), names, strict=True))
+        return {name: -count for count, name in ordered[start - skipped : stop - skipped]}
 
 
 def as_array(packages: BitMap) -> Ids:

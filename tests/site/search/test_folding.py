@@ -1,8 +1,10 @@
 """Near-identical workflows, and the suggestions that leave them out."""
 
+from itertools import chain
+
 import pytest
 
-from marketplace.site.search import index
+from marketplace.site.search import index, ranking
 from marketplace.site.search.engine import search
 from marketplace.site.search.query import SORTS, Query
 from marketplace.site.search.suggestions import featured, similar
@@ -94,6 +96,26 @@ def test_pages_hold_each_family_once(copies, add, text):
     assert [len(page.ids) for page in pages] == [2, 2, 1, 0]
     assert {page.pages for page in pages} == {3}
     assert sum(1 + page.folded.get(pk, 0) for page in pages for pk in page.ids) == pages[0].total
+
+
+@pytest.mark.parametrize("scored", [1, 2, 4])
+def test_past_the_scored_results_every_word_leads_and_then_installs(
+    copies, add, find, monkeypatch, scored
+):
+    add("part", installs=900, description="Reads nothing but zebras")
+    for number in range(5):
+        add(f"other{number}", installs=number, description=f"Zebras and issues {'again ' * number}")
+    add("zebras-issues")
+    by_score = find("zebras issues")
+    monkeypatch.setattr(ranking, "SCORED_RESULTS", scored)
+
+    found = find("zebras issues")
+    pages = [search(Query("zebras issues", page=page), per_page=3).ids for page in (1, 2, 3, 4)]
+
+    assert by_score[:6] == ["zebras-issues", *(f"other{number}" for number in range(5))]
+    assert found[:6] == by_score[:scored] + by_score[scored:6][::-1]
+    assert found[6:] == ["part", "second"]
+    assert list(chain(*pages)) == search(Query("zebras issues")).ids
 
 
 def test_similar_packages_share_words_and_do_not_repeat(copies, add, change):

@@ -11,7 +11,6 @@ from pyroaring import BitMap
 from tantivy import Index
 
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.search.facets import tags_in_order
 from marketplace.site.search.ranking import by_key
 from marketplace.site.search.schema import SCHEMA
 from marketplace.site.search.table import Table, columns_of
@@ -66,4 +65,4 @@ def test_any_page_of_tags_is_that_slice_of_them_all(rows, table, start):
     counts = Counter(tag for row in rows for tag in row["tags"])
     expected = sorted(counts.items(), key=lambda it: (-it[1], it[0]))[start : start + 50]
 
-    assert list(tags_in_order(table, table.tag_sizes, start, start + 50).items()) == expected
+    assert list(table.tags_in_order(table.tag_sizes, start, start + 50).items()) == expected
