@@ -82,7 +82,7 @@ MIDDLEWARE = [
     "marketplace.site.common.proxies.trusted_proxies",
     "marketplace.site.common.audit.note_origin",
     "marketplace.site.common.caching.public_cache",
-    "marketplace.site.common.middleware.TextGZipMiddleware",
+    "marketplace.site.common.gzipping.TextGZipMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "marketplace.site.common.csp.content_security_policy",
     "django.middleware.common.CommonMiddleware",

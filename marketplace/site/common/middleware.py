@@ -1,9 +1,8 @@
-"""Small middleware that every request passes: charset, cookies, compression and refusals."""
+"""Small middleware that every request passes: charset, cookies and refusals."""
 
 import math
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.middleware.gzip import GZipMiddleware
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -17,8 +16,6 @@ from marketplace.site.common.refusals import (
     http_headers,
     http_status,
 )
-
-TEXT_TYPES = ("text/", "json", "xml")
 
 
 def text_as_utf8(get_response: View) -> View:
@@ -40,18 +37,6 @@ def no_cookies_in_api(get_response: View) -> View:
         return get_response(request)
 
     return middleware
-
-
-class TextGZipMiddleware(GZipMiddleware):
-    """Compresses text only. Images and archives are compressed already."""
-
-    def process_response(
-        self, request: HttpRequest, response: HttpResponseBase
-    ) -> HttpResponseBase:
-        content_type = response.get("Content-Type", "")
-        if response.status_code == 206 or not any(word in content_type for word in TEXT_TYPES):
-            return response
-        return super().process_response(request, response)
 
 
 class RefusalMiddleware(MiddlewareMixin):
