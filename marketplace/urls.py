@@ -1,11 +1,8 @@
-from django.contrib import admin
 from django.urls import include, path
 
 from marketplace.site.api.router import api
 from marketplace.site.common import errors
 from marketplace.site.pages.errors import not_found
-
-admin.autodiscover()  # here, so that commands and workers start without its pages
 
 urlpatterns = [
     path("api/v1/", api.urls),  # first: patterns are tried in turn, and it is asked most

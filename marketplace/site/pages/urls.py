@@ -14,6 +14,7 @@ from marketplace.site.pages.package import files, maintenance, overview, review,
 from marketplace.site.pages.publishing import trusts
 from marketplace.site.pages.publishing import views as publishing
 
+admin.autodiscover()  # here, so that commands and workers start without its pages
 # The admin's own sign-in form would be a way around the rate limits on ours.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
