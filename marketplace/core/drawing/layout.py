@@ -1,6 +1,7 @@
 """Lays out a graph once, for every drawing of it."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,6 +11,9 @@ from marketplace.core.drawing.arrange import arrange, ask_graphviz
 from marketplace.core.drawing.columns import components
 from marketplace.core.drawing.geometry import Box, Placed, Route, Scene
 from marketplace.core.drawing.sizes import FULL
+
+_FEW_SLOTS = 100  # Graphviz places these in under 10 ms, and a largest graph's in 500
+_MOMENT_SECONDS = 0.02
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +54,15 @@ def lay_out(graph: Graph) -> Layout:
     except graphviz.GraphvizError as error:
         logger.warning("Using a plain layout for a graph of %d nodes. %s", len(graph.nodes), error)
         levels = {}
+    return Layout(graph, arrange(found, levels, FULL), levels)
+
+
+def lay_out_at_once(graph: Graph) -> Layout:
+    """As `lay_out`, but the layout is plain where the graph is large or Graphviz is busy."""
+    found, levels = components(graph, FULL), {}
+    if sum(len(column) for it in found for column in it.columns.values()) <= _FEW_SLOTS:
+        with suppress(graphviz.GraphvizError):
+            levels = ask_graphviz(found, FULL, wait=_MOMENT_SECONDS)
     return Layout(graph, arrange(found, levels, FULL), levels)
 
 

@@ -11,6 +11,8 @@ class Artwork(models.Model):
     layout = models.JSONField()
     # The page's SVG, with its links. Empty where older code derived the version or drew this.
     diagram = models.TextField(default="")
+    # A workflow's `runs.Facts` as JSON, likewise. Only the code that wrote it reads it.
+    facts = models.TextField(default="")
     card = models.BinaryField()
     # One of `store.current_marks()`, unless older code or fewer fonts drew it.
     drawn_by = models.CharField(max_length=32, default="")

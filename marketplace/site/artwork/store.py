@@ -4,19 +4,22 @@ import json
 import logging
 import threading
 import zlib
+from collections.abc import Collection
 from dataclasses import astuple
 
+import msgspec
 from django.db import OperationalError
 from pydantic_core import from_json
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.drawing import fonts, svg
 from marketplace.core.drawing.card import CardText, draw_card
-from marketplace.core.drawing.layout import Layout, lay_out
+from marketplace.core.drawing.layout import Layout, lay_out, lay_out_at_once
 from marketplace.site.artwork.models import Artwork
 from marketplace.site.catalog.derived import code_version
 from marketplace.site.catalog.models import Package, Version
-from marketplace.site.catalog.runs import step_links
+from marketplace.site.catalog.runs import Facts, facts_of, step_links
+from marketplace.site.common.caching import keep_no_copy
 from marketplace.site.common.outages import outage_of
 from marketplace.site.common.revision import Revision
 from marketplace.site.common.sql import select
@@ -25,7 +28,8 @@ from marketplace.site.common.sql import select
 _locks = [threading.Lock() for _ in range(16)]
 
 _LAYOUT = "SELECT layout FROM artwork_artwork WHERE version_id = %s"
-_DIAGRAM = "SELECT diagram FROM artwork_artwork WHERE version_id = %s AND diagram <> ''"
+_PAGE_PARTS = "SELECT diagram, facts, drawn_by FROM artwork_artwork WHERE version_id = %s"
+_facts_decoder = msgspec.json.Decoder(Facts)
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +71,7 @@ def redraw(version: Version) -> None:
 
 def _pictures(artwork: Artwork) -> tuple[object, ...]:
     layout = json.loads(json.dumps(artwork.layout))
-    return layout, artwork.thumbnail, artwork.diagram, bytes(artwork.card)
+    return layout, artwork.thumbnail, artwork.diagram, artwork.facts, bytes(artwork.card)
 
 
 def replace_artwork(artwork: Artwork) -> None:
@@ -76,26 +80,49 @@ def replace_artwork(artwork: Artwork) -> None:
         [artwork],
         update_conflicts=True,
         unique_fields=["version"],
-        update_fields=["thumbnail", "layout", "diagram", "card", "drawn_by"],
+        update_fields=["thumbnail", "layout", "diagram", "facts", "card", "drawn_by"],
     )
 
 
 def layout_for(version: Version) -> Layout:
-    """A page needs no card, so where there is no artwork yet it gets the layout alone."""
+    """Where there is no artwork yet, only the layout is made."""
+    return _stored_layout(version) or lay_out(Graph.from_json(version.graph))
+
+
+def page_layout(version: Version) -> Layout:
+    """No page waits for Graphviz. One that goes without is not cached, since a worker will draw."""
+    if stored := _stored_layout(version):
+        return stored
+    layout = lay_out_at_once(Graph.from_json(version.graph))
+    if not layout.levels:
+        keep_no_copy()
+    return layout
+
+
+def _stored_layout(version: Version) -> Layout | None:
     for (stored,) in select(_LAYOUT, [version.pk]):
         return Layout.from_json(from_json(stored))
-    return lay_out(Graph.from_json(version.graph))
+    return None
 
 
-def diagram_for(version: Version) -> str:
-    """The page's SVG, which is drawn now if it is not stored yet."""
-    for (stored,) in select(_DIAGRAM, [version.pk]):
-        return str(stored)
-    return _diagram(version, layout_for(version))
+def page_parts(version: Version, paths: Collection[str]) -> tuple[str, Facts | None]:
+    """The page's SVG, which is drawn now if it is not stored yet, and the facts if they are."""
+    diagram, facts, drawn_by = next(iter(select(_PAGE_PARTS, [version.pk])), ("", "", ""))
+    return (
+        diagram or _diagram(version, page_layout(version), paths),
+        read_facts(facts) if drawn_by.startswith(code_version()) else None,
+    )
 
 
-def _diagram(version: Version, layout: Layout) -> str:
-    paths = set(version.files.values_list("path", flat=True))
+def read_facts(stored: str) -> Facts | None:
+    """None where there are none, or they are damaged."""
+    try:
+        return _facts_decoder.decode(stored)
+    except msgspec.DecodeError:
+        return None
+
+
+def _diagram(version: Version, layout: Layout, paths: Collection[str]) -> str:
     return svg.inline_diagram(layout, step_links(version, Graph.from_json(version.graph), paths))
 
 
@@ -108,16 +135,20 @@ def draw(version: Version) -> Artwork:
         tags=tuple(version.tags),
         version=version.number,
     )
-    # A draft's files have no pages, and an analysis by older code may have another shape.
-    can_link = version.pk and version.derived_by == code_version()
-    return Artwork(
+    artwork = Artwork(
         version_id=version.pk,
         layout=layout.to_json(),
         thumbnail=svg.thumbnail(layout),
-        diagram=_diagram(version, layout) if can_link else "",
         card=draw_card(text, layout),
         drawn_by=_mark(version, text),
     )
+    # A draft's files have no pages, and an analysis by older code may have another shape.
+    if version.pk and version.derived_by == code_version():
+        paths = set(version.files.values_list("path", flat=True))
+        artwork.diagram = _diagram(version, layout, paths)
+        if version.package.kind_info.has_run_summary:
+            artwork.facts = msgspec.json.encode(facts_of(version, paths)).decode()
+    return artwork
 
 
 def current_marks() -> tuple[str, str]:

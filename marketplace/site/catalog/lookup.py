@@ -16,10 +16,7 @@ from marketplace.site.catalog.status import status_of
 from marketplace.site.catalog.visibility import PUBLIC, Viewer, may_see
 from marketplace.site.common.caching import scope_to
 from marketplace.site.common.refusals import Gone
-
-_PACKAGE = "SELECT * FROM catalog_package WHERE handle = %s"
-_UNREAD = set(LARGE_VERSION_FIELDS) - {"manifest", "analysis"}
-_COLUMNS = [f'"{f.column}"' for f in Version._meta.concrete_fields if f.name not in _UNREAD]
+from marketplace.site.common.sql import select_one
 
 
 def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> Package:
@@ -29,7 +26,7 @@ def find_package(kind: str, author: str, slug: str, viewer: Viewer = PUBLIC) -> 
 def find_by_handle(handle: str, viewer: Viewer = PUBLIC) -> Package:
     handle = escape_controls(handle).lower()
     scope_to(handle)
-    package = next(iter(Package.objects.raw(_PACKAGE, [handle])), None)
+    package = select_one(Package, "handle = %s", [handle])
     if package is None:
         raise Http404(f"There is no package {handle}.")
     if not may_see(viewer, package) or _latest_id(package, viewer) is None:
@@ -44,13 +41,16 @@ def find_version(
 
 
 def version_of(
-    package: Package, number: str | None = None, viewer: Viewer = PUBLIC, also: Sequence[str] = ()
+    package: Package,
+    number: str | None = None,
+    viewer: Viewer = PUBLIC,
+    large: Sequence[str] = ("manifest", "analysis"),
 ) -> Version:
-    """That version, or the latest. Large columns load when first used, unless `also` names them."""
+    """That version, or the latest. Large columns but those named load when first used."""
     if number is None:
-        version = _version_where(package, "id", _latest_id(package, viewer), also)
+        version = _version_where(package, "id", _latest_id(package, viewer), large)
     elif versions.is_version(number):
-        version = _version_where(package, "precedence", versions.precedence(number), also)
+        version = _version_where(package, "precedence", versions.precedence(number), large)
     else:
         version = None
     if version is None:
@@ -69,11 +69,10 @@ def _latest_id(package: Package, viewer: Viewer) -> int | None:
 
 
 def _version_where(
-    package: Package, key: str, value: int | bytes | None, also: Sequence[str]
+    package: Package, key: str, value: int | bytes | None, large: Sequence[str]
 ) -> Version | None:
-    columns = ", ".join([*_COLUMNS, *also])
-    query = f"SELECT {columns} FROM catalog_version WHERE package_id = %s AND {key} = %s"
-    return next(iter(Version.objects.raw(query, [package.pk, value])), None)
+    deferred = frozenset(LARGE_VERSION_FIELDS).difference(large)
+    return select_one(Version, f"package_id = %s AND {key} = %s", [package.pk, value], deferred)
 
 
 def find_file(version: Version, path: str) -> StoredFile:

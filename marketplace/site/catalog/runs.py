@@ -8,8 +8,8 @@ from typing import Any
 
 from marketplace.core.base.graph import Graph
 from marketplace.core.workflows.behaviours import behaviours, host_mark
-from marketplace.core.workflows.checks.diagram import compare_diagram
-from marketplace.core.workflows.summary import HEADINGS, Action, Summary, summarise
+from marketplace.core.workflows.checks.diagram import DiagramCheck, compare_diagram
+from marketplace.core.workflows.summary import HEADINGS, Action, Agent, Summary, Variable, summarise
 from marketplace.core.workflows.traits.describe import Trait
 from marketplace.site.catalog.deck_facts import deck_facts
 from marketplace.site.catalog.models import Version
@@ -28,21 +28,32 @@ class Group:
     folded: list[tuple[Action, str]]
 
 
+@dataclass(frozen=True)
+class Facts:
+    """What a workflow's page says beside its diagram. Each entry comes with its link."""
+
+    summary: Summary
+    host_mark: str
+    runs: list[Group]
+    agents: list[tuple[Agent, str]]
+    variables: list[tuple[Variable, str]]
+    traits: list[tuple[Trait, str]]
+    diagram_check: DiagramCheck
+
+
 def summary_of(version: Workflow) -> Summary:
     return summarise(version.manifest, version.analysis)
 
 
-def runs_context(version: Version, graph: Graph, paths: Collection[str] | None) -> dict[str, Any]:
+def runs_context(version: Version, paths: Collection[str] | None) -> dict[str, Any]:
     """For the package page. A draft has no `paths`, since its files have no pages to link to."""
     if version.package.kind_info.has_dependencies:
         mark = host_mark((), version.runs_on_host)
         return {"deck": deck_facts(version), "host_mark": mark}
-    return workflow_context(version, graph, paths)
+    return vars(facts_of(version, paths))
 
 
-def workflow_context(
-    version: Workflow, graph: Graph, paths: Collection[str] | None
-) -> dict[str, Any]:
+def facts_of(version: Workflow, paths: Collection[str] | None) -> Facts:
     summary = summary_of(version)
     links = SourceLinks(version, summary, paths or ())
 
@@ -53,16 +64,15 @@ def workflow_context(
     for place, actions in summary.by_place().items():
         shown, folded = (linked(part, links.action) for part in _split(actions))
         groups.append(Group(place, HEADINGS[place], shown, folded))
-    return {
-        "summary": summary,
-        "host_mark": host_mark(behaviours(summary), version.runs_on_host),
-        "runs": groups,
-        "agents": linked(summary.agents, links.agent),
-        "variables": linked(summary.variables, links.variable),
-        "traits": linked(summary.traits, partial(trait_url, version)),
-        "step_links": partial(step_links, version, graph, paths),  # for whoever draws the diagram
-        "diagram_check": compare_diagram(version.manifest, version.analysis),
-    }
+    return Facts(
+        summary=summary,
+        host_mark=host_mark(behaviours(summary), version.runs_on_host),
+        runs=groups,
+        agents=linked(summary.agents, links.agent),
+        variables=linked(summary.variables, links.variable),
+        traits=linked(summary.traits, partial(trait_url, version)),
+        diagram_check=compare_diagram(version.manifest, version.analysis),
+    )
 
 
 def step_links(version: Workflow, graph: Graph, paths: Collection[str] | None) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -34,9 +34,15 @@ TAGLINE = (
 )
 
 
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each include and import walks through them, which is slow in Jinja's `ChainMap`."""
+        return {**self.globals, **(d or {})}
+
+
 def environment(**options: Any) -> jinja2.Environment:
     """Django's backend gives the options, which turn autoescaping on."""
-    env = jinja2.Environment(keep_trailing_newline=True, **options)
+    env = _Environment(keep_trailing_newline=True, **options)
     env.globals.update(
         COMPARISON_LIMITS=diffs.LIMITS,
         STATIC_URL=settings.STATIC_URL,
@@ -60,7 +66,7 @@ def environment(**options: Any) -> jinja2.Environment:
     )
     env.filters.update(
         capfirst=defaultfilters.capfirst,
-        date=defaultfilters.date,
+        day=lambda time: f"{time.day} {time:%b %Y}",
         escape_controls=lambda value: escape_controls(str(value)),
         filesizeformat=defaultfilters.filesizeformat,
         intcomma="{:,}".format,

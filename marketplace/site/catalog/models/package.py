@@ -1,8 +1,10 @@
 import zlib
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Self
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from marketplace.core.base import versions
@@ -28,8 +30,15 @@ def handle_of(kind: str, namespace: str, slug: str) -> str:
 
 def path_of(kind: str, handle: str, number: str = "") -> str:
     """Of a package's page, or of one version's."""
-    names = handle.removeprefix("@").split("/")
-    return path_to("version", kind, *names, number) if number else path_to("package", kind, *names)
+    path = path_to("package", kind, *handle.removeprefix("@").split("/"))
+    return path + _ending("version", number) if number else path
+
+
+@lru_cache(maxsize=4096)
+def _ending(name: str, *rest: str) -> str:
+    """What follows a package's path in that of one of its pages. It is the same for all."""
+    any_package = (DECK.name, "author", "slug")
+    return reverse(name, args=(*any_package, *rest)).removeprefix(path_to("package", *any_package))
 
 
 class PackageQuerySet(models.QuerySet["Package"]):
@@ -87,11 +96,11 @@ class Package(models.Model):
         return self.handle
 
     def get_absolute_url(self) -> str:
-        return self.url("package")
+        return path_of(self.kind, self.handle)
 
     def url(self, name: str, *rest: str) -> str:
         """The path of one of its pages, by the URL's name."""
-        return path_to(name, self.kind, *self.handle.removeprefix("@").split("/"), *rest)
+        return path_of(self.kind, self.handle) + _ending(name, *rest)
 
     @property
     def kind_info(self) -> Kind:

@@ -37,8 +37,6 @@ LABELS = {
 # Each follows the word "Never".
 NEVER = EFFECTS | HOST_MARKS | {"no-sandbox": "Skips the sandbox", "unresolved": "Eludes analysis"}
 
-_params = lru_cache(maxsize=1024)(Query.params)  # a search's pages all offer the same forty links
-
 
 @dataclass(frozen=True)
 class Filter:
@@ -52,11 +50,12 @@ class Listing:
     def __init__(self, query: Query, path: str, *, tag: str = "", author: str = "") -> None:
         """A tag's or an author's page has that filter in its path, where it cannot be removed."""
         self.query, self.path, self._tag = query, path, tag
+        self._first_page = replace(query, page=1)
         tags = tuple(dict.fromkeys((tag, *query.tags))) if tag else query.tags
         self.results = search(replace(query, tags=tags, author=author or query.author))
 
     def url(self, **changes: Any) -> str:
-        params = _params(replace(self.query, **{"page": 1, **changes}))
+        params = _params(self._first_page, **changes)
         return f"{self.path}?{params}" if params else self.path
 
     @property
@@ -177,6 +176,11 @@ class Listing:
             for tag in dict.fromkeys([*chosen, *offered])
             if tag != self._tag
         ]
+
+
+@lru_cache(maxsize=1024)  # a search's pages all offer the same forty links
+def _params(query: Query, **changes: Any) -> str:
+    return replace(query, **changes).params()
 
 
 def _toggled(values: tuple[str, ...], value: str) -> tuple[str, ...]:

@@ -13,10 +13,10 @@ from marketplace.core.base.files import File
 from marketplace.core.base.findings import Finding
 from marketplace.core.base.graph import Graph
 from marketplace.core.drawing.layout import Layout
-from marketplace.core.drawing.svg import standalone_diagram
+from marketplace.core.drawing.svg import inline_diagram, standalone_diagram
 from marketplace.core.workflows.layout import FOLDER
 from marketplace.site.catalog.readme import blob_prefix
-from marketplace.site.catalog.runs import workflow_context
+from marketplace.site.catalog.runs import facts_of, step_links
 from marketplace.site.catalog.visibility import may_see
 from marketplace.site.common.caching import public
 from marketplace.site.common.csp import sandboxed
@@ -79,8 +79,9 @@ def of_listing(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
 @of_listing
 def listing_page(request: HttpRequest, repository: Repository) -> HttpResponse:
     found, graph = Found(repository), Graph.from_json(repository.graph)
-    runs = workflow_context(found, graph, repository.digests)
-    context = runs | diagram_context(graph, Layout.from_json(repository.layout), runs["step_links"])
+    links = step_links(found, graph, repository.digests)
+    diagram = inline_diagram(Layout.from_json(repository.layout), links)
+    context = vars(facts_of(found, repository.digests)) | diagram_context(graph, diagram)
     context |= {
         "repository": repository,
         "version": found,

@@ -1,6 +1,5 @@
 """A package's page, which is also each version's page."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Any
@@ -13,11 +12,11 @@ from django.utils.safestring import mark_safe
 from marketplace.core.base import versions
 from marketplace.core.base.graph import Graph
 from marketplace.core.base.licences import licence_label, licence_notice
-from marketplace.core.drawing.layout import Layout, lay_out
+from marketplace.core.drawing.layout import lay_out
 from marketplace.core.drawing.svg import describe, inline_diagram
 from marketplace.core.workflows.summary import NETWORK_HEADING
 from marketplace.site.accounts.models import User
-from marketplace.site.artwork.store import diagram_for
+from marketplace.site.artwork.store import page_parts
 from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import source_url
@@ -63,11 +62,14 @@ def package_page(
 ) -> HttpResponse:
     user = request.user
     package = find_package(kind, author, slug, user)
-    version = version_of(package, number, user, also=["readme_html", "graph"])
+    version = version_of(package, number, user, large=["manifest", "graph", "readme_html"])
     if version.is_latest:
         package.latest = version  # so that it is not read again
-    files, diagram = listed_files(version), diagram_for(version)
+    files = listed_files(version)
+    paths = {path for path, *_ in files}
+    diagram, facts = page_parts(version, paths)
     context = _context(request, version, files, diagram, is_pinned=bool(number), draft=False)
+    context |= vars(facts) if facts else runs_context(version, paths)
     with suggesting():
         similar = similar_packages(package)
     context |= {
@@ -87,7 +89,8 @@ def draft_context(
     """The context of a version's page, for one that is not stored yet."""
     _place_in_package(version)
     diagram = inline_diagram(lay_out(Graph.from_json(version.graph)), {})
-    return _context(request, version, files, diagram, is_pinned=True, draft=True)
+    context = _context(request, version, files, diagram, is_pinned=True, draft=True)
+    return context | runs_context(version, None)
 
 
 def _place_in_package(version: Version) -> None:
@@ -110,9 +113,8 @@ def _context(
     draft: bool,
 ) -> dict[str, Any]:
     package, graph = version.package, Graph.from_json(version.graph)
-    runs = runs_context(version, graph, None if draft else {path for path, *_ in files})
     path = install_path(version, version.get_absolute_url() if is_pinned else version.install_url)
-    return runs | {
+    return {
         "draft": draft,
         "package": package,
         "version": version,
@@ -129,7 +131,7 @@ def _context(
         "dependants": first_dependants(package),
         "diagram_url": "" if draft else version.url("diagram"),
         **_recent_versions(version),
-        **_diagram_context(graph, diagram),
+        **diagram_context(graph, diagram),
     }
 
 
@@ -144,13 +146,7 @@ def _recent_versions(version: Version) -> dict[str, Any]:
     return {"version_rows": rows, "has_more_versions": len(ids) > VERSIONS_SHOWN}
 
 
-def diagram_context(
-    graph: Graph, layout: Layout, links: Callable[[], dict[str, str]]
-) -> dict[str, Any]:
-    return _diagram_context(graph, inline_diagram(layout, links()))
-
-
-def _diagram_context(graph: Graph, diagram: str) -> dict[str, Any]:
+def diagram_context(graph: Graph, diagram: str) -> dict[str, Any]:
     return {"graph": graph, "graph_in_words": describe(graph), "diagram": mark_safe(diagram)}
 
 

@@ -10,7 +10,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from marketplace.core.base.graph import Graph
 from marketplace.core.workflows.summary import NETWORK_HEADING
 from marketplace.site.accounts.rights import Actor
 from marketplace.site.accounts.roles import is_reviewer
@@ -93,7 +92,7 @@ def _whole_context(version: Version) -> dict[str, Any]:
     """With no approved version to compare it with, all of it is new."""
     bring_up_to_date(version)
     paths = set(version.files.values_list("path", flat=True))
-    return runs_context(version, Graph.from_json(version.graph), paths) | {
+    return runs_context(version, paths) | {
         "new": version,
         "manifest": version.manifest,
         "network_heading": NETWORK_HEADING,

@@ -12,7 +12,7 @@ from django.utils.safestring import mark_safe
 from marketplace.core.base import changelog
 from marketplace.core.drawing.svg import inline_diagram
 from marketplace.core.workflows.comparison.changes import widening_notice
-from marketplace.site.artwork.store import layout_for
+from marketplace.site.artwork.store import page_layout
 from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
 from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Package, Version
@@ -110,7 +110,7 @@ def comparison_context(old: Version, new: Version) -> dict[str, Any]:
     }
     if old.graph != new.graph:  # read after `compare`, which redoes outdated graphs
         context["diagrams"] = [
-            (v, mark_safe(inline_diagram(layout_for(v), {}))) for v in (old, new)
+            (v, mark_safe(inline_diagram(page_layout(v), {}))) for v in (old, new)
         ]
     return context
 
