@@ -1,5 +1,6 @@
 """Which packages a text finds. No filter changes that, so the counts of filters always add up."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import chain
@@ -22,6 +23,9 @@ _BEST_APPROVED = 24  # that may take the place of others among those best
 _MOST_RELATED, _LEAST_COSINE, _RELATED_SHARE = 12, 0.25, 0.75
 # So few matches are quicker taken from tantivy than worked out from each word's whole set.
 _FEW = 8_000
+
+# The model and tantivy both release the GIL, so a text is embedded while its words are looked up.
+_embedding = ThreadPoolExecutor(thread_name_prefix="embedding")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,9 @@ class Match:
 def match(snapshot: Snapshot, text: str) -> Match:
     model, exact = current_model(snapshot), _exact(snapshot, text)
     parsed = parsing.parse(snapshot, text, model, may_correct=not exact)
+    meaning = None
+    if model and _can_read(model, parsed):
+        meaning = _embedding.submit(_meaning, snapshot, model, parsed.corrected or text)
     # Where most words are unknown, the rest tell little, and count only in a summary.
     is_mostly_known = bool(parsed.found) and 2 * len(parsed.found) >= len(parsed.words)
     clauses = parsing.scoring(snapshot, parsed, summary_only=not is_mostly_known)
@@ -64,8 +71,8 @@ def match(snapshot: Snapshot, text: str) -> Match:
     complete = _complete(snapshot, parsed.found) if is_mostly_known else []
     packages = BitMap().union(*exact, *(tier.packages for tier in complete))
     packages.update(_partial(snapshot, parsed.found, best, packages))
-    vector = _meaning(model, parsed, text)
-    packages.update(related := [] if vector is None else nearest(snapshot, vector))
+    vector, related = meaning.result() if meaning else (None, [])
+    packages.update(related)
     has_jargon = bool(model and not all(model.knows(word.text) for word in parsed.found))
     by_handle = snapshot.holding(schema.HANDLE, words.literal(text)) if exact else BitMap()
     return Match(
@@ -80,12 +87,6 @@ def current_model(snapshot: Snapshot) -> encoder.Encoder | None:
     elif encoder.is_loading():
         keep_no_copy()
     return model
-
-
-def nearest(snapshot: Snapshot, vector: encoder.Vector) -> list[int]:
-    cosines = snapshot.vectors.nearest(vector, snapshot.listed, snapshot.table, _MOST_RELATED)
-    least = max(_LEAST_COSINE, _RELATED_SHARE * max(cosines.values(), default=0))
-    return [package for package, cosine in cosines.items() if cosine >= least]
 
 
 def _best(snapshot: Snapshot, query: Query) -> dict[int, float]:
@@ -137,11 +138,17 @@ def _partial(
     return [it for place, it in enumerate(rest) if best[it] >= least or place < _ALWAYS_PARTIAL]
 
 
-def _meaning(
-    model: encoder.Encoder | None, parsed: parsing.Parsed, text: str
-) -> encoder.Vector | None:
-    """None for what the model cannot read: nonsense, jargon, or a language that it lacks."""
+def _can_read(model: encoder.Encoder, parsed: parsing.Parsed) -> bool:
+    """A model cannot read nonsense, jargon, or a language that it lacks."""
     meaningful = [word.text for word in parsed.words if not words.is_stop_word(word.text)]
-    if not model or not meaningful or 2 * sum(map(model.knows, meaningful)) < len(meaningful):
-        return None
-    return model.embed(parsed.corrected or text)
+    return bool(meaningful) and 2 * sum(map(model.knows, meaningful)) >= len(meaningful)
+
+
+def _meaning(
+    snapshot: Snapshot, model: encoder.Encoder, text: str
+) -> tuple[encoder.Vector, list[int]]:
+    """The text's vector, and the packages that are near it."""
+    vector = model.embed(text)
+    cosines = snapshot.vectors.nearest(vector, snapshot.listed, snapshot.table, _MOST_RELATED)
+    least = max(_LEAST_COSINE, _RELATED_SHARE * max(cosines.values(), default=0))
+    return vector, [package for package, cosine in cosines.items() if cosine >= least]
