@@ -158,14 +158,14 @@ class Table:
 
     def tags_in_order(self, counts: Ids, start: int, stop: int) -> dict[str, int]:
         """Those from place `start` up to `stop`, by count and then by name."""
-        used = counts.nonzero()[0]
-        if start >= len(used):
+        if start >= len(counts):
             return {}
-        sizes = counts[used]
-        descending = np.sort(sizes)[::-1]
-        most, least = descending[start], descending[:stop][-1]
-        used = used[(sizes <= most) & (sizes >= least)]
-        skipped = int(np.count_nonzero(sizes > most))
+        descending = np.sort(counts)[::-1]
+        wanted, skipped = counts >= max(descending[:stop][-1], 1), 0
+        if start:
+            earlier = counts > descending[start]
+            wanted, skipped = wanted & ~earlier, int(np.count_nonzero(earlier))
+        used = wanted.nonzero()[0]
         names = map(self.tag_names.__getitem__, used.tolist())
         ordered = sorted(zip((-counts[used]).tolist(), names, strict=True))
         return {name: -count for count, name in ordered[start - skipped : stop - skipped]}

@@ -4,20 +4,27 @@ import math
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from marketplace.core.decks.names import scope_problem
 from marketplace.site.accounts.models import Namespace
+from marketplace.site.api.base import json_reply
 from marketplace.site.api.jennifer.base import answering, read
 from marketplace.site.catalog.kinds import DECK
-from marketplace.site.catalog.models import Package, Version
+from marketplace.site.catalog.models import Package
+from marketplace.site.common.sql import select_among
 from marketplace.site.search import engine
 from marketplace.site.search.query import Query, page_number
 from marketplace.site.search.rows import Row, rows
 
 DECKS_PER_PAGE = 240
 SCOPES_PER_PAGE = 1_000  # jvc reads only the first
+
+_VERSION_COUNTS = """
+    SELECT package_id, count(*) FROM catalog_version
+    WHERE package_id IN ({}) AND NOT blocked GROUP BY package_id
+"""
 
 
 @read
@@ -46,9 +53,8 @@ def scopes(request: HttpRequest) -> HttpResponse:
 def search(request: HttpRequest) -> HttpResponse:
     query = replace(Query.from_params(request.GET), kind=DECK.name)
     found = engine.search(query, DECKS_PER_PAGE)
-    versions = Version.objects.filter(package__in=found.ids, blocked=False)
-    counts = dict(versions.values_list("package").annotate(Count("pk")))
-    return JsonResponse(
+    counts = dict(select_among(_VERSION_COUNTS, found.ids))
+    return json_reply(
         {
             "query": query.text,
             "count": found.total,
