@@ -14,6 +14,7 @@ from django.urls import get_resolver
 
 from marketplace.celery import start_embedded_worker
 from marketplace.site.common.database import limit_waiting
+from marketplace.site.ops.memory import return_freed_memory
 
 
 def _gateway() -> Any:
@@ -47,6 +48,7 @@ def _warm_up() -> None:
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "marketplace.settings")
 
+return_freed_memory()
 gc.disable()  # nearly all that loading makes lives for good
 application = _gateway()
 _warm_up()
