@@ -38,11 +38,13 @@ def run(seed: int) -> Iterator[Row]:
         small, large = Path(folder, "small"), shared_catalogue(seed)
         with django_process(small) as process:
             process.submit(build_catalogue, seed, SMALL).result()
-        yield from measure("SQLite", [(small, None), (large, None)], seed)
+        # Copied first: measuring runs a worker on the large one alone, which then has installs
+        # and drawings that the small one lacks.
         copies = [
             _moved(data, Path(folder, f"copy-{n}"), postgres.create_database())
             for n, data in enumerate((small, large))
         ]
+        yield from measure("SQLite", [(small, None), (large, None)], seed)
         yield from measure("PostgreSQL", copies, seed)
 
 
@@ -52,7 +54,7 @@ def measure(database: str, sites: Sequence[tuple[Path, str | None]], seed: int) 
     with ExitStack() as stack:
         processes = [stack.enter_context(django_process(*site)) for site in sites]
         yield from _reading(label, processes, seed)
-        yield from _publishing(label, processes, seed, prefix=database.lower())
+        yield from _publishing(label, processes, seed)
     yield from footprint(label, *sites[-1], seed)
 
 
@@ -74,13 +76,12 @@ def _reading(label: str, processes: Sequence[Executor], seed: int) -> Iterator[R
         yield Row(f"{label}, queries: {name}", PEER, ours, theirs, target=1, unit="queries")
 
 
-def _publishing(label: str, processes: Sequence[Executor], seed: int, prefix: str) -> Iterator[Row]:
-    """Slugs start with `prefix`, since PostgreSQL's copy holds what was published on SQLite."""
+def _publishing(label: str, processes: Sequence[Executor], seed: int) -> Iterator[Row]:
     generator = Generator(seed)
     readmes = [generator.readme("New") for _ in range(PUBLISHES)]
 
     def publish(process: Executor, turn: int) -> tuple[probe.Cost, probe.Cost]:
-        return process.submit(probe.publish_and_find, f"{prefix}{turn}", readmes[turn]).result()
+        return process.submit(probe.publish_and_find, f"growth{turn}", readmes[turn]).result()
 
     small, large = _in_turns(processes, publish, PUBLISHES)
     for step, (work, target) in enumerate([("publishing", 1 / 1.5), ("the next search", None)]):

@@ -22,12 +22,12 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import psutil
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from benchmarks.harness import peers, probe
 from benchmarks.harness.catalogue import AUTHOR, PACKAGES, fill_shared_catalogue, shared_catalogue
+from benchmarks.harness.footprint import web_memory
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
 from benchmarks.harness.searching import Client, Meilisearch, with_model
@@ -93,7 +93,7 @@ def by_words(generator: Generator, data: Path, peer: Meilisearch, name: str) -> 
         _put_off_drawing()
         means = _means(_medians(generator, site, peer), "peer")
         yield Row(f"{work}, after {CHANGES} publishes: geometric mean", name, *means)
-        yield Row(f"{work}: memory", "the limit", _memory(site), MEMORY_MB, 1, "MB")
+        yield Row(f"{work}: memory", "the limit", web_memory(site), MEMORY_MB, 1, "MB")
 
 
 def by_meaning(generator: Generator, data: Path) -> Iterator[Row]:
@@ -113,7 +113,7 @@ def by_meaning(generator: Generator, data: Path) -> Iterator[Row]:
         (model, words, _), (slow, _, page) = np.percentile(times, [50, 95], axis=0)
         yield Row(f"{work}: a sentence", "the same without", model, words)
         yield Row(f"{work}: a sentence's p95", "a browse page's", slow, page, target=0.5)
-        yield Row(f"{work}: memory", "the limit", _memory(site), MEMORY_WITH_MODEL_MB, 1, "MB")
+        yield Row(f"{work}: memory", "the limit", web_memory(site), MEMORY_WITH_MODEL_MB, 1, "MB")
 
 
 @contextmanager
@@ -147,13 +147,6 @@ def _embed(model: Encoder) -> None:
         Embedding(package_id=pk, version_id=latest, model=model.name, revision=0, vector=blend())
         for pk, latest in Package.objects.listed().values_list("pk", "latest")
     )
-
-
-def _memory(site: Site) -> float:
-    """The proportional set size of the web process, in MB."""
-    assert site.process
-    children = psutil.Process(site.process.pid).children()
-    return float(max(child.memory_full_info().pss for child in children) / 1e6)
 
 
 def _read_through(*folders: Path) -> None:

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import psutil
 
 from benchmarks.harness.catalogue import AUTHOR, HUGE
 from benchmarks.harness.generate import Generator
@@ -17,7 +18,7 @@ from benchmarks.harness.report import Row
 from tests.services.sandmarket import Site
 
 READY_SECONDS, MEMORY_MB, PAGE_KB = 3, 300, 60
-SEARCHES, VISITORS = 5_000, 8
+SEARCHES, VISITORS, VISITS_A_SAMPLE = 5_000, 8, 25
 PEER = "the limit"
 
 
@@ -31,11 +32,9 @@ def footprint(label: str, data: Path, database_url: str | None, seed: int) -> It
             client.get("/browse").raise_for_status()
             ready = time.perf_counter() - start
             weight = _page_weight(client, "/browse")
-            _keep_busy(client, Generator(seed))
-            assert site.process
-            peak = _peak_memory(site.process.pid)
+            peak = max(web_memory(site) for _ in _under_load(client, Generator(seed)))
     yield Row(f"{label}: from start to a browse page", PEER, ready, READY_SECONDS, 1, "s")
-    yield Row(f"{label}: a web process's peak memory", PEER, peak / 1e6, MEMORY_MB, 1, "MB")
+    yield Row(f"{label}: a web process's peak PSS", PEER, peak, MEMORY_MB, 1, "MB")
     yield Row(f"{label}: browse page, CSS and scripts", PEER, weight / 1e3, PAGE_KB, 1, "KB")
 
 
@@ -47,7 +46,8 @@ def _page_weight(client: httpx.Client, path: str) -> int:
     return sum(response.raise_for_status().num_bytes_downloaded for response in responses)
 
 
-def _keep_busy(client: httpx.Client, generator: Generator) -> None:
+def _under_load(client: httpx.Client, generator: Generator) -> Iterator[None]:
+    """Yields now and then while visitors keep the site busy, and when they are done."""
     urls = [f"/api/v1/search?q={generator.text(1 + n % 2)}&page={n % 5}" for n in range(SEARCHES)]
     urls += [f"/w/{AUTHOR}/{HUGE}"] * 2 * VISITORS + ["/browse"] * 50 + ["/sitemap-0.xml"] * 50
 
@@ -55,13 +55,15 @@ def _keep_busy(client: httpx.Client, generator: Generator) -> None:
         return client.get(url, headers={"Host": f"{number}.localhost"})
 
     with ThreadPoolExecutor(VISITORS) as visitors:
-        for response in visitors.map(uncached, range(len(urls)), urls):
+        for number, response in enumerate(visitors.map(uncached, range(len(urls)), urls)):
             response.raise_for_status()
+            if number % VISITS_A_SAMPLE == 0:
+                yield
+    yield
 
 
-def _peak_memory(pid: int) -> int:
-    """In resident bytes, of the process or its largest child."""
-    process = Path("/proc", str(pid))
-    own = 1024 * sum(map(int, re.findall(r"VmHWM:\s*(\d+) kB", (process / "status").read_text())))
-    children = " ".join(file.read_text() for file in process.glob("task/*/children")).split()
-    return max([own, *(_peak_memory(int(child)) for child in children)])
+def web_memory(site: Site) -> float:
+    """The proportional set size of the web process, in MB."""
+    assert site.process
+    children = psutil.Process(site.process.pid).children()
+    return float(max(child.memory_full_info().pss for child in children) / 1e6)
