@@ -18,7 +18,7 @@ def roles_meant(declared: list[str], in_code: Iterable[str]) -> dict[str, list[s
     spare = {key: role_stems(roles[0]) for key, roles in by_key.items() if key not in keys}
     meant = {}
     for role in declared:
-        words = role_stems(role)
+        words = role_stems(role) if spare else set()
         meant[role] = by_key.get(role_key(role)) or [
             other for key in spare if words and words <= spare[key] for other in by_key[key]
         ]

@@ -15,6 +15,8 @@ from marketplace.site.catalog.visibility import PUBLIC, Viewer
 COMPARED_FIELDS = ("package", "manifest", "analysis", "fingerprints", "derived_by")
 _OTHER_BASELINES = 3
 
+Sides = dict[tuple[int, str], changes.ComparedVersion]  # by id and `derived_by`
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -37,14 +39,16 @@ class _Row(NamedTuple):
         return not versions.is_prerelease(self.number)
 
 
-def compare(old: Version, new: Version) -> Comparison:
+def compare(old: Version, new: Version, sides: Sides | None = None) -> Comparison:
+    """A caller with many comparisons gives each the same `sides`, to summarise a version once."""
     # Data from two releases of the site may differ where the package does not.
     if not old.derived_by or old.derived_by != new.derived_by:
         bring_up_to_date(old)
         bring_up_to_date(new)
     if not new.package.kind_info.has_run_summary:
         return _decks(old, new)
-    found = changes.compare(_side(old), _side(new))
+    sides = {} if sides is None else sides
+    found = changes.compare(_side(old, sides), _side(new, sides))
     return Comparison(found.widens, found.sections, found)
 
 
@@ -92,9 +96,11 @@ def _baselines(version: _Row, lower: list[_Row]) -> list[int]:
     return [best.pk, *others[:_OTHER_BASELINES]]
 
 
-def _side(version: Version) -> changes.ComparedVersion:
-    files = fingerprints.from_json(version.fingerprints)
-    return changes.ComparedVersion.of(version.manifest, version.analysis, files)
+def _side(version: Version, sides: Sides) -> changes.ComparedVersion:
+    if (key := (version.pk, version.derived_by)) not in sides:
+        files = fingerprints.from_json(version.fingerprints)
+        sides[key] = changes.ComparedVersion.of(version.manifest, version.analysis, files)
+    return sides[key]
 
 
 def _decks(old: Version, new: Version) -> Comparison:

@@ -35,8 +35,10 @@ def sitemap(request: HttpRequest) -> HttpResponse:
     if len(parts) == 1:
         return _xml(_url_set(request, 0))
     index = Element("sitemapindex", xmlns=_SITEMAP_SCHEMA)
+    # One `reverse` for all parts, since each would take longer than the rest of its entry.
+    before, _, after = absolute(request, reverse("sitemap_part", args=[0])).rpartition("0")
     for part in parts:
-        _add_location(index, "sitemap", absolute(request, reverse("sitemap_part", args=[part])))
+        _add_location(index, "sitemap", f"{before}{part}{after}")
     return _xml(index)
 
 

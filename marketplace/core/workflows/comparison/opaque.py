@@ -56,9 +56,12 @@ def opaque_changes(
 
     def counts(path: str, before: Fingerprint | None, after: Fingerprint) -> bool:
         gains_mode = "executable" in after.traits and not (before and "executable" in before.traits)
+        is_same_text = before is not None and before.text == after.text
+        if is_same_text and not gains_mode:  # as most files are
+            return False
         is_named_by_command = path in commanded or "built" in after.traits
-        if before and before.text == after.text:
-            return gains_mode and is_named_by_command
+        if is_same_text:
+            return is_named_by_command
         is_read = is_exposed and "read" in after.traits
         is_within = before is not None and after.is_within(before)
         if is_script(path):

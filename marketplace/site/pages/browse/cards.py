@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 from django.utils.html import format_html
 from pydantic_core import from_json
@@ -11,8 +12,8 @@ from marketplace.core.base import versions
 from marketplace.core.base.text import escape_controls
 from marketplace.core.base.wire import Passage
 from marketplace.core.workflows.behaviours import host_mark, trait_labels
-from marketplace.site.catalog.kinds import DECK, KINDS
-from marketplace.site.catalog.models import Package, Version
+from marketplace.site.catalog.kinds import KINDS
+from marketplace.site.catalog.models import Package
 from marketplace.site.catalog.models.package import path_of
 from marketplace.site.common.sql import select_among
 from marketplace.site.indexing.models import Repository
@@ -21,8 +22,9 @@ from marketplace.site.search.rows import Row
 
 TAGS_SHOWN = 3
 
+# Only a deck has a snapshot, and only a deck's graph may say that it cannot be installed.
 _LOOKS = """
-    SELECT id, providers, thumbnail
+    SELECT id, providers, thumbnail, CASE WHEN snapshot_id IS NOT NULL THEN graph END
     FROM catalog_version LEFT JOIN artwork_artwork ON version_id = id WHERE id IN ({})
 """
 
@@ -33,6 +35,12 @@ _PLACEHOLDER = (
 )
 
 Parts = list[tuple[str, bool]]  # a text in pieces, each with whether it matched
+
+
+class _Look(NamedTuple):
+    providers: list[str]
+    thumbnail: str | None
+    is_installable: bool = True
 
 
 @dataclass
@@ -62,12 +70,12 @@ class Card:
 
 
 def cards(rows: list[Row], traits: dict[int, Traits]) -> list[Card]:
-    looks, uninstallable = _looks(rows), _uninstallable(rows)
+    looks = _looks(rows)
     uses = Counter(tag for row in rows for tag in row.tags)
 
     def card(row: Row) -> Card:
         kind, own = KINDS[row.kind], traits[row.id]
-        providers, thumbnail = looks[row.version_id]
+        providers, thumbnail, is_installable = looks[row.version_id]
         # Tags that set it apart: not said elsewhere on the card, and the rarest on the page.
         said = {*chain(*own), *providers}
         tags = sorted((tag for tag in row.tags if tag not in said), key=uses.__getitem__)
@@ -81,20 +89,25 @@ def cards(rows: list[Row], traits: dict[int, Traits]) -> list[Card]:
             tags=tags[:TAGS_SHOWN],
             providers=providers,
             host_mark=host_mark(own.does, row.runs_on_host),
-            install_path="" if row.version_id in uninstallable else _install_path(row),
+            install_path=_install_path(row) if is_installable else "",
         )
 
     return [card(row) for row in rows if row.version_id in looks]
 
 
-def _looks(rows: list[Row]) -> dict[int, tuple[list[str], str | None]]:
-    """The providers and the thumbnail of each, by its `version_id`."""
+def _looks(rows: list[Row]) -> dict[int, _Look]:
+    """By `version_id`."""
     published = select_among(_LOOKS, [row.version_id for row in rows if not row.indexed_path])
-    looks = {pk: (from_json(providers), thumbnail) for pk, providers, thumbnail in published}
+    looks = {
+        pk: _Look(
+            from_json(providers), thumbnail, not graph or "uninstallable" not in from_json(graph)
+        )
+        for pk, providers, thumbnail, graph in published
+    }
     if indexed := [-row.id for row in rows if row.indexed_path]:
         repositories = Repository.objects.filter(pk__in=indexed)
         found = repositories.values_list("pk", "providers", "thumbnail")
-        looks |= {-pk: (providers, thumbnail) for pk, providers, thumbnail in found}
+        looks |= {-pk: _Look(providers, thumbnail) for pk, providers, thumbnail in found}
     return looks
 
 
@@ -102,13 +115,6 @@ def _placeholder(row: Row) -> str:
     """A thumbnail that is not drawn yet is fetched by the browser, so that no list waits."""
     package = Package(kind=row.kind, handle=row.handle)
     return format_html(_PLACEHOLDER, package.url("thumbnail", row.number))
-
-
-def _uninstallable(rows: list[Row]) -> set[int]:
-    if not (decks := [row.version_id for row in rows if row.kind == DECK.name]):
-        return set()
-    found = Version.objects.filter(pk__in=decks, graph__has_key="uninstallable")
-    return set(found.values_list("pk", flat=True))
 
 
 def _install_path(row: Row) -> str:

@@ -13,7 +13,13 @@ from marketplace.core.base import changelog
 from marketplace.core.drawing.svg import inline_diagram
 from marketplace.core.workflows.comparison.changes import widening_notice
 from marketplace.site.artwork.store import page_layout
-from marketplace.site.catalog.comparing import COMPARED_FIELDS, Comparison, baselines, compare
+from marketplace.site.catalog.comparing import (
+    COMPARED_FIELDS,
+    Comparison,
+    Sides,
+    baselines,
+    compare,
+)
 from marketplace.site.catalog.lookup import find_package, version_of
 from marketplace.site.catalog.models import Package, Version
 from marketplace.site.catalog.readme import ReadmeLinks, notes_between
@@ -52,10 +58,11 @@ def version_rows(package: Package, versions: Iterable[Version]) -> list[VersionR
     sources = baselines(package, shown)
     ids = set(sources).union(*sources.values())
     loaded = package.versions.only("number", *COMPARED_FIELDS).in_bulk(ids)
+    sides: Sides = {}
 
     def update(old: Version, new: Version) -> Update:
         url = package.url("compare", old.number, new.number)
-        return Update(old.number, url, compare(old, new))
+        return Update(old.number, url, compare(old, new, sides))
 
     def row(version: Version) -> VersionRow:
         updates = (update(loaded[pk], loaded[version.pk]) for pk in sources.get(version.pk, ()))
