@@ -4,7 +4,7 @@ import socket
 import threading
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -13,6 +13,8 @@ from django.core.management import call_command
 from django.db import connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Model
 from filelock import FileLock
 
 # How long PostgreSQL may take over a statement. TCP keepalives detect only a server that is gone,
@@ -29,11 +31,28 @@ def migrate() -> None:
     """Apply whatever migrations are pending. Quick where there are none."""
     with setting_up():
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        loader = executor.loader
+        if executor.migration_plan(loader.graph.leaf_nodes()):
             with changing_tables():
-                call_command("migrate", verbosity=0)
+                if not loader.applied_migrations:
+                    create_tables(loader.project_state().apps.get_models(), loader.graph.nodes)
+                call_command("migrate", verbosity=0)  # which also adds the permissions
         if RESTORE_MARK in connection.introspection.table_names():
             run_sql(f"DROP TABLE {RESTORE_MARK}")
+
+
+def create_tables(models: Iterable[type[Model]], migrations: Iterable[tuple[str, str]]) -> None:
+    """Give an empty database the models that these migrations lead to, and record them as applied.
+
+    Applying them in turn takes ten times as long, and there are no rows for them to change.
+    """
+    with connection.schema_editor() as editor:
+        for model in models:
+            if not (model._meta.proxy or model._meta.auto_created):
+                editor.create_model(model)
+    recorder = MigrationRecorder(connection)
+    for app, name in migrations:
+        recorder.record_applied(app, name)
 
 
 @contextmanager

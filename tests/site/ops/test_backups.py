@@ -45,13 +45,6 @@ def rows_of(backup):
     return {model: sorted(rows, key=str) for model, rows in tables.items()}
 
 
-@pytest.fixture
-def backup(tmp_path):
-    sample_site.fill()
-    manage("backup", tmp_path / "site.backup")
-    return tmp_path / "site.backup"
-
-
 def test_a_restored_site_is_the_same_and_goes_on(backup, publish):
     before, revision = everything(), Revision.current()
     assert backup.stat().st_mode & 0o777 == 0o600

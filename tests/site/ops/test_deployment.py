@@ -18,7 +18,7 @@ from tests.builders import workflow_files
 from tests.services.environment import SETTINGS, new_user_environment
 from tests.services.programs import require
 from tests.services.sandmarket import run
-from tests.services.server import Server, eventually, free_port
+from tests.services.server import Server, eventually, free_port, status_of
 from tests.site.ops.deployment import CHECKOUT, image_command, localised, services, stages
 
 PATH = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
@@ -42,6 +42,11 @@ class Container(Server):
     def is_ready(self):
         if not self.check:
             return "is starting" in self.log
+        # A check may be a program that is slow to start, so first wait for the port that it names.
+        if port := re.search(r"127\.0\.0\.1:(\d+)", " ".join(self.check)):
+            eventually(
+                lambda: self.process.poll() is not None or status_of(int(port[1]), "/healthz")
+            )
         return run(self.check, self.folder, self.env).returncode == 0
 
 

@@ -1,13 +1,11 @@
-"""A first start or a restore that is killed leaves what the next attempt can use."""
+"""A first start, an upgrade or a restore that is killed leaves what the next attempt can use."""
 
-import shutil
 import subprocess
 import sys
 
 import pytest
 
 from tests.services import sandmarket
-from tests.site.ops import sample_site
 
 # Runs a management command, and dies just before the first statement that holds some text.
 DIES_AT = """
@@ -25,7 +23,13 @@ django.setup()
 with connection.execute_wrapper(dying):
     call_command(*sys.argv[2:])
 """
+START_AS_AN_EARLIER_RELEASE = """
+from django.core.management import call_command
+call_command("create_token", "acme")
+call_command("migrate", "web", "0001")
+"""
 RECORDING_ACCOUNTS = 'INSERT INTO "django_migrations"|accounts'
+RECORDING_AN_UPGRADE = 'INSERT INTO "django_migrations"|0002_submission'
 LAST_STEP = "DROP TABLE unfinished_restore"
 
 
@@ -43,11 +47,12 @@ def kill(site, statement, *command):
 
 def test_a_start_killed_between_a_migration_and_its_record_goes_on(site):
     kill(site, RECORDING_ACCOUNTS, "create_token", "acme")
+    site.manage("shell", "--command", START_AS_AN_EARLIER_RELEASE)
+    kill(site, RECORDING_AN_UPGRADE, "create_token", "acme")
     assert site.manage("create_token", "acme")
 
 
-def test_a_killed_restore_can_be_run_again(site, tmp_path):
-    backup = shutil.copy(min(sample_site.BACKUPS.iterdir()), tmp_path)
+def test_a_killed_restore_can_be_run_again(site, backup):
     for statement in (RECORDING_ACCOUNTS, LAST_STEP):
         kill(site, statement, "restore", backup)
     assert site.manage("restore", backup).startswith("Restored 2 versions")

@@ -11,6 +11,7 @@ from marketplace.site.common.database import (
     RESTORE_MARK,
     changing_tables,
     check_keys,
+    create_tables,
     migrate,
     run_sql,
     setting_up,
@@ -21,7 +22,6 @@ from marketplace.site.ops.backups.file import (
     BackupError,
     Migration,
     models_after,
-    newest_of,
     read_lines,
 )
 
@@ -45,7 +45,8 @@ def restore(source: IO[bytes]) -> None:
         if RESTORE_MARK not in connection.introspection.table_names():
             _refuse_unless_empty()
         with changing_tables():
-            _build_tables(applied)
+            _drop_tables()
+            create_tables(models.values(), applied)
             check_keys("DEFERRED")
             _load(lines, models)
             connection.check_constraints()
@@ -77,15 +78,13 @@ def _refuse_unless_empty() -> None:
                 )
 
 
-def _build_tables(applied: list[Migration]) -> None:
-    """Those of the release that wrote the backup, in place of any that are there."""
+def _drop_tables() -> None:
     loader = MigrationExecutor(connection).loader
     present = models_after(loader, loader.applied_migrations).values()
     with connection.schema_editor() as editor:
         for table in (model._meta.db_table for model in present):
             editor.execute(editor.sql_delete_table % {"table": connection.ops.quote_name(table)})
         editor.execute("DROP TABLE IF EXISTS django_migrations")
-    MigrationExecutor(connection).migrate(newest_of(loader, applied))
 
 
 def _load(lines: Lines, models: dict[str, type[Model]]) -> None:
@@ -114,7 +113,6 @@ class _Table:
         table = connection.ops.quote_name(model._meta.db_table)
         names = ", ".join(connection.ops.quote_name(str(field.column)) for field in self._fields)
         self._insert = f"INSERT INTO {table} ({names}) VALUES ({', '.join(['%s'] * len(columns))})"
-        run_sql(f"DELETE FROM {table}")  # whatever a migration put there
 
     def add(self, row: list[Any], size: int) -> None:
         pairs = zip(self._fields, row, strict=True)
