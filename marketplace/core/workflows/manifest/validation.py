@@ -5,6 +5,7 @@ Rules between fields read the document, not the model, so that a mistake elsewhe
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import Any, get_args
 
@@ -50,11 +51,15 @@ def valid_fields(document: Document) -> dict[str, Any]:
     for name, field in Manifest.model_fields.items():
         if field.alias in written:
             with suppress(ValidationError):
-                adapter: TypeAdapter[Any] = TypeAdapter(field.rebuild_annotation())
-                fields[name] = adapter.validate_python(written[field.alias])
+                fields[name] = _adapter(name).validate_python(written[field.alias])
         elif not field.is_required():
             fields[name] = field.default
     return fields
+
+
+@cache
+def _adapter(field: str) -> TypeAdapter[Any]:
+    return TypeAdapter(Manifest.model_fields[field].rebuild_annotation())
 
 
 def _explain(document: Document, problem: ErrorDetails) -> tuple[str, str]:
