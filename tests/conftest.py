@@ -6,8 +6,12 @@ import pkgutil
 
 import hypothesis
 import pytest
+from django.core.management.color import no_style
 from django.db import connection
 
+from marketplace.site.catalog.models import Package
+from marketplace.site.common.database import run_sql
+from marketplace.site.indexing.models import Repository
 from tests import fixtures
 
 pytest_plugins = [
@@ -16,8 +20,8 @@ pytest_plugins = [
 
 gc.set_threshold(50_000)  # at the default, a fifth of the time goes on collecting garbage
 
-# Serial, and a good part of the whole run: started late, it would leave the other cores idle.
-LONGEST = "test_examples_run.py"
+# Started late, these would leave the other cores idle.
+LONGEST = ("test_examples_run.py", "test_cluster.py", "test_embedded.py")
 
 hypothesis.settings.register_profile(
     "quick",
@@ -41,6 +45,16 @@ def _static_files_on_demand(settings):
     settings.WHITENOISE_AUTOREFRESH = True
 
 
+@pytest.fixture(autouse=True)
+def _ids_from_one(request):
+    """Sequences outlast a test's rows, and the sitemap's parts are ranges of ids."""
+    if _uses_database(request.node):
+        request.getfixturevalue("db")
+        tables = [{"table": it._meta.db_table, "column": "id"} for it in (Package, Repository)]
+        for statement in connection.ops.sequence_reset_by_name_sql(no_style(), tables):
+            run_sql(statement)
+
+
 @pytest.fixture
 def listed_static_files(settings):
     """As in production, for tests that ask for one."""
@@ -54,13 +68,12 @@ def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
 
 
 def pytest_xdist_auto_num_workers():
-    """The two passes run at once. Their workers outnumber the cores, since tests often wait."""
-    cores = os.cpu_count() or 1
-    return cores if os.environ.get("TEST_DATABASE_URL") else cores + 1
+    """Workers outnumber the cores, since tests often wait."""
+    return (os.cpu_count() or 1) + 1
 
 
 def pytest_collection_modifyitems(config, items):
-    items.sort(key=lambda item: item.path.name != LONGEST)
+    items.sort(key=lambda item: item.path.name not in LONGEST)
     # On PostgreSQL, leave out the tests that would only repeat their run on SQLite.
     if os.environ.get("TEST_DATABASE_URL"):
         config.hook.pytest_deselected(items=[item for item in items if not _is_about_sql(item)])
@@ -71,7 +84,10 @@ def pytest_collection_finish():
     gc.freeze()  # modules and tests live to the end
 
 
+def _uses_database(item):
+    fixtures = {"db", "transactional_db", "live_server"}
+    return bool(item.get_closest_marker("django_db") or fixtures & set(item.fixturenames))
+
+
 def _is_about_sql(item):
-    used = set(item.fixturenames)
-    uses_database = item.get_closest_marker("django_db") or used & {"db", "transactional_db"}
-    return bool(uses_database or "live_server" in used) and not used & {"browser", "cli", "site"}
+    return _uses_database(item) and not {"browser", "cli", "site"} & set(item.fixturenames)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import pytest
+from django.core.management import call_command
 
 from marketplace.resources import EXAMPLES
 from tests.install.workflows.folder import Folder
@@ -311,11 +312,12 @@ def assert_follows_diagram(slug, runs):
 
 
 def test_all_run_in_one_node_project_and_one_in_a_python_project(
-    site, node_modules, tmp_path, monkeypatch, subtests
+    live_server, node_modules, tmp_path, monkeypatch, subtests
 ):
-    """One test, so that the site starts once."""
+    """One test, so that they share a project."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
-    registry = site("--examples").url
+    call_command("import_packages", *WORKFLOWS.iterdir(), author="examples")
+    registry = live_server.url
     tested = json.dumps({"scripts": {"test": "node --test"}})
     files = {"package.json": tested, "package-lock.json": "{}", "spec.md": "# Saved searches\n"}
     node = Project(tmp_path / "node", node_modules, files)

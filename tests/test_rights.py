@@ -14,6 +14,8 @@ from marketplace.site.publishing.models import Trust
 from tests.builders import workflow_files
 from tests.deck_builders import deck_files
 
+pytestmark = pytest.mark.usefixtures("warm_child")
+
 ANYONE = {"anonymous", "stranger", "co-owner", "owner"}
 SIGNED_IN = ANYONE - {"anonymous"}
 OWNERS = {"co-owner", "owner"}

@@ -1,5 +1,7 @@
 """The CLI on a system that, like Windows, has no symbolic links, fork, fcntl or POSIX signals."""
 
+from django.core.management import call_command
+
 from marketplace.resources import EXAMPLES
 
 WITHOUT_POSIX = """
@@ -20,10 +22,12 @@ for name in "fcntl termios pwd grp".split():
 """
 
 
-def test_packages_are_checked_installed_and_removed(cli, site, tmp_path, tmp_path_factory):
+def test_packages_are_checked_installed_and_removed(cli, live_server, tmp_path, tmp_path_factory):
+    examples = [EXAMPLES / "workflows/review-loop", *sorted(EXAMPLES.glob("decks/*/"))]
+    call_command("import_packages", *examples, author="examples")
     patches = tmp_path_factory.mktemp("patches")
     (patches / "sitecustomize.py").write_text(WITHOUT_POSIX)
-    env = {"PYTHONPATH": str(patches), "SANDMARKET_REGISTRY": site("--examples").url}
+    env = {"PYTHONPATH": str(patches), "SANDMARKET_REGISTRY": live_server.url}
 
     def run(*arguments):
         result = cli(*arguments, env=env)

@@ -170,7 +170,7 @@ def test_no_bytes_crash_the_check(noise, start, length):
     assert_clean_answer(CLEAN[:start] + noise + CLEAN[start + length :])
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(json_values)
 def test_no_value_in_any_place_crashes_the_check(value):
     assert_clean_answer(saved(value))

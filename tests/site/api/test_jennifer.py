@@ -147,6 +147,7 @@ def test_bad_input_gets_an_error(wire, token):
     wire.send("POST", "claim", 413, token, content=b" " * 65_537)
 
 
+@pytest.mark.usefixtures("warm_child")
 def test_publishing_from_a_tag_outlives_the_repository(wire, repository, token):
     commit = repository.commit(deck_files(), tag="v1.0.0")
     source = {"repository": repository.url, "tag": "v1.0.0"}
@@ -160,6 +161,7 @@ def test_publishing_from_a_tag_outlives_the_repository(wire, repository, token):
     assert unpack(io.BytesIO(archive)) == deck_files()
 
 
+@pytest.mark.usefixtures("warm_child")
 def test_a_command_published_from_git_is_served_as_git(wire, repository, token):
     files = deck_files(package={"bin": "bin/tool"}, files={"bin/tool": "#!/bin/sh\n"})
     commit = repository.commit(files, tag="1.0.0")
@@ -169,6 +171,7 @@ def test_a_command_published_from_git_is_served_as_git(wire, repository, token):
     assert pin == ["git", repository.url, "1.0.0", commit, ""]
 
 
+@pytest.mark.usefixtures("warm_child")
 def test_publish_refuses_in_order(wire, git_server, repository, token, stranger, token_for):
     def refused(status, tag, token=token, url=repository.url):
         return wire.post("publish", token, status, repository=url, tag=tag)["error"]

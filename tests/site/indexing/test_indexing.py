@@ -27,7 +27,7 @@ KEY = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 
 
 @pytest.fixture
-def forge(tmp_path, settings, monkeypatch):
+def forge(warm_child, tmp_path, settings, monkeypatch):
     require("git")
     with Forge(tmp_path) as server:
         settings.GITHUB_URL, settings.GIT_HOSTS = server.url, [server.host]

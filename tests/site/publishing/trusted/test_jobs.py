@@ -152,6 +152,7 @@ def test_a_leavers_trust_lapses_but_outlasts_a_holiday(
     assert job_token(github_actions)
 
 
+@pytest.mark.usefixtures("warm_child")
 def test_jvc_publishes_the_jobs_commit_with_its_id_token(github_actions, trust, client, repository):
     commit = repository.commit(deck_files(), tag="v1.0.0")
     offer = client.get("/.well-known/jennifer-registry").json()["auth"]["trustedPublishing"]
