@@ -10,7 +10,7 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import URLPattern, path, re_path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
@@ -52,6 +52,9 @@ class SignUpView(account.SignupView):  # type: ignore[misc]
 @login_required
 def sign_in_again(request: HttpRequest) -> HttpResponse:
     """Reauthentication, for an account that has no password to ask for."""
+    method = get_adapter().get_reauthentication_methods(request.user)[0]
+    if method["url"] != request.path:
+        return redirect(method["url"])
     return render(request, "account/sign_in_again.html")
 
 

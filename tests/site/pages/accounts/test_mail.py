@@ -167,3 +167,7 @@ def test_only_abandoned_sign_ups_are_deleted(ada, owner, acme):
     clean_up()
     assert {user.username for user in User.objects.all()} == {"ada", "owner", "invited", "recent"}
     assert not Namespace.objects.filter(name="abandoned").exists()
+
+
+def test_someone_with_a_password_is_asked_for_it_and_not_to_sign_in_again(client, ada):
+    assert client.get("/accounts/reauthenticate/again/").url == "/accounts/reauthenticate/"
