@@ -109,9 +109,7 @@ def _pack(scenes: list[Scene], sizes: Sizes) -> Scene:
     return Scene(tuple(nodes), tuple(routes))
 
 
-def ask_graphviz(
-    components: list[Component], sizes: Sizes, wait: float | None = None
-) -> dict[str, float]:
+def ask_graphviz(components: list[Component], sizes: Sizes) -> dict[str, float]:
     """Each slot's level, by name. Graphviz sees sizes only, never anyone's text."""
     slots = [
         slot for component in components for column in component.columns.values() for slot in column
@@ -130,7 +128,7 @@ def ask_graphviz(
                 f"{left.name} -> {right.name} [weight={_edge_weight(left, right, passed)}]"
                 for left, right in pairwise(passed)
             ]
-    plain = graphviz.run(f"digraph {{{';'.join(dot)}}}", wait=wait)
+    plain = graphviz.run(f"digraph {{{';'.join(dot)}}}")
     rows = (line.split() for line in plain.splitlines() if line.startswith("node"))
     return {row[1]: round(float(row[2]) * _POINTS_PER_INCH) for row in rows}
 

@@ -10,10 +10,10 @@ class GraphvizError(Exception):
     pass
 
 
-def run(dot: str, seconds: float = 5, wait: float | None = None) -> str:
-    """Lay out DOT source, and return it in Graphviz's "plain" format. `wait` is for a turn."""
+def run(dot: str, seconds: float = 5) -> str:
+    """Lay out DOT source, and return it in Graphviz's "plain" format."""
     try:
-        return _POOL.call(_lay_out, dot, seconds=seconds, wait=wait)
+        return _POOL.call(_lay_out, dot, seconds=seconds)
     except ChildError as error:
         raise GraphvizError(f"Graphviz {error}") from error
 

@@ -1,7 +1,6 @@
 """Lays out a graph once, for every drawing of it."""
 
 import logging
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,7 +12,6 @@ from marketplace.core.drawing.geometry import Box, Placed, Route, Scene
 from marketplace.core.drawing.sizes import FULL
 
 _FEW_SLOTS = 100  # Graphviz places these in under 10 ms, and a largest graph's in 500
-_MOMENT_SECONDS = 0.02
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +20,7 @@ logger = logging.getLogger(__name__)
 class Layout:
     graph: Graph
     scene: Scene
-    levels: dict[str, float]  # each slot's y from Graphviz; empty if Graphviz failed
+    levels: dict[str, float]  # each slot's y from Graphviz; empty in a plain layout
 
     def to_json(self) -> dict[str, Any]:
         nodes, edges = self.graph.nodes, self.graph.edges
@@ -47,22 +45,15 @@ class Layout:
         return cls(graph, Scene(nodes, routes), data["levels"])
 
 
-def lay_out(graph: Graph) -> Layout:
+def lay_out(graph: Graph, *, quickly: bool = False) -> Layout:
+    """With `quickly`, a large graph gets a plain layout."""
     found = components(graph, FULL)
+    slots = sum(len(column) for it in found for column in it.columns.values())
     try:
-        levels = ask_graphviz(found, FULL)
+        levels = {} if quickly and slots > _FEW_SLOTS else ask_graphviz(found, FULL)
     except graphviz.GraphvizError as error:
         logger.warning("Using a plain layout for a graph of %d nodes. %s", len(graph.nodes), error)
         levels = {}
-    return Layout(graph, arrange(found, levels, FULL), levels)
-
-
-def lay_out_at_once(graph: Graph) -> Layout:
-    """As `lay_out`, but the layout is plain where the graph is large or Graphviz is busy."""
-    found, levels = components(graph, FULL), {}
-    if sum(len(column) for it in found for column in it.columns.values()) <= _FEW_SLOTS:
-        with suppress(graphviz.GraphvizError):
-            levels = ask_graphviz(found, FULL, wait=_MOMENT_SECONDS)
     return Layout(graph, arrange(found, levels, FULL), levels)
 
 

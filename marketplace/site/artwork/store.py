@@ -14,7 +14,7 @@ from pydantic_core import from_json
 from marketplace.core.base.graph import Graph
 from marketplace.core.drawing import fonts, svg
 from marketplace.core.drawing.card import CardText, draw_card
-from marketplace.core.drawing.layout import Layout, lay_out, lay_out_at_once
+from marketplace.core.drawing.layout import Layout, lay_out
 from marketplace.site.artwork.models import Artwork
 from marketplace.site.catalog.derived import code_version
 from marketplace.site.catalog.models import Package, Version
@@ -90,10 +90,10 @@ def layout_for(version: Version) -> Layout:
 
 
 def page_layout(version: Version) -> Layout:
-    """No page waits for Graphviz. One that goes without is not cached, since a worker will draw."""
+    """Until a worker has drawn a large graph, its layout is plain and its page is not cached."""
     if stored := _stored_layout(version):
         return stored
-    layout = lay_out_at_once(Graph.from_json(version.graph))
+    layout = lay_out(Graph.from_json(version.graph), quickly=True)
     if not layout.levels:
         keep_no_copy()
     return layout
