@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -15,7 +16,8 @@ GITIGNORE = ".sandcastle/.gitignore"
 def killed_runs(project, out, *arguments):
     script = Path(__file__).with_name("killing.py")
     command = [sys.executable, script, project.root, out, *arguments]
-    subprocess.run(command, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    env = os.environ | {"TMPDIR": str(out.parent)}  # a killed run leaves its scratch folders
+    subprocess.run(command, check=True, capture_output=True, stdin=subprocess.DEVNULL, env=env)
     return [Folder(path) for path in sorted(out.iterdir())]
 
 
