@@ -9,8 +9,6 @@ from collections.abc import Iterable, Iterator, Set
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from tree_sitter import Node
-
 from marketplace.core.base import documents, limits
 from marketplace.core.base.files import File, FileSet
 from marketplace.core.base.paths import parents
@@ -20,6 +18,7 @@ from marketplace.core.workflows.analysis.domain.values import HOLE
 from marketplace.core.workflows.analysis.host.dockerfile import is_dockerfile
 from marketplace.core.workflows.analysis.parsing.program import CODE, Program
 from marketplace.core.workflows.analysis.parsing.syntax import (
+    Node,
     Script,
     SourceLine,
     children,
@@ -164,7 +163,7 @@ def _strings(script: Script) -> Iterator[_Mention]:
                 "*" if it.type == "template_substitution" else written(it) for it in children(node)
             )
             is_path = bool(_BUILDS_PATH.fullmatch(callee))
-            yield _Mention(unescape("".join(parts)), script.place(node), is_path)
+            yield _Mention(unescape("".join(parts)), node.place, is_path)
         if node.type in ("call_expression", "new_expression"):
             callee = _callee(node)
         elif node.type not in ("arguments", "binary_expression"):

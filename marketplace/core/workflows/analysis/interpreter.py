@@ -21,7 +21,7 @@ from marketplace.core.workflows.analysis.javascript import (
     modules,
     statements,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site, SourceLine
+from marketplace.core.workflows.analysis.parsing.syntax import Node, SourceLine
 from marketplace.core.workflows.analysis.runtime import dispatch, externals
 from marketplace.core.workflows.analysis.sandcastle import agents
 
@@ -46,18 +46,18 @@ class Interpreter(State):
     def is_text_tag(self, tag: Ref) -> bool:
         return tag.name == "String.raw" or access.kind_of(tag) == "process"
 
-    def call(self, callee: Value, arguments: Arguments, at: Site, this: Value = ()) -> Value:
+    def call(self, callee: Value, arguments: Arguments, at: Node, this: Value = ()) -> Value:
         self.descend()
         self.spend(len(callee) * (1 + len(arguments.given)))
         results = [dispatch.call(self, atom, arguments, at, this) for atom in callee]
         self.depth -= 1
         return self.union(results, at)
 
-    def member(self, value: Value, key: str, at: Site) -> Value:
+    def member(self, value: Value, key: str, at: Node) -> Value:
         self.spend(len(value))
         return self.union([dispatch.member(self, atom, key, at) for atom in value], at)
 
-    def escape(self, value: Iterable[Atom], at: Site) -> None:
+    def escape(self, value: Iterable[Atom], at: Node) -> None:
         self.descend()
         dispatch.escape(self, value, at)
         self.depth -= 1

@@ -10,8 +10,6 @@ from functools import partial, reduce
 from itertools import count
 from typing import TypeAlias
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.conditions import (
     ALWAYS,
@@ -47,7 +45,7 @@ from marketplace.core.workflows.analysis.javascript.folding import FALSE, TRUE
 from marketplace.core.workflows.analysis.parsing.program import Program
 from marketplace.core.workflows.analysis.parsing.syntax import (
     ACCESSES,
-    Site,
+    Node,
     children,
     part,
     spelling,
@@ -88,7 +86,7 @@ class PathSensitive(Interpreter):
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         if node is None:
             return super().evaluate(node, scope)
-        kind, node_id, depth = node.type, node.id, len(self._assumed)
+        kind, node_id, depth = node.type, id(node), len(self._assumed)
         self._look_ahead(node, kind)
         if branch := self._branches.get(node_id):
             self._assumed.append((scope.frame, branch()))
@@ -104,7 +102,7 @@ class PathSensitive(Interpreter):
         self._values[node_id] = value
         return value
 
-    def member(self, value: Value, key: str, at: Site) -> Value:
+    def member(self, value: Value, key: str, at: Node) -> Value:
         found = []
         for atom in value:
             own = self._tagged(super().member((atom,), key, at), self._which(value, atom))
@@ -114,8 +112,8 @@ class PathSensitive(Interpreter):
             found.append(own)
         return self.union(found, at)
 
-    def call(self, callee: Value, arguments: Arguments, at: Site, this: Value = ()) -> Value:
-        held = self._held(part(at.node, "function"))
+    def call(self, callee: Value, arguments: Arguments, at: Node, this: Value = ()) -> Value:
+        held = self._held(part(at, "function"))
         results = []
         for atom in callee:
             result = super().call((atom,), arguments, at, this)
@@ -149,18 +147,18 @@ class PathSensitive(Interpreter):
         if kind in ("if_statement", "ternary_expression"):
             for side, name in enumerate(_SIDES):
                 if body := part(node, name):
-                    self._branches[body.id] = partial(self._side, node, side)
-                    self._outputs.update([body.id] if kind == "ternary_expression" else [])
+                    self._branches[id(body)] = partial(self._side, node, side)
+                    self._outputs.update([id(body)] if kind == "ternary_expression" else [])
         elif kind == "switch_statement":
             for lines, labels, is_default in statements.switch_bodies(node):
                 reached = partial(self._case, node, labels, is_default)
                 self._charge(len(labels))
-                self._branches.update((line.id, reached) for line in lines)
+                self._branches.update((id(line), reached) for line in lines)
         elif kind in ("return_statement", "assignment_expression"):
-            self._outputs.update(child.id for child in children(node)[-1:])
+            self._outputs.update(id(child) for child in children(node)[-1:])
 
     def _value(self, node: Node | None) -> Value:
-        return self._values.get(node.id, (UNKNOWN,)) if node else (UNKNOWN,)
+        return self._values.get(id(node), (UNKNOWN,)) if node else (UNKNOWN,)
 
     def _side(self, node: Node, side: int) -> Condition:
         return _truth_cases(self._value(part(node, "condition")))[side]

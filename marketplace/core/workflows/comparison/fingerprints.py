@@ -140,7 +140,7 @@ def _outline(program: Program, path: str, is_program: bool) -> Outline:
     file = plain(program.files[path])
     if is_script(path):
         script = program.script(path)
-        if script is None or script.root.has_error or script.root.descendant_count > _MOST_NODES:
+        if script is None or script.has_error or script.root.descendant_count > _MOST_NODES:
             return Outline([], paths=[WILDCARD], traits={"state"})
         found = outline(script.root)
         # The bare folder is only ever the start of a path, whose end names the file.

@@ -9,9 +9,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from tree_sitter import Node
-
-from marketplace.core.workflows.analysis.parsing.syntax import children, part, spelling, written
+from marketplace.core.workflows.analysis.parsing.syntax import (
+    Node,
+    children,
+    part,
+    spelling,
+    written,
+)
 
 WILDCARD = "…"  # in a path, what is only known at run time
 
@@ -132,8 +136,8 @@ def _emit(visit: _Visit, index: int, found: Outline) -> list[Node]:
                 found.strings.append(WILDCARD.join(texts))
         return [child for child in children(node) if child.type == "template_substitution"]
     if node.type == "parenthesized_expression":
-        return children(node)
-    if node.child_count == 0:
+        return list(children(node))
+    if not node.children:
         tokens.append(repr(written(node)))
         return []
     tokens.append(f"<{node.type}")
@@ -183,7 +187,7 @@ def _is_optional(visit: _Visit) -> bool:
         # Without it, a value spread into the same object would take its place.
         return _is_small(above) and all(it.type != "spread_element" for it in children(above))
     if node.type == "object" and _callee(visit.up(2)) in ("docker", "podman"):
-        return above.named_child_count == 1 and all(map(_is_optional_setting, children(node)))
+        return len(above.named_children) == 1 and all(map(_is_optional_setting, children(node)))
     return node.is_named and above.type == "array" and _key(visit.up(2)) in _LISTS
 
 
@@ -196,7 +200,7 @@ def _is_optional_setting(node: Node) -> bool:
 
 def _is_small(options: Node) -> bool:
     """Looking at every sibling of every key would take quadratic time in a huge object."""
-    return options.named_child_count <= _LARGEST_OPTIONS
+    return len(options.named_children) <= _LARGEST_OPTIONS
 
 
 def _is_lone_call(statement: Node) -> bool:
@@ -260,7 +264,7 @@ def _is_member_of(member: Node | None, name: str) -> bool:
 def _is_whole_command(visit: _Visit) -> bool:
     """Whether a string is a process call's only argument, which the analysis reports whole."""
     arguments = visit.above
-    is_alone = arguments is not None and arguments.named_child_count == 1
+    is_alone = arguments is not None and len(arguments.named_children) == 1
     return is_alone and visit.node.type == "string" and _callee(visit.up(2)) in _PROCESSES
 
 
@@ -368,7 +372,7 @@ def _constants(root: Node) -> dict[str, Node]:
 
 
 def _below(node: Node) -> Iterator[Node]:
-    pending = children(node)
+    pending = list(children(node))
     while pending:
         yield (inner := pending.pop())
         pending += children(inner)
@@ -376,7 +380,7 @@ def _below(node: Node) -> Iterator[Node]:
 
 def _fragments(template: Node) -> list[str]:
     """The text before, between and after a template's substitutions."""
-    source, start = template.text or b"", template.start_byte
+    source, start = template.text, template.start_byte
     holes = [it for it in children(template) if it.type == "template_substitution"]
     edges = [1, *(at - start for it in holes for at in (it.start_byte, it.end_byte)), -1]
     spans = zip(edges[::2], edges[1::2], strict=True)

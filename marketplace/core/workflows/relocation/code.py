@@ -11,9 +11,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.parsing.syntax import (
+    Node,
     Script,
     SourceLine,
     children,
@@ -73,9 +72,6 @@ class Source:
         mark = len(BOM_UTF8) * (row == 0 and self.text.content.startswith(BOM_UTF8))
         return self.text.line_starts[row] + mark + byte - self._parsed.line_starts[row]
 
-    def place(self, node: Node) -> SourceLine:
-        return self.script.place(node)
-
     def constant(self, node: Node | None) -> str | None:
         """The string that a name is declared as, if it is declared once."""
         uses = self.names.get(written(node), ())
@@ -103,7 +99,7 @@ class _Path(NamedTuple):
 class Paths:
     def __init__(self, move: Move, sources: list[Source]) -> None:
         self.move, self.sources = move, sources
-        self._followed: set[int] = set()  # the strings that were read as part of a path
+        self._followed: set[Node] = set()  # the strings that were read as part of a path
 
     def rewrite(self) -> None:
         pending = [path for source in self.sources for path in self._origins(source)]
@@ -111,7 +107,7 @@ class Paths:
         while pending:
             path = pending.pop()
             # A variable that is joined to itself would go on for ever.
-            if (key := (path.node.id, path.position.path == FOLDER)) not in seen:
+            if (key := (path.node, path.position.path == FOLDER)) not in seen:
                 seen.add(key)
                 pending += self._next(path)
         if self.move.unfollowed:
@@ -126,7 +122,7 @@ class Paths:
                 is_file = written(node) in _OWN_FILE
                 yield _Path(source, node, Position(file, True) if is_file else folder)
             elif node.type == "variable_declarator":
-                self.move.unfollowed.append(source.place(node))
+                self.move.unfollowed.append(node.place)
         for node in source.of_type(*_STRINGS):
             text = written(node)[1:-1]
             if text.startswith(".") and _is_import(node):
@@ -136,7 +132,7 @@ class Paths:
         for node in source.of_type("regex_pattern"):
             name = re.search(r"\.sandcastle\\/((?:[\w-]|\\\.)+)", written(node))
             if name and self.move.owns(name[1].replace("\\", "")):
-                self.move.refuse(source.place(node), "a regular expression names one of its files")
+                self.move.refuse(node.place, "a regular expression names one of its files")
 
     def _next(self, path: _Path) -> list[_Path]:
         """The expressions that this path's value goes into."""
@@ -159,7 +155,7 @@ class Paths:
             return [path._replace(node=parent.parent if is_called and parent.parent else parent)]
         return self._escape(path)
 
-    def _call(self, path: _Path, call: Node, arguments: list[Node]) -> list[_Path]:
+    def _call(self, path: _Path, call: Node, arguments: tuple[Node, ...]) -> list[_Path]:
         source, position = path.source, path.position
         callee = part(call, "function") or part(call, "constructor")
         name, index = _last_name(callee), arguments.index(path.node)
@@ -214,11 +210,9 @@ class Paths:
         for source in self.sources if is_exported else ():
             if source is not path.source:
                 found += [(source, node) for node in _imported_uses(source, name)]
-        for source, node in found:
+        for _, node in found:
             if _is_declared(node):
-                self.move.refuse(
-                    source.place(node), f"{name} names a folder, and is declared again"
-                )
+                self.move.refuse(node.place, f"{name} names a folder, and is declared again")
         uses = (it for it in found if it[1].parent and not it[1].parent.type.endswith("_specifier"))
         return [path._replace(source=source, node=node) for source, node in uses]
 
@@ -227,7 +221,7 @@ class Paths:
         user = _user(path.node)
         if user in _HARMLESS:
             return []
-        place = path.source.place(path.node)
+        place = path.node.place
         if not path.position.is_moved:
             self.move.refuse(place, f"{FOLDER}/ itself is used, not a file in it")
         elif path.position.path == FOLDER or path.position.path == path.source.text.path:
@@ -246,7 +240,7 @@ class Paths:
                 elif not match[1]:
                     segments[-1] = segments[-1]._replace(name=segments[-1].name + name)
                 is_new = bool(match[1])
-        end = self.move.walk(path.position, segments, source.place(result))
+        end = self.move.walk(path.position, segments, result.place)
         if end is None or result == path.node:
             return []
         is_folder = is_new or (result.type == "new_expression" and segments[-1].name in (".", ".."))
@@ -257,13 +251,13 @@ class Paths:
         pieces, pending = [], [(node, form)]
         while pending:
             node, form = pending.pop()
-            self._followed.add(node.id)
+            self._followed.add(node)
             if _is_sum(node):
                 pending += [(side, '"{}/" + ') for side in reversed(children(node))]
             elif node.type in _STRINGS:
                 pending += [(inner, "{}/") for inner in reversed(children(node))]
             elif node.type in ("string_fragment", "escape_sequence"):
-                pieces.append(_Piece(node.text or b"", node.start_byte))
+                pieces.append(_Piece(node.text, node.start_byte))
             else:
                 inner = children(node)[0] if node.type == "template_substitution" else node
                 value = source.constant(inner) or ANY
@@ -274,12 +268,12 @@ class Paths:
         """A name such as `.env` may be joined to the path that was not followed."""
         for source in self.sources:
             for node in source.of_type(*_STRINGS):
-                if node.id in self._followed or not _STAYS.fullmatch(written(node)[1:-1]):
+                if node in self._followed or not _STAYS.fullmatch(written(node)[1:-1]):
                     continue
                 around = written(node.parent) if node.parent else ""
                 if "cwd()" not in around and FOLDER not in around and _user(node) not in _HARMLESS:
                     reason = f"{written(node)} may be joined to the path at {unfollowed.file}"
-                    self.move.refuse(source.place(node), f"{reason}:{unfollowed.line}")
+                    self.move.refuse(node.place, f"{reason}:{unfollowed.line}")
 
 
 def _is_sum(node: Node) -> bool:

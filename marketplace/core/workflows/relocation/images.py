@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from tree_sitter import Node
-
-from marketplace.core.workflows.analysis.parsing.syntax import children, part, spelling, written
+from marketplace.core.workflows.analysis.parsing.syntax import (
+    Node,
+    children,
+    part,
+    spelling,
+    written,
+)
 from marketplace.core.workflows.relocation.code import Source
 from marketplace.core.workflows.relocation.move import Move
 
@@ -28,7 +32,7 @@ def name_images(move: Move, source: Source) -> bool:
         arguments = part(factory.parent, "arguments")
         if not arguments or part(factory.parent, "function") != factory:
             reason = f"{written(factory)} is passed on, so its image cannot be named"
-            move.refuse(source.place(factory), reason)
+            move.refuse(factory.place, reason)
             continue
         options = next(iter(children(arguments)), None)
         if options is None:
@@ -60,9 +64,7 @@ def _factories(move: Move, source: Source) -> Iterator[Node]:
         while statement and statement.type in ("arguments", "call_expression", "await_expression"):
             statement = statement.parent
         if not statement or statement.type not in ("import_statement", "variable_declarator"):
-            move.refuse(
-                source.place(string), "a sandbox is passed on, so its image cannot be named"
-            )
+            move.refuse(string.place, "a sandbox is passed on, so its image cannot be named")
             continue
         for local, is_module in _bindings(part(statement, "name") or children(statement)[0]):
             for use in source.names[local]:

@@ -8,10 +8,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.parsing.syntax import (
     FUNCTIONS,
+    Node,
     Script,
     children,
     part,
@@ -55,9 +54,9 @@ def passages(script: Script) -> Iterator[Passage]:
             continue
         if node.type in _STRINGS:
             text = _text(node)
-            yield Passage("command" if _PROGRAM.match(text) else "string", text, script.place(node))
+            yield Passage("command" if _PROGRAM.match(text) else "string", text, node.place)
         elif node.type in ("call_expression", "array") and (line := _command_line(script, node)):
-            yield Passage("command", line, script.place(node))
+            yield Passage("command", line, node.place)
         pending += reversed(node.named_children)
 
 

@@ -24,7 +24,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     Value,
     is_nullish,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 
 MAX_VARIANTS = 16
 _LARGE = 64  # items or properties
@@ -45,7 +45,7 @@ def _gives_up(state: State, target: Object, size: int) -> bool:
     return True
 
 
-def read(state: State, target: Object, key: str, at: Site, this: Value = ()) -> Value:
+def read(state: State, target: Object, key: str, at: Node, this: Value = ()) -> Value:
     target.keys_read.add(key)
     value = target.props.get(key, ())
     if len(value) != 1 or key == ANY_KEY or is_open(state, target, key):
@@ -57,7 +57,7 @@ def read(state: State, target: Object, key: str, at: Site, this: Value = ()) -> 
     return value or ANYTHING
 
 
-def _stored(state: State, target: Object, key: str, at: Site, this: Value) -> list[Value]:
+def _stored(state: State, target: Object, key: str, at: Node, this: Value) -> list[Value]:
     if key == ANY_KEY and _gives_up(state, target, len(target.props)):
         stored = []
     elif key == ANY_KEY:
@@ -77,7 +77,7 @@ def _stored(state: State, target: Object, key: str, at: Site, this: Value) -> li
     return stored
 
 
-def inherited(state: State, target: Object, key: str, at: Site, this: Value) -> list[Value]:
+def inherited(state: State, target: Object, key: str, at: Node, this: Value) -> list[Value]:
     state.descend()
     found = [
         read(state, parent, key, at, this)
@@ -89,7 +89,7 @@ def inherited(state: State, target: Object, key: str, at: Site, this: Value) -> 
     return found
 
 
-def _resolved(state: State, value: Value, at: Site, this: Value) -> Value:
+def _resolved(state: State, value: Value, at: Node, this: Value) -> Value:
     state.descend(2)
     found: list[Value] = []
     for atom in value:
@@ -103,7 +103,7 @@ def _resolved(state: State, value: Value, at: Site, this: Value) -> Value:
     return state.union(found, at)
 
 
-def write(state: State, target: Object, key: str, value: Value, at: Site) -> None:
+def write(state: State, target: Object, key: str, value: Value, at: Node) -> None:
     if key == ANY_KEY and _gives_up(state, target, len(target.props)):
         state.escape(value, at)
         return
@@ -164,7 +164,7 @@ def reorder(state: State, array: Array) -> None:
     array.ordered, array.variants, array.cases = False, [], []
 
 
-def add_items(state: State, array: Array, added: Iterable[Value], at: Site) -> None:
+def add_items(state: State, array: Array, added: Iterable[Value], at: Node) -> None:
     added = [value for value in added if value]
     if ITEMS in array.keys_read:
         state.stale_reads.add((array.site_id, ITEMS))
@@ -175,7 +175,7 @@ def add_items(state: State, array: Array, added: Iterable[Value], at: Site) -> N
     array.ordered, array.variants, array.cases = False, [], []
 
 
-def iterate(state: State, value: Value, at: Site) -> tuple[list[Value], bool]:
+def iterate(state: State, value: Value, at: Node) -> tuple[list[Value], bool]:
     """What a `for…of` or a spread draws from a value, as `items` gives it."""
     sources = [atom for atom in value if not is_nullish(atom)]
     found: list[Value] = []
@@ -199,7 +199,7 @@ def keys(state: State, target: Object) -> tuple[list[str], bool]:
     return [key for key in target.props if HOLE not in key], complete
 
 
-def copied(state: State, source: Value, at: Site) -> tuple[dict[str, Value], set[str]]:
+def copied(state: State, source: Value, at: Node) -> tuple[dict[str, Value], set[str]]:
     """The properties that spreading a value copies, and the keys that it is sure to."""
     found: dict[str, list[Value]] = {}
     certain: set[str] | None = None

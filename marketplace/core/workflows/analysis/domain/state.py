@@ -4,8 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain.conditions import ALWAYS, Condition
 from marketplace.core.workflows.analysis.domain.facts import AccessKind, Cause, Facts, RunsIn
 from marketplace.core.workflows.analysis.domain.flow import Flow
@@ -24,7 +22,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     Value,
 )
 from marketplace.core.workflows.analysis.parsing.program import Program
-from marketplace.core.workflows.analysis.parsing.syntax import Site, SourceLine, children
+from marketplace.core.workflows.analysis.parsing.syntax import Node, SourceLine, children
 
 # Each level takes some of Python's own stack, which holds a thousand frames.
 MAX_DEPTH = 220
@@ -75,36 +73,36 @@ class State(ABC):
         self.results: dict[tuple[Function, Arguments, Value], Value] = {}  # memoised calls
 
     @abstractmethod
-    def call(self, callee: Value, arguments: Arguments, at: Site, this: Value = ()) -> Value: ...
+    def call(self, callee: Value, arguments: Arguments, at: Node, this: Value = ()) -> Value: ...
 
     @abstractmethod
-    def member(self, value: Value, key: str, at: Site) -> Value: ...
+    def member(self, value: Value, key: str, at: Node) -> Value: ...
 
     @abstractmethod
-    def escape(self, value: Iterable[Atom], at: Site) -> None:
+    def escape(self, value: Iterable[Atom], at: Node) -> None:
         """The value passes to code that is not analysed, which may call or change it."""
 
     @abstractmethod
-    def call_member(self, receiver: Atom, key: str, arguments: Arguments, at: Site) -> Value: ...
+    def call_member(self, receiver: Atom, key: str, arguments: Arguments, at: Node) -> Value: ...
 
     @abstractmethod
-    def assign(self, target: Value, key: str, value: Value, at: Site) -> None: ...
+    def assign(self, target: Value, key: str, value: Value, at: Node) -> None: ...
 
     @abstractmethod
-    def read_external(self, ref: Ref, key: str, at: Site) -> Value: ...
+    def read_external(self, ref: Ref, key: str, at: Node) -> Value: ...
 
     @abstractmethod
-    def import_package(self, specifier: str, at: Site) -> Ref | None: ...
+    def import_package(self, specifier: str, at: Node) -> Ref | None: ...
 
     @abstractmethod
     def is_text_tag(self, tag: Ref) -> bool:
         """Whether a template literal with this tag is plain text, such as a command line."""
 
     @abstractmethod
-    def report_listing(self, value: Value, at: Site) -> None: ...
+    def report_listing(self, value: Value, at: Node) -> None: ...
 
     @abstractmethod
-    def report_definition(self, made: Object, at: Site) -> None:
+    def report_definition(self, made: Object, at: Node) -> None:
         """Told of each object literal and class prototype."""
 
     @property
@@ -151,7 +149,7 @@ class State(ABC):
         self.fuel += _RESERVE_PER_NODE * code.descendant_count
         self.reserve += _RESERVE_PER_NODE * code.descendant_count
 
-    def union(self, values: Iterable[Value], at: Site) -> Value:
+    def union(self, values: Iterable[Value], at: Node) -> Value:
         atoms: list[Atom] = []
         for value in values:
             atoms += value
@@ -164,30 +162,29 @@ class State(ABC):
         self.escape(distinct[MAX_ALTERNATIVES - 1 :], at)
         return tuple(dict.fromkeys(distinct[: MAX_ALTERNATIVES - 1] + ANYTHING))
 
-    def report(self, kind: AccessKind, detail: str, at: Site | SourceLine) -> None:
+    def report(self, kind: AccessKind, detail: str, at: Node | SourceLine) -> None:
         """Reports access to the host."""
-        self.facts.add_access(kind, detail, at.place if isinstance(at, Site) else at)
+        self.facts.add_access(kind, detail, at.place if isinstance(at, Node) else at)
 
-    def unresolved(self, what: str, at: Site | SourceLine, cause: Cause = "other") -> None:
+    def unresolved(self, what: str, at: Node | SourceLine, cause: Cause = "other") -> None:
         """Reports code that cannot be followed."""
-        self.facts.add_unresolved(what, at.place if isinstance(at, Site) else at, cause)
+        self.facts.add_unresolved(what, at.place if isinstance(at, Node) else at, cause)
 
 
 def _each_child(state: State, node: Node, scope: Scope) -> Value:
     """For syntax with no evaluator: its children are evaluated, and their values escape."""
     for child in children(node):
-        state.escape(state.evaluate(child, scope), scope.site(child))
+        state.escape(state.evaluate(child, scope), child)
     return ANYTHING
 
 
-def new_object(at: Site, props: dict[str, Value] | None = None) -> Object:
-    return Object(at, at.node.id, props or {})
+def new_object(at: Node, props: dict[str, Value] | None = None) -> Object:
+    return Object(at, id(at), props or {})
 
 
-def new_array(at: Site, items: Iterable[Value], *, ordered: bool = True) -> Array:
-    return Array(at, at.node.id, items=list(items), ordered=ordered)
+def new_array(at: Node, items: Iterable[Value], *, ordered: bool = True) -> Array:
+    return Array(at, id(at), items=list(items), ordered=ordered)
 
 
 def new_scope(node: Node, outer: Scope, frame: Frame | None = None) -> Scope:
-    names = Object(Site(outer.script, node), -node.id)
-    return Scope(outer.script, names, outer, frame or outer.frame)
+    return Scope(Object(node, -id(node)), outer, frame or outer.frame)

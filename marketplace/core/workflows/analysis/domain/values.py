@@ -5,13 +5,10 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal, NamedTuple, TypeAlias
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain.conditions import ALWAYS, Condition
 from marketplace.core.workflows.analysis.domain.facts import RunsIn
 from marketplace.core.workflows.analysis.parsing.syntax import (
-    Script,
-    Site,
+    Node,
     SourceLine,
     part,
     written,
@@ -134,7 +131,7 @@ class Getter:
 
 @dataclass(eq=False, slots=True)
 class Object:
-    site: Site
+    site: Node
     site_id: int  # its allocation site, which is the same in every pass
     props: dict[str, "Value"] = field(default_factory=dict)
     inherits: "Value" = ()
@@ -172,13 +169,9 @@ class Frame:
 
 @dataclass(eq=False, slots=True)
 class Scope:
-    script: Script
     names: Object
     outer: "Scope | None"
     frame: Frame
-
-    def site(self, node: Node) -> Site:
-        return Site(self.script, node)
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -278,7 +271,5 @@ def defined_at(atom: Atom, otherwise: SourceLine, key: str = "") -> SourceLine:
     """The line of `key` in an object literal, or else the line of the object itself."""
     if not isinstance(atom, Object):
         return otherwise
-    script, node = atom.site.script, atom.site.node
-    entries = (node.named_child(index) for index in range(min(node.named_child_count, 64)))
-    names = (entry and (part(entry, "key") or entry) for entry in entries)
-    return script.place(next((name for name in names if name and _spells(name, key)), node))
+    names = (part(entry, "key") or entry for entry in atom.site.named_children[:64])
+    return next((name for name in names if _spells(name, key)), atom.site).place

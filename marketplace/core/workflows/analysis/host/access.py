@@ -24,7 +24,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     shown,
     strings,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 
 UNKNOWN_PATH = "a path chosen at run time"
 LOGIN = re.compile(
@@ -121,7 +121,7 @@ def kind_of(ref: Ref) -> AccessKind | None:
     return next((_KINDS[name] for name in names if name in _KINDS), None)
 
 
-def call(state: State, ref: Ref, arguments: Arguments, at: Site) -> bool:
+def call(state: State, ref: Ref, arguments: Arguments, at: Node) -> bool:
     """Whether the call is one of those that act on the host."""
     kind = kind_of(ref)
     if kind is None or _changes_nothing(ref, arguments):
@@ -144,7 +144,7 @@ def call(state: State, ref: Ref, arguments: Arguments, at: Site) -> bool:
     return True
 
 
-def report_reads(state: State, ref: Ref, arguments: Arguments, at: Site) -> None:
+def report_reads(state: State, ref: Ref, arguments: Arguments, at: Node) -> None:
     if _READS.fullmatch(ref.name):
         report_read(state, arguments.at(0), at)
     elif ref.module == "dotenv":
@@ -154,7 +154,7 @@ def report_reads(state: State, ref: Ref, arguments: Arguments, at: Site) -> None
                 report_read(state, path, at)
 
 
-def escape(state: State, ref: Ref, at: Site) -> None:
+def escape(state: State, ref: Ref, at: Node) -> None:
     if kind := kind_of(ref):
         state.report(kind, f"{_named(ref)}, in ways that could not be followed", at)
     elif ref.name in _GATEWAYS or ref.path[-1:] == ("prototype",):
@@ -212,7 +212,7 @@ def _known(value: Value) -> list[str]:
     return [shown(one) for one in strings(feasible(value)) if one.strip(HOLE + " ")]
 
 
-def _commands(state: State, ref: Ref, arguments: Arguments, at: Site) -> list[str]:
+def _commands(state: State, ref: Ref, arguments: Arguments, at: Node) -> list[str]:
     if ref.name.endswith(".kill"):
         return ["signals a process"]
     first = arguments.at(0)
@@ -266,7 +266,7 @@ def describe_path(path: str) -> str:
     return UNKNOWN_PATH if HOLE in path and not shown(path).strip("…/") else shown(path)
 
 
-def report_read(state: State, value: Value, at: Site) -> None:
+def report_read(state: State, value: Value, at: Node) -> None:
     for path in filter(is_outside, strings(present(value))):
         name = shown(path.removeprefix("file://"))
         if name not in _STREAMS:

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Iterator
 from posixpath import basename
 from typing import NamedTuple
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.parsing.program import Program
 from marketplace.core.workflows.analysis.parsing.syntax import (
+    Node,
     Script,
     SourceLine,
     part,
+    spanning,
     spelling,
     unescape,
     written,
@@ -59,8 +59,7 @@ def find_arguments(program: Program, reached: Iterable[str]) -> list[Argument]:
 
 def _nodes_at(script: Script, pattern: re.Pattern[bytes]) -> Iterator[tuple[re.Match[bytes], Node]]:
     for match, _ in zip(pattern.finditer(script.source), range(_MOST * 8), strict=False):
-        if node := script.root.named_descendant_for_byte_range(*match.span()):
-            yield match, node
+        yield match, spanning(script.root, *match.span())
 
 
 def _from_usage(script: Script, entrypoint: str) -> list[Argument]:
@@ -76,7 +75,7 @@ def _from_usage(script: Script, entrypoint: str) -> list[Argument]:
             continue
         rest = script.source[match.end() : node.parent.end_byte - 1][:400]
         line = unescape(rest.decode(errors="ignore")).partition("\n")[0]
-        if found := list(_usage_words(line, script.place(node))):
+        if found := list(_usage_words(line, node.place)):
             return found
     return []
 
@@ -145,7 +144,7 @@ def _positional(script: Script, name: str, target: Node, declaration: Node | Non
     has_default = re.search(rf"""(?:{fallback})\s*+(?!""|'')""", text)
     variable = re.escape(written(part(target, "left") or target).lstrip("."))
     is_tested = re.search(rf"if \({variable}\)|\b{variable} \?".encode(), script.source)
-    return Argument(name, not has_default and not is_tested, script.place(target))
+    return Argument(name, not has_default and not is_tested, target.place)
 
 
 def _declarator(node: Node) -> Node | None:
@@ -167,7 +166,7 @@ def _parse_args_options(script: Script) -> Iterator[Argument]:
         if option and (holder_name.lower().endswith("options") or _is_cast(holder)):
             key = spelling(part(option, "key"))
             value = f" {_upper_case(key)}" if match[1] == b"string" else ""
-            yield Argument(f"--{key}{value}", False, script.place(option))
+            yield Argument(f"--{key}{value}", False, option.place)
 
 
 def _is_cast(node: Node | None) -> bool:
@@ -189,7 +188,7 @@ def _compared_options(script: Script) -> Iterator[Argument]:
             following = script.source[match.end() : match.end() + 120].partition(b'"--')[0]
             takes_value = match[2] or method == "indexOf" or re.search(rb"\+\+|\+ 1\]", following)
             value = f" {_upper_case(option)}" if takes_value else ""
-            yield Argument(option + value, False, script.place(node))
+            yield Argument(option + value, False, node.place)
 
 
 def _upper_case(name: str) -> str:

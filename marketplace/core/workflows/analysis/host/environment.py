@@ -18,7 +18,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     objects,
     present,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 from marketplace.core.workflows.layout import FOLDER
 
 EXAMPLE = f"{FOLDER}/{env_file.EXAMPLE_NAME}"
@@ -67,7 +67,7 @@ def example_entries(files: FileSet) -> dict[str, ExampleVariable]:
     return entries
 
 
-def report_env(state: State, value: Value, receiver: str, at: Site) -> None:
+def report_env(state: State, value: Value, receiver: str, at: Node) -> None:
     """An `env` option: the names that it passes, and whether it passes all of the host's."""
     is_open = False
     for env in present(value):
@@ -95,13 +95,13 @@ def _holds_environment(value: Value) -> bool:
     return any(map(is_environment, (*value, *copied)))
 
 
-def report_listing(state: State, value: Value, at: Site) -> None:
+def report_listing(state: State, value: Value, at: Node) -> None:
     """Reports code that lists a value's properties, if the value is the environment."""
     if _holds_environment(value):
         state.report("environment", "goes through your whole environment", at)
 
 
-def report_printing(state: State, value: Value, at: Site) -> None:
+def report_printing(state: State, value: Value, at: Node) -> None:
     """Reports code that prints a value with the environment anywhere inside it."""
     atoms = list(value)
     seen = set(atoms)

@@ -2,8 +2,6 @@
 
 import re
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.conditions import ALWAYS, Condition, both, only_if
 from marketplace.core.workflows.analysis.domain.state import State, new_array
@@ -22,7 +20,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     text,
 )
 from marketplace.core.workflows.analysis.javascript import folding, statements
-from marketplace.core.workflows.analysis.parsing.syntax import Site, part, written
+from marketplace.core.workflows.analysis.parsing.syntax import Node, part, written
 
 MAPPING = ("map", "flatMap", "forEach")
 _SEARCHING = ("filter", "find", "findLast", "findIndex", "findLastIndex", "some", "every")
@@ -42,7 +40,7 @@ _PLAIN = ("expression_statement", "statement_block", "else_clause")
 Branch = tuple[object, bool]
 
 
-def on_array(state: State, array: Array, name: str, arguments: Arguments, at: Site) -> Value:
+def on_array(state: State, array: Array, name: str, arguments: Arguments, at: Node) -> Value:
     if name in (*MAPPING, *_SEARCHING):
         return _each(state, array, name, arguments, at)
     if name in _QUERIES:
@@ -85,7 +83,7 @@ def on_array(state: State, array: Array, name: str, arguments: Arguments, at: Si
     return state.call(ANYTHING, arguments, at)
 
 
-def _each(state: State, array: Array, name: str, arguments: Arguments, at: Site) -> Value:
+def _each(state: State, array: Array, name: str, arguments: Arguments, at: Node) -> Value:
     items, ordered = heap.items(state, array)
     callback, steps = arguments.at(0), len(state.flow.steps)
     if name == "filter" and callback == (Ref("", ("Boolean",)),):
@@ -123,7 +121,7 @@ def _if_truthy(item: Value) -> list[list[Value]]:
 
 
 def _flattened(
-    state: State, values: list[Value], ordered: bool, at: Site, rest: Value = ()
+    state: State, values: list[Value], ordered: bool, at: Node, rest: Value = ()
 ) -> Array:
     items: list[Value] = []
     for value in filter(None, (*values, rest)):
@@ -146,7 +144,7 @@ def _join(state: State, items: list[Value], arguments: Arguments) -> Value:
     )
 
 
-def _append(state: State, array: Array, name: str, arguments: Arguments, at: Site) -> None:
+def _append(state: State, array: Array, name: str, arguments: Arguments, at: Node) -> None:
     """`push` and `unshift`. Where the enclosing branches are known, the order stays known."""
     variants = [list(array.items)] if array.ordered else array.variants
     is_exact = variants and not arguments.rest and ITEMS not in array.keys_read
@@ -173,10 +171,10 @@ def _append(state: State, array: Array, name: str, arguments: Arguments, at: Sit
         array.variants, array.cases = [variant for variant, _ in grown], [when for _, when in grown]
 
 
-def _branches_to(state: State, array: Array, at: Site) -> list[Branch] | None:
+def _branches_to(state: State, array: Array, at: Node) -> list[Branch] | None:
     """The branches between a list's declaration and a call. None if it may run more than once."""
-    made = array.site.node
-    if at.script is not array.site.script or not 0 < at.node.end_byte - made.end_byte < _REACH:
+    made = array.site
+    if at.script is not array.site.script or not 0 < at.end_byte - made.end_byte < _REACH:
         return None
     declarator = made.parent
     if not declarator or declarator.type != "variable_declarator" or not declarator.parent:
@@ -184,17 +182,17 @@ def _branches_to(state: State, array: Array, at: Site) -> list[Branch] | None:
     declaration, name = declarator.parent, written(part(declarator, "name"))
     holder = declaration.parent
     block = holder.parent if holder and holder.type == "export_statement" else holder
-    if written(part(part(at.node, "function"), "object")) != name:
+    if written(part(part(at, "function"), "object")) != name:
         return None
     branches: list[Branch] = []
-    node = at.node
+    node = at
     while (parent := node.parent) and parent != block:
         if parent.type == "if_statement" and node != part(parent, "condition"):
-            branches.insert(0, (parent.id, node == part(parent, "consequence")))
-        elif parent.id in state.unrolled:
-            branches = [((choice, state.unrolled[parent.id]), side) for choice, side in branches]
+            branches.insert(0, (id(parent), node == part(parent, "consequence")))
+        elif id(parent) in state.unrolled:
+            branches = [((choice, state.unrolled[id(parent)]), side) for choice, side in branches]
         elif _is_guard(parent, node):
-            branches.insert(0, (parent.id, True))
+            branches.insert(0, (id(parent), True))
         elif parent.type not in _PLAIN:
             return None
         node = parent

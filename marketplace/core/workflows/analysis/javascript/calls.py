@@ -2,8 +2,6 @@
 
 import re
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain.state import Evaluator, State, new_array
 from marketplace.core.workflows.analysis.domain.values import (
     ANYTHING,
@@ -17,7 +15,7 @@ from marketplace.core.workflows.analysis.javascript import folding, literals, va
 from marketplace.core.workflows.analysis.parsing.syntax import (
     ACCESSES,
     FUNCTIONS,
-    Site,
+    Node,
     children,
     part,
     token,
@@ -33,18 +31,18 @@ def _arguments(state: State, node: Node | None, scope: Scope, callee: Value = ()
         return Arguments()
     if node.type != "template_string":
         items, sure, _ = literals.listed(state, node, scope)
-        rest = state.union(items[sure:], scope.site(node)) if sure < len(items) else ()
+        rest = state.union(items[sure:], node) if sure < len(items) else ()
         return Arguments(tuple(items[:sure]), rest)
     parts = literals.template_parts(state, node, scope, raw=callee == (Ref("", ("String", "raw")),))
     if callee and all(isinstance(a, Ref) and state.is_text_tag(a) for a in callee):
         return Arguments((folding.concatenate(state, parts),))
-    pieces = new_array(scope.site(node), parts[::2])
+    pieces = new_array(node, parts[::2])
     pieces.props["raw"] = ANYTHING
     return Arguments(((pieces,), *parts[1::2]))
 
 
 def _call_expression(state: State, node: Node, scope: Scope) -> Value:
-    at, callee, given = scope.site(node), part(node, "function"), part(node, "arguments")
+    callee, given = part(node, "function"), part(node, "arguments")
     steps, before = len(state.flow.steps), state.flow.last
     # The grammar reads `await a.b<T>()` as a call of `await a.b`.
     while (
@@ -56,22 +54,22 @@ def _call_expression(state: State, node: Node, scope: Scope) -> Value:
         arguments = _arguments(state, given, scope)
         is_super = token(callee, "object") == "super"
         results = [
-            state.call(state.member((one,), key, at), arguments, at, scope.frame.this)
+            state.call(state.member((one,), key, node), arguments, node, scope.frame.this)
             if is_super
-            else state.call_member(one, key, arguments, at)
+            else state.call_member(one, key, arguments, node)
             for one in receivers
             for key in keys
         ]
-        result = state.union(results, at)
+        result = state.union(results, node)
     elif callee and callee.type == "super":
         result = state.call(
-            scope.frame.parent_class, _arguments(state, given, scope), at, scope.frame.this
+            scope.frame.parent_class, _arguments(state, given, scope), node, scope.frame.this
         )
     else:
         value = state.evaluate(callee, scope)
-        result = state.call(value, _arguments(state, given, scope, value), at)
+        result = state.call(value, _arguments(state, given, scope, value), node)
     if len(state.flow.steps) > steps and not _is_awaited(node):
-        if _is_awaited_later(at):
+        if _is_awaited_later(node):
             scope.frame.running = state.flow.leave_running(before, scope.frame.running)
         elif scope.frame.loops:
             state.flow.fan_out(steps)
@@ -93,9 +91,9 @@ def _is_awaited(call: Node) -> bool:
     return node is None or node.type == "return_statement"
 
 
-def _is_awaited_later(call: Site) -> bool:
+def _is_awaited_later(call: Node) -> bool:
     """`const job = run()`, where a later statement of the same block waits for `job`."""
-    declarator = call.node.parent
+    declarator = call.parent
     if not declarator or declarator.type != "variable_declarator" or not declarator.parent:
         return False
     block, start = declarator.parent.parent or declarator, declarator.end_byte
@@ -106,15 +104,15 @@ def _is_awaited_later(call: Site) -> bool:
 
 
 def _new_expression(state: State, node: Node, scope: Scope) -> Value:
-    at, makers = scope.site(node), state.evaluate(part(node, "constructor"), scope)
+    makers = state.evaluate(part(node, "constructor"), scope)
     arguments = _arguments(state, part(node, "arguments"), scope)
     results = [
-        literals.construct(state, maker, arguments, at)
+        literals.construct(state, maker, arguments, node)
         if isinstance(maker, Function)
-        else state.call((maker,), arguments, at)
+        else state.call((maker,), arguments, node)
         for maker in makers
     ]
-    return state.union(results, at) or ANYTHING
+    return state.union(results, node) or ANYTHING
 
 
 EVALUATORS: dict[str, Evaluator] = {

@@ -1,7 +1,5 @@
 """Names, operators and assignments."""
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.state import Evaluator, State
 from marketplace.core.workflows.analysis.domain.values import (
@@ -22,7 +20,7 @@ from marketplace.core.workflows.analysis.javascript import folding, literals, va
 from marketplace.core.workflows.analysis.javascript.functions import new_function
 from marketplace.core.workflows.analysis.parsing.syntax import (
     ACCESSES,
-    Site,
+    Node,
     children,
     has_keyword,
     part,
@@ -56,9 +54,8 @@ def _last(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _member(state: State, node: Node, scope: Scope) -> Value:
-    at = scope.site(node)
     target, keys = variables.accessed(state, node, scope)
-    return state.union([state.member(target, key, at) for key in keys], at)
+    return state.union([state.member(target, key, node) for key in keys], node)
 
 
 def _binary(state: State, node: Node, scope: Scope) -> Value:
@@ -69,11 +66,11 @@ def _binary(state: State, node: Node, scope: Scope) -> Value:
     value = state.evaluate(left, scope)
     for step in reversed(chain):
         right = state.evaluate(part(step, "right"), scope)
-        value = _operate(state, token(step, "operator"), value, right, scope.site(step))
+        value = _operate(state, token(step, "operator"), value, right, step)
     return value
 
 
-def _operate(state: State, operator: str, left: Value, right: Value, at: Site) -> Value:
+def _operate(state: State, operator: str, left: Value, right: Value, at: Node) -> Value:
     if result := folding.calculate(operator, left, right):
         return result
     if operator == "+":
@@ -109,7 +106,7 @@ def _ternary(state: State, node: Node, scope: Scope) -> Value:
         True: (yes, folding.as_unreachable(no)),
         False: (no, folding.as_unreachable(yes)),
     }
-    return state.union(ranked[verdict], scope.site(node))
+    return state.union(ranked[verdict], node)
 
 
 def _unary(state: State, node: Node, scope: Scope) -> Value:
@@ -144,7 +141,7 @@ def _augmented_assignment(state: State, node: Node, scope: Scope) -> Value:
         # Updates are weak, so a plain write is enough. A read before it would force widening.
         variables.bind(state, target, value, scope)
         return state.evaluate(target, scope)
-    value = _operate(state, operator, state.evaluate(target, scope), value, scope.site(node))
+    value = _operate(state, operator, state.evaluate(target, scope), value, node)
     variables.bind(state, target, value, scope)
     return value
 
@@ -152,7 +149,7 @@ def _augmented_assignment(state: State, node: Node, scope: Scope) -> Value:
 def _yield(state: State, node: Node, scope: Scope) -> Value:
     value = _first(state, node, scope)
     if has_keyword(node, "*"):
-        scope.frame.yielded += heap.iterate(state, value, scope.site(node))[0]
+        scope.frame.yielded += heap.iterate(state, value, node)[0]
     else:
         scope.frame.yielded.append(value)
     return ANYTHING
@@ -160,7 +157,7 @@ def _yield(state: State, node: Node, scope: Scope) -> Value:
 
 def _super(state: State, node: Node, scope: Scope) -> Value:
     parents = scope.frame.parent_class
-    return state.member(parents, "prototype", scope.site(node)) + parents or ANYTHING
+    return state.member(parents, "prototype", node) + parents or ANYTHING
 
 
 def _meta(state: State, node: Node, scope: Scope) -> Value:

@@ -1,7 +1,5 @@
 """Calls of the package's own functions. They are context-sensitive, and results are memoised."""
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain.state import MAX_DEPTH, State, new_array, new_scope
 from marketplace.core.workflows.analysis.domain.values import (
     ANY_ARGUMENTS,
@@ -17,7 +15,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 )
 from marketplace.core.workflows.analysis.javascript import variables
 from marketplace.core.workflows.analysis.parsing.syntax import (
-    Site,
+    Node,
     bound_names,
     children,
     has_keyword,
@@ -35,12 +33,12 @@ _FIELD_MODIFIERS = ("accessibility_modifier", "readonly")
 
 
 def new_function(state: State, node: Node, scope: Scope) -> Function:
-    function = Function(scope.site(node), node.id, scope=scope)
+    function = Function(node, id(node), scope=scope)
     state.functions.append(function)
     return function
 
 
-def invoke(state: State, function: Function, arguments: Arguments, at: Site, this: Value) -> Value:
+def invoke(state: State, function: Function, arguments: Arguments, at: Node, this: Value) -> Value:
     was_called, function.called = function.called, True
     # Functions that run agents stay context-sensitive longest, to keep the agents distinct.
     is_low_on_fuel = was_called and state.fuel < state.reserve // (2 if function.runs_agents else 1)
@@ -76,7 +74,7 @@ def invoke(state: State, function: Function, arguments: Arguments, at: Site, thi
     return result
 
 
-def _repeat(state: State, running: Frame, at: Site, this: Value) -> Value:
+def _repeat(state: State, running: Frame, at: Node, this: Value) -> Value:
     """A recursive call that is not followed, since it only repeats one that is running."""
     running.recursive = True
     state.flow.return_to(running.first_step)
@@ -104,7 +102,7 @@ def _widened(arguments: Arguments, earlier: Arguments) -> Arguments:
 
 
 def _run(state: State, function: Function, arguments: Arguments, this: Value) -> Value:
-    node, at = function.site.node, function.site
+    node = function.site
     outer = function.scope.frame
     is_arrow = node.type == "arrow_function"
     frame = Frame(outer.this if is_arrow else this or function.owner, outer.parent_class)
@@ -113,9 +111,9 @@ def _run(state: State, function: Function, arguments: Arguments, this: Value) ->
     state.descend(_CALL_DEPTH)
     state.spend(node.descendant_count // 16)  # reading past comments and types is work too
     state.stack.append((function, arguments, frame))
-    if not is_arrow and scope.script.uses_arguments:
+    if not is_arrow and node.script.uses_arguments:
         everything = filter(None, (*arguments.given, arguments.rest))
-        scope.names.props["arguments"] = (new_array(at, everything, ordered=not arguments.rest),)
+        scope.names.props["arguments"] = (new_array(node, everything, ordered=not arguments.rest),)
     if node.type in ("function_expression", "generator_function") and part(node, "name"):
         scope = new_scope(node, scope)
         assert scope.outer
@@ -130,12 +128,12 @@ def _run(state: State, function: Function, arguments: Arguments, this: Value) ->
     state.depth -= _CALL_DEPTH
     if body and body.type == "statement_block":
         ends = [statement.type for statement in children(body)[-1:]] == ["return_statement"]
-        value = state.union((*frame.returned, () if ends else UNDEFINED), at)
+        value = state.union((*frame.returned, () if ends else UNDEFINED), node)
     if has_keyword(node, "*"):
-        state.escape(value, at)
-        value = (new_array(at, frame.yielded, ordered=False),)
+        state.escape(value, node)
+        value = (new_array(node, frame.yielded, ordered=False),)
     if frame.recursive:
-        state.escape(value, at)
+        state.escape(value, node)
     return value
 
 
@@ -148,10 +146,9 @@ def _bind_parameters(state: State, node: Node, arguments: Arguments, scope: Scop
             patterns.append((one, pattern))
             variables.declare(scope, bound_names(pattern))
     for index, (parameter, pattern) in enumerate(patterns):
-        at = scope.site(parameter)
         if pattern.type == "rest_pattern":
             rest = filter(None, (*arguments.given[index:], arguments.rest))
-            value: Value = (new_array(at, rest, ordered=not arguments.rest),)
+            value: Value = (new_array(parameter, rest, ordered=not arguments.rest),)
         else:
             value = variables.or_default(
                 state, arguments.at(index), part(parameter, "value"), scope
@@ -159,4 +156,4 @@ def _bind_parameters(state: State, node: Node, arguments: Arguments, scope: Scop
         variables.bind(state, pattern, value, scope)
         has_prefix = parameter.start_byte < pattern.start_byte
         if has_prefix and any(child.type in _FIELD_MODIFIERS for child in parameter.children):
-            state.assign(scope.frame.this, spelling(pattern), value, at)
+            state.assign(scope.frame.this, spelling(pattern), value, parameter)

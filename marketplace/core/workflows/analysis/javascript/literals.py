@@ -3,8 +3,6 @@
 import re
 from itertools import pairwise
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.state import (
     Evaluator,
@@ -32,10 +30,9 @@ from marketplace.core.workflows.analysis.domain.values import (
 from marketplace.core.workflows.analysis.javascript import folding, variables
 from marketplace.core.workflows.analysis.javascript.functions import new_function
 from marketplace.core.workflows.analysis.parsing.syntax import (
-    Site,
+    Node,
     children,
     has_keyword,
-    keywords,
     part,
     spelling,
     unescape,
@@ -69,7 +66,7 @@ def template_parts(state: State, node: Node, scope: Scope, *, raw: bool = False)
     start = node.start_byte + 1
 
     def text_up_to(end: int) -> Value:
-        content = scope.script.source[start:end].decode(errors="replace")
+        content = node.script.source[start:end].decode(errors="replace")
         return text(folding.bounded(content if raw else unescape(content)))
 
     for child in node.named_children:
@@ -92,7 +89,7 @@ def listed(state: State, node: Node, scope: Scope) -> tuple[list[Value], int, li
             parts.append([[value]])
             return
         parts.append(heap.variants(state, value))
-        spread, ordered = heap.iterate(state, value, scope.site(child))
+        spread, ordered = heap.iterate(state, value, child)
         unsure.extend(() if ordered else (len(items),))
         items.extend(spread or ([] if ordered else [()]))
 
@@ -110,17 +107,16 @@ def _array(state: State, node: Node, scope: Scope) -> Value:
     tokens = [child.type for child in node.children if child.type != "comment"]
     has_holes = any(one in ("[", ",") and other == "," for one, other in pairwise(tokens))
     ordered = sure == len(items) and not has_holes
-    made = new_array(scope.site(node), filter(None, items), ordered=ordered)
+    made = new_array(node, filter(None, items), ordered=ordered)
     made.variants = [] if has_holes else variants
     return (made,)
 
 
 def _object(state: State, node: Node, scope: Scope) -> Value:
-    made = new_object(scope.site(node))
+    made = new_object(node)
     for entry in children(node):
-        at = scope.site(entry)
         if entry.type == "spread_element":
-            props, sure = heap.copied(state, state.evaluate(entry, scope), at)
+            props, sure = heap.copied(state, state.evaluate(entry, scope), entry)
             for key, value in props.items():
                 _define(state, made, key, value, sure=key in sure)
         elif entry.type == "method_definition":
@@ -139,7 +135,7 @@ def _object(state: State, node: Node, scope: Scope) -> Value:
 def define_method(state: State, holder: Object, node: Node, scope: Scope) -> Function:
     function = new_function(state, node, scope)
     function.owner = (holder,)
-    modifiers = keywords(node)
+    modifiers = [child.type for child in node.children]
     is_accessor = "get" in modifiers or "set" in modifiers
     if "set" in modifiers:
         state.escaped_functions.append(function)
@@ -187,19 +183,19 @@ EVALUATORS: dict[str, Evaluator] = {
 
 
 def new_class(state: State, node: Node, scope: Scope) -> Value:
-    at, body = scope.site(node), part(node, "body") or node
+    body = part(node, "body") or node
     heading, members = children(node), children(body)
     clauses = [c for one in heading if one.type == "class_heritage" for c in children(one)]
     extended = [
         state.evaluate(part(c, "value"), scope) for c in clauses if c.type == "extends_clause"
     ]
-    parents = state.union(extended, at)
+    parents = state.union(extended, node)
     made = new_function(state, node, scope)
     inner = made.scope = new_scope(body, scope, Frame((made,), parents))
     inner.names.props[spelling(part(node, "name"))] = (made,)
     made.inherits = parents
-    made.prototype = Object(at, body.id)
-    made.prototype.inherits = state.member(parents, "prototype", at)
+    made.prototype = Object(node, id(body))
+    made.prototype.inherits = state.member(parents, "prototype", node)
     made.props["prototype"] = (made.prototype,)
     for entry in members:
         if entry.type == "method_definition":
@@ -213,15 +209,15 @@ def new_class(state: State, node: Node, scope: Scope) -> Value:
     entries = [*heading, *members, *(c for entry in members for c in entry.named_children)]
     for decorator in (entry for entry in entries if entry.type == "decorator"):
         state.evaluate(decorator, inner)
-        state.escape((made,), at)
+        state.escape((made,), node)
     if "then" in made.prototype.props:
-        state.escape((made,), at)
-    state.report_definition(made.prototype, at)
+        state.escape((made,), node)
+    state.report_definition(made.prototype, node)
     return (made,)
 
 
-def construct(state: State, maker: Function, arguments: Arguments, at: Site) -> Value:
-    instance = Object(at, at.node.id)
+def construct(state: State, maker: Function, arguments: Arguments, at: Node) -> Value:
+    instance = Object(at, id(at))
     instance.inherits = state.member((maker,), "prototype", at)
     returned = state.call((maker,), arguments, at, (instance,))
     if maker.escaped:
@@ -229,7 +225,7 @@ def construct(state: State, maker: Function, arguments: Arguments, at: Site) -> 
     return (instance, *(atom for atom in returned if isinstance(atom, Object)))
 
 
-def initialise(state: State, made: Function, arguments: Arguments, at: Site, this: Value) -> Value:
+def initialise(state: State, made: Function, arguments: Arguments, at: Node, this: Value) -> Value:
     """What `new` and `super()` do to an instance."""
     assert made.prototype
     made.called = True
@@ -239,8 +235,8 @@ def initialise(state: State, made: Function, arguments: Arguments, at: Site, thi
     this = this or (Object(made.site, made.site_id, inherits=(made.prototype,)),)
     frame = Frame(this, made.inherits, first_step=len(state.flow.steps))
     state.stack.append((made, arguments, frame))
-    scope = new_scope(made.site.node, made.scope, frame)
-    for entry in children(part(made.site.node, "body")):
+    scope = new_scope(made.site, made.scope, frame)
+    for entry in children(part(made.site, "body")):
         if entry.type == "public_field_definition" and not has_keyword(entry, "static"):
             for instance in (atom for atom in this if isinstance(atom, Object)):
                 _set_field(state, instance, entry, scope)
@@ -252,4 +248,4 @@ def initialise(state: State, made: Function, arguments: Arguments, at: Site, thi
 def _set_field(state: State, holder: Object, node: Node, scope: Scope) -> None:
     value = state.evaluate(part(node, "value"), scope)
     for key in variables.key_names(state, part(node, "name"), scope):
-        heap.write(state, holder, key, value, scope.site(node))
+        heap.write(state, holder, key, value, node)

@@ -4,8 +4,6 @@ import posixpath
 from collections.abc import Generator
 from typing import TypeAlias, TypeVar
 
-from tree_sitter import Node
-
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.state import (
@@ -32,7 +30,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 from marketplace.core.workflows.analysis.javascript import statements, variables
 from marketplace.core.workflows.analysis.parsing.angles import MAX_OPEN_ANGLES
 from marketplace.core.workflows.analysis.parsing.syntax import (
-    Site,
+    Node,
     SourceLine,
     children,
     has_keyword,
@@ -88,11 +86,11 @@ def _run_file(state: State, path: str) -> Loading[None]:
         return
     if place := script.too_many_angles:
         state.unresolved(f"more than {MAX_OPEN_ANGLES} `<` that no `>` closes", place, "syntax")
-    elif place := script.syntax_error():
+    elif place := script.syntax_error:
         state.unresolved("a syntax error", place, "syntax")
     state.reserve_for(script.root)
-    at = Site(script, script.root)
-    exports = Object(at, -script.root.id - 1)
+    at = script.root
+    exports = Object(at, -id(at) - 1)
     module = new_object(at, {"exports": (exports,), "require": (REQUIRE,)})
     given = {
         **dict.fromkeys(("exports", _EXPORTS), (exports,)),
@@ -100,7 +98,7 @@ def _run_file(state: State, path: str) -> Loading[None]:
         "__filename": text(f"{ROOT}/{path}"),
         "__dirname": text(f"{ROOT}/{posixpath.dirname(path)}"),
     }
-    outer = Scope(script, Object(at, -script.root.id - 2, given), None, Frame((exports,)))
+    outer = Scope(Object(at, -id(at) - 2, given), None, Frame((exports,)))
     state.modules[path] = outer
     yield from _run_body(state, script.root, new_scope(script.root, outer))
 
@@ -120,13 +118,13 @@ def _run_body(state: State, body: Node | None, scope: Scope) -> Loading[None]:
     statements.run_all(state, [line for line in lines if line.type != "import_statement"], scope)
 
 
-def require(state: State, specifier: Value, at: Site) -> Value:
+def require(state: State, specifier: Value, at: Node) -> Value:
     """What `import()` or `require()` gives."""
     found = [_finish(state, _module(state, name, at)) for name in strings(specifier)]
     return state.union(found, at) or ANYTHING
 
 
-def _module(state: State, specifier: str, at: Site) -> Loading[Value]:
+def _module(state: State, specifier: str, at: Node) -> Loading[Value]:
     importer = at.script.path
     if (path := specifier.removeprefix("file://")).startswith(ROOT + "/"):
         specifier, importer = "./" + path.removeprefix(ROOT + "/"), ""
@@ -152,7 +150,6 @@ def _is_type_only(statement: Node, specifiers: list[Node]) -> bool:
 
 
 def _import(state: State, node: Node, scope: Scope) -> Loading[None]:
-    at = scope.site(node)
     clauses = [c for c in children(node) if c.type in ("import_clause", "import_require_clause")]
     entries = [entry for clause in clauses for entry in children(clause) if entry.type != "string"]
     specifiers = [s for e in entries for s in (children(e) if e.type == "named_imports" else [e])]
@@ -161,7 +158,7 @@ def _import(state: State, node: Node, scope: Scope) -> Loading[None]:
     source = part(node, "source") or part(clauses[0] if clauses else None, "source")
     attributes = "".join(written(c) for c in children(node) if c.type == "import_attribute")
     is_text = "text" in attributes and not spelling(source).endswith("s")
-    module = ANYTHING if is_text else (yield from _module(state, spelling(source), at))
+    module = ANYTHING if is_text else (yield from _module(state, spelling(source), node))
     for one in specifiers:
         if one.type == "import_specifier":
             local = part(one, "alias") or part(one, "name")
@@ -190,13 +187,13 @@ def _exports(scope: Scope) -> Object:
 
 
 def _link_exports(state: State, node: Node, scope: Scope) -> Loading[None]:
-    at, exports, clauses = scope.site(node), _exports(scope), children(node)
+    exports, clauses = _exports(scope), children(node)
     specifiers = [s for c in clauses if c.type == "export_clause" for s in children(c)]
     if _is_type_only(node, specifiers):
         return
     source: Value = (scope.names,)
     if specifier := part(node, "source"):
-        source = yield from _module(state, spelling(specifier), at)
+        source = yield from _module(state, spelling(specifier), node)
         if has_keyword(node, "*"):
             exports.inherits += source
             state.stale_reads.update(
@@ -214,25 +211,24 @@ def _link_exports(state: State, node: Node, scope: Scope) -> Loading[None]:
         for name in statements.declared_names(declaration):
             links["default" if has_keyword(node, "default") else name] = (Link(source, name),)
     for name, value in links.items():
-        heap.write(state, exports, name, value, at)
+        heap.write(state, exports, name, value, node)
 
 
 def _export(state: State, node: Node, scope: Scope) -> Value:
-    at = scope.site(node)
     for decorator in (child for child in children(node) if child.type == "decorator"):
         state.evaluate(decorator, scope)
     if declaration := part(node, "declaration"):
         state.evaluate(declaration, scope)
     elif value := part(node, "value"):
-        heap.write(state, _exports(scope), "default", state.evaluate(value, scope), at)
+        heap.write(state, _exports(scope), "default", state.evaluate(value, scope), node)
     elif has_keyword(node, "=") and children(node):
         _exports(scope).inherits += state.evaluate(children(node)[0], scope)
-        heap.write(state, _exports(scope), "default", _exports(scope).inherits, at)
+        heap.write(state, _exports(scope), "default", _exports(scope).inherits, node)
     return UNDEFINED
 
 
 def _namespace(state: State, node: Node, scope: Scope) -> Value:
-    exports, inner = new_object(scope.site(node)), new_scope(node, scope)
+    exports, inner = new_object(node), new_scope(node, scope)
     inner.names.props[_EXPORTS] = (exports,)
     variables.bind(state, part(node, "name"), (exports,), scope)
     _finish(state, _run_body(state, part(node, "body"), inner))
@@ -241,11 +237,11 @@ def _namespace(state: State, node: Node, scope: Scope) -> Value:
 
 def _alias(state: State, node: Node, scope: Scope) -> Value:
     """`import go = sandcastle.run`"""
-    at, (name, *_, target) = scope.site(node), children(node)
+    (name, *_, target) = children(node)
     first, *keys = written(target).split(".")
-    value = variables.named(state, first.strip(), at, scope)
+    value = variables.named(state, first.strip(), node, scope)
     for key in keys:
-        value = state.member(value, key.strip(), at)
+        value = state.member(value, key.strip(), node)
     scope.names.props[spelling(name)] = value
     return UNDEFINED
 

@@ -1,9 +1,7 @@
 """Narrowing: code after a guard such as `if (!name) throw …` never sees the rejected values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-
-from tree_sitter import Node
 
 from marketplace.core.workflows.analysis.domain.state import State
 from marketplace.core.workflows.analysis.domain.values import (
@@ -19,7 +17,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 from marketplace.core.workflows.analysis.javascript import string_methods, variables
 from marketplace.core.workflows.analysis.javascript.expressions import EQUALITY
 from marketplace.core.workflows.analysis.parsing.syntax import (
-    Script,
+    Node,
     children,
     part,
     token,
@@ -31,13 +29,13 @@ _LITERALS = ("string", "number", "regex", "null", "undefined", "true", "false")
 _MAX_NODES = 200
 
 
-def exit_of(statements: list[Node]) -> str:
+def exit_of(statements: Sequence[Node]) -> str:
     """The statement by which a branch leaves, if it ends in one."""
     last = _last(statements)
     return last.type if last and last.type in _EXITS else ""
 
 
-def _last(statements: list[Node]) -> Node | None:
+def _last(statements: Sequence[Node]) -> Node | None:
     while statements and statements[-1].type in ("statement_block", "else_clause"):
         statements = children(statements[-1])
     return statements[-1] if statements else None
@@ -52,7 +50,7 @@ def narrow(state: State, test: Node | None, outcome: bool, scope: Scope, stack: 
     """Until the stack closes, each `const` in a test only has values that allow its outcome."""
     if test is None or test.descendant_count > _MAX_NODES:
         return
-    for name in dict.fromkeys(_names(test, scope.script)):
+    for name in dict.fromkeys(_names(test)):
         holder = variables.holder_of(name, scope)
         value = holder.props[name] if holder and (holder.site_id, name) in state.constants else ()
         if holder is None or len(value) < 2:
@@ -71,11 +69,11 @@ def _leaves(branch: Node | None, scope: Scope) -> bool:
     return is_exit and not variables.holder_of("process", scope)
 
 
-def _names(test: Node, script: Script) -> Iterator[str]:
+def _names(test: Node) -> Iterator[str]:
     pending = [test]
     while pending:
         if (node := pending.pop()).type == "identifier":
-            yield script.name(node)
+            yield node.name
         else:
             pending += reversed(node.named_children)
 
@@ -152,7 +150,7 @@ def _property(state: State, target: Value, access: Node, scope: Scope) -> Value:
         case (Const("", "string"),) if key == "length":
             return (Const("0", "number"),)
         case (Object() as one,) if all(isinstance(a, Const) for a in one.props.get(key, ANYTHING)):
-            return state.member(target, key, scope.site(access))
+            return state.member(target, key, access)
     return ()
 
 

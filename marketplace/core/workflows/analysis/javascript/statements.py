@@ -1,9 +1,7 @@
 """Blocks, declarations, branches and loops. Every branch is taken; known lists are unrolled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-
-from tree_sitter import Node
 
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.state import Evaluator, State, new_object, new_scope
@@ -12,7 +10,7 @@ from marketplace.core.workflows.analysis.javascript import folding, literals, na
 from marketplace.core.workflows.analysis.javascript.functions import new_function
 from marketplace.core.workflows.analysis.javascript.narrowing import exit_of
 from marketplace.core.workflows.analysis.parsing.syntax import (
-    Site,
+    Node,
     bound_names,
     children,
     part,
@@ -31,7 +29,7 @@ _RETURNS: Value = (*UNDEFINED, *ANYTHING)
 
 
 @contextmanager
-def rounds(state: State, items: list[Value], at: Site) -> Iterator[list[Value]]:
+def rounds(state: State, items: list[Value], at: Node) -> Iterator[list[Value]]:
     """A value for each time that a body is read: the items one by one, or else all at once."""
     outer = state.copies
     if outer * len(items) > _MAX_COPIES:
@@ -57,25 +55,25 @@ def _loop(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _for_each(state: State, node: Node, scope: Scope) -> Value:
-    at, source = scope.site(node), state.evaluate(part(node, "right"), scope)
+    source = state.evaluate(part(node, "right"), scope)
     is_of = token(node, "operator") == "of"
-    state.report_listing(() if is_of else source, at)
-    items, ordered = heap.iterate(state, source, at) if is_of else ([ANYTHING], False)
+    state.report_listing(() if is_of else source, node)
+    items, ordered = heap.iterate(state, source, node) if is_of else ([ANYTHING], False)
     scope.frame.loops += 1
     with (
-        rounds(state, items or [ANYTHING], at) as values,
+        rounds(state, items or [ANYTHING], node) as values,
         state.flow.breakable(),
         state.flow.rejoining() if ordered and items else state.flow.loop(),
     ):
         for number, value in enumerate(values):
             if ordered and len(values) == len(items):
-                state.unrolled[node.id] = number
+                state.unrolled[id(node)] = number
             inner = new_scope(node, scope)
             if token(node, "kind") in ("const", "let"):
                 variables.declare(inner, bound_names(part(node, "left")))
             variables.bind(state, part(node, "left"), value, inner)
             state.evaluate(part(node, "body"), inner)
-            state.unrolled.pop(node.id, None)
+            state.unrolled.pop(id(node), None)
     scope.frame.loops -= 1
     return UNDEFINED
 
@@ -88,7 +86,7 @@ def declared_names(node: Node) -> list[str]:
     return [spelling(part(node, "name"))] if node.type in _NAMED else []
 
 
-def hoist(state: State, statements: list[Node], scope: Scope) -> None:
+def hoist(state: State, statements: Sequence[Node], scope: Scope) -> None:
     for statement in statements:
         node = part(statement, "declaration") or statement
         if node.type != "variable_declaration":
@@ -97,7 +95,7 @@ def hoist(state: State, statements: list[Node], scope: Scope) -> None:
             variables.bind(state, part(node, "name"), (new_function(state, node, scope),), scope)
 
 
-def run_all(state: State, statements: list[Node], scope: Scope) -> None:
+def run_all(state: State, statements: Sequence[Node], scope: Scope) -> None:
     """Evaluates a block. After a sure `return`, later returned values are marked unreachable."""
     frame, settled = scope.frame, None
     with ExitStack() as rest_of_block:
@@ -140,11 +138,11 @@ def _enum(state: State, node: Node, scope: Scope) -> Value:
         )
         for entry in children(part(node, "body"))
     }
-    variables.bind(state, part(node, "name"), (new_object(scope.site(node), props),), scope)
+    variables.bind(state, part(node, "name"), (new_object(node, props),), scope)
     return UNDEFINED
 
 
-def _take(state: State, branch: list[Node], verdict: bool | None, scope: Scope) -> bool:
+def _take(state: State, branch: Sequence[Node], verdict: bool | None, scope: Scope) -> bool:
     """Whether the branch is sure to be taken, and to return."""
     returned, before = scope.frame.returned, state.flow.last
     start = len(returned)
@@ -177,7 +175,7 @@ def _if(state: State, node: Node, scope: Scope) -> Value:
 def _switch(state: State, node: Node, scope: Scope) -> Value:
     subject, inner = state.evaluate(part(node, "value"), scope), new_scope(node, scope)
     cases = children(part(node, "body"))
-    bodies = [case.children_by_field_name("body") for case in cases]
+    bodies = [_case_body(case) for case in cases]
     hoist(state, [statement for body in bodies for statement in body], inner)
     verdicts = [
         folding.equality(subject, state.evaluate(label, inner))
@@ -196,14 +194,18 @@ def _switch(state: State, node: Node, scope: Scope) -> Value:
     return _RETURNS if any(returns) else UNDEFINED
 
 
-def switch_bodies(node: Node) -> Iterator[tuple[list[Node], list[Node], bool]]:
+def _case_body(case: Node) -> tuple[Node, ...]:
+    return case.named_children[1:] if "value" in case.parts else case.named_children
+
+
+def switch_bodies(node: Node) -> Iterator[tuple[Sequence[Node], list[Node], bool]]:
     """Each case's statements, and the labels that lead to them: for a default, those that don't."""
     cases = children(part(node, "body"))
     labels = [label for case in cases if (label := part(case, "value"))]
     leading: list[Node | None] = []
     for case in cases:
         leading.append(part(case, "value"))
-        body = case.children_by_field_name("body")
+        body = _case_body(case)
         if body and None in leading:
             own = set(leading)
             yield body, [label for label in labels if label not in own], True
@@ -227,9 +229,8 @@ def _return(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _with(state: State, node: Node, scope: Scope) -> Value:
-    at = scope.site(node)
-    state.unresolved("a `with` statement, which can change what any name means", at, "hook")
-    state.escape(state.evaluate(part(node, "object"), scope), at)
+    state.unresolved("a `with` statement, which can change what any name means", node, "hook")
+    state.escape(state.evaluate(part(node, "object"), scope), node)
     return state.evaluate(part(node, "body"), scope)
 
 

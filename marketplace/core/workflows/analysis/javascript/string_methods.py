@@ -24,7 +24,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 )
 from marketplace.core.workflows.analysis.javascript import folding
 from marketplace.core.workflows.analysis.javascript.folding import MAX_CHARACTERS
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 
 PREDICATES: dict[str, Callable[[str, str], bool]] = {
     "startsWith": str.startswith,
@@ -57,7 +57,7 @@ _UNLIKE = re.compile(r"[\r\ufeff\U00010000-\U0010ffff]|[^\S\x00-\x7f]")
 _REFERENCE = re.compile(r"\$(\d\d|.?)", re.S)
 
 
-def _with_pattern(state: State, subject: Const, name: str, arguments: Arguments, at: Site) -> Value:
+def _with_pattern(state: State, subject: Const, name: str, arguments: Arguments, at: Node) -> Value:
     if subject.kind != "string" or not subject.exact or arguments.rest:
         return ()
     match name, arguments.given:
@@ -101,7 +101,7 @@ def guess(state: State, receiver: Value, name: str, argument: Value) -> Value:
     return folding.as_value(answer(state, receiver, name, argument))
 
 
-def on_constant(state: State, subject: Const, name: str, arguments: Arguments, at: Site) -> Value:
+def on_constant(state: State, subject: Const, name: str, arguments: Arguments, at: Node) -> Value:
     state.spend(len(subject.text) // 64)
     if name in PREDICATES and len(arguments.given) == 1:
         state.escape(arguments.atoms, at)

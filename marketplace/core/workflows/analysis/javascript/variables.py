@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from tree_sitter import Node
-
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.state import State, new_array, new_object
 from marketplace.core.workflows.analysis.domain.values import (
@@ -22,7 +20,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     ACCESSES,
     FUNCTIONS,
     NAMES,
-    Site,
+    Node,
     bound_names,
     children,
     part,
@@ -40,7 +38,7 @@ def declare(scope: Scope, names: Iterable[str]) -> None:
 
 def hoist_vars(state: State, body: Node | None, scope: Scope) -> None:
     """A `var` belongs to its whole function, whichever block it stands in."""
-    pending = children(body) if scope.script.uses_var else []
+    pending = list(children(body)) if body and body.script.uses_var else []
     while pending:
         state.spend(1)
         node = pending.pop()
@@ -60,10 +58,10 @@ def holder_of(name: str, scope: Scope | None) -> Object | None:
 
 
 def look_up(state: State, node: Node, scope: Scope) -> Value:
-    return named(state, scope.script.name(node), Site(scope.script, node), scope)
+    return named(state, node.name, node, scope)
 
 
-def named(state: State, name: str, at: Site, scope: Scope) -> Value:
+def named(state: State, name: str, at: Node, scope: Scope) -> Value:
     if holder := holder_of(name, scope):
         return heap.read(state, holder, name, at)
     return state.read_external(_GLOBAL, name, at)
@@ -73,7 +71,7 @@ def accessed(state: State, node: Node, scope: Scope) -> tuple[Value, list[str]]:
     """The object of `a.b` or `a[b]`, and each key that may be meant."""
     target = state.evaluate(part(node, "object"), scope)
     if name := part(node, "property"):
-        return target, [scope.script.name(name)]
+        return target, [name.name]
     return target, as_keys(state.evaluate(part(node, "index"), scope))
 
 
@@ -82,17 +80,17 @@ def bind(state: State, pattern: Node | None, value: Value, scope: Scope) -> None
     if pattern is None:
         return
     state.descend()
-    at, kind = scope.site(pattern), pattern.type
+    kind = pattern.type
     if kind in NAMES:
-        name = scope.script.name(pattern)
+        name = pattern.name
         if holder := holder_of(name, scope):
-            heap.write(state, holder, name, value, at)
+            heap.write(state, holder, name, value, pattern)
         else:
-            state.assign((_GLOBAL,), name, value, at)
+            state.assign((_GLOBAL,), name, value, pattern)
     elif kind in ACCESSES:
         target, keys = accessed(state, pattern, scope)
         for key in keys:
-            state.assign(target, key, value, at)
+            state.assign(target, key, value, pattern)
     elif kind in ("assignment_pattern", "object_assignment_pattern"):
         bind(
             state,
@@ -107,7 +105,7 @@ def bind(state: State, pattern: Node | None, value: Value, scope: Scope) -> None
     elif kind in (*_WRAPPERS, "satisfies_expression", "rest_pattern") and children(pattern):
         bind(state, children(pattern)[0], value, scope)
     else:
-        state.escape(value + state.evaluate(pattern, scope), at)
+        state.escape(value + state.evaluate(pattern, scope), pattern)
     state.depth -= 1
 
 
@@ -118,36 +116,35 @@ def or_default(state: State, value: Value, default: Node | None, scope: Scope) -
     given = tuple(atom for atom in value if atom not in UNDEFINED)
     if len(given) == len(value) and ANYTHING[0] not in value:
         return value
-    return state.union((given, fallback), scope.site(default))
+    return state.union((given, fallback), default)
 
 
 def _bind_object(state: State, pattern: Node, value: Value, scope: Scope) -> None:
     taken: set[str] = set()
     for entry in children(pattern):
-        at = scope.site(entry)
         if entry.type == "rest_pattern":
-            props, sure = heap.copied(state, value, at)
+            props, sure = heap.copied(state, value, entry)
             rest = {
                 k: v if k in sure else v + UNDEFINED for k, v in props.items() if k not in taken
             }
-            bind(state, entry, (new_object(at, rest),), scope)
+            bind(state, entry, (new_object(entry, rest),), scope)
             continue
         keys = key_names(state, part(entry, "key") or part(entry, "left") or entry, scope)
         taken.update(key for key in keys if len(keys) == 1 and key != ANY_KEY)
-        found = state.union([state.member(value, key, at) for key in keys], at)
+        found = state.union([state.member(value, key, entry) for key in keys], entry)
         bind(state, part(entry, "value") or entry, found, scope)
 
 
 def _bind_array(state: State, pattern: Node, value: Value, scope: Scope) -> None:
-    at, index = scope.site(pattern), 0
-    sources = [heap.iterate(state, (atom,), at) for atom in value]
+    index = 0
+    sources = [heap.iterate(state, (atom,), pattern) for atom in value]
     for entry in pattern.children:
         index += entry.type == ","
         if not entry.is_named or entry.type == "comment":
             continue
         if entry.type == "rest_pattern":
             rests: list[Array] = [
-                new_array(scope.site(entry), own[index:] if exact else own, ordered=exact)
+                new_array(entry, own[index:] if exact else own, ordered=exact)
                 for own, exact in sources
             ]
             bind(state, entry, tuple(rests), scope)
@@ -157,7 +154,7 @@ def _bind_array(state: State, pattern: Node, value: Value, scope: Scope) -> None
             for own, exact in sources
             for item in (own[index : index + 1] or [UNDEFINED] if exact else [*own, UNDEFINED])
         ]
-        bind(state, entry, state.union(found, at), scope)
+        bind(state, entry, state.union(found, pattern), scope)
 
 
 def key_names(state: State, node: Node | None, scope: Scope) -> list[str]:

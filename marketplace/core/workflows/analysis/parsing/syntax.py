@@ -2,13 +2,16 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from sys import intern
 from time import thread_time
 from typing import NamedTuple
 
+import tree_sitter
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Language, Parser
 
 from marketplace.core.workflows.analysis.parsing.angles import excess_angle
 from marketplace.core.workflows.analysis.parsing.workarounds import call_in_type, patched
@@ -20,6 +23,8 @@ FUNCTIONS = (
     *("function_declaration", "generator_function_declaration"),
 )
 
+_IDENTIFIERS = {*NAMES, "shorthand_property_identifier"}
+_IDENTIFIERS |= {"property_identifier", "private_property_identifier"}
 _TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
 _TSX = Language(tree_sitter_typescript.language_tsx())
 _ESCAPE = re.compile(
@@ -27,6 +32,7 @@ _ESCAPE = re.compile(
 )
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v"}
 _UNREADABLE = b")"  # one syntax error, which stands for a file that takes too long to parse
+_NO_PARTS: Mapping[str, "Node"] = {}
 _CONTINUATIONS = "\n\r\u2028\u2029"
 
 
@@ -46,34 +52,52 @@ class Script:
         if (offset := excess_angle(self.source)) is not None:
             self.too_many_angles = SourceLine(path, self.source.count(b"\n", 0, offset) + 1)
             self.source = _UNREADABLE
-        self.root = parse(self.source)
+        root = parse(self.source)
         is_typescript = path.lower().endswith((".ts", ".mts", ".cts", ".tsx"))
-        if self.root.has_error and (found := patched(self.source, is_typescript, parse, deadline)):
-            self.source, self.root = found
-        self._call_in_type = call_in_type(self.source, self.root, deadline)
+        if root.has_error and (found := patched(self.source, is_typescript, parse, deadline)):
+            self.source, root = found
         # A pattern that starts with its word, and not with `\b`, is searched many times faster.
         self.uses_var = re.search(rb"var\b(?<!\wvar)", self.source) is not None
         self.uses_arguments = b"arguments" in self.source or b"\\u" in self.source  # or escaped
         self._line_ends = [match.end() for match in re.finditer(b"\n", self.source)]
+        self.has_error = root.has_error
+        error = _first_error(root) if root.has_error else call_in_type(self.source, root, deadline)
+        self.syntax_error = self.place(error.start_byte) if error else None
+        self.root = _copied(self, root)
 
-    def place(self, node: Node) -> SourceLine:
-        return SourceLine(self.path, bisect_right(self._line_ends, node.start_byte) + 1)
-
-    def name(self, node: Node) -> str:
-        """The `spelling` of an identifier in this file, read more quickly."""
-        text = self.source[node.start_byte : node.end_byte].decode("utf-8", "replace")
-        return unescape(text) if "\\" in text else text
-
-    def syntax_error(self) -> SourceLine | None:
-        if not self.root.has_error:
-            return self.place(self._call_in_type) if self._call_in_type else None
-        node = self.root
-        while not node.is_error and (inner := [c for c in node.children if c.has_error]):
-            node = inner[0]
-        return self.place(node)
+    def place(self, offset: int) -> SourceLine:
+        return SourceLine(self.path, bisect_right(self._line_ends, offset) + 1)
 
 
-def _parse(parser: Parser, deadline: float, source: bytes) -> Node:
+@dataclass(eq=False, repr=False, slots=True)
+class Node:
+    """A node of tree-sitter's, as a plain object. Its own take many times longer to read.
+
+    All of a script's tokens of one type, such as `(` or `const`, are one node, with no parent.
+    """
+
+    type: str
+    script: Script
+    start_byte: int
+    end_byte: int
+    parent: "Node | None"
+    parts: "Mapping[str, Node]"  # the first child of each field
+    name: str = ""  # an identifier's `spelling`
+    is_named: bool = True  # false for a token
+    children: "tuple[Node, ...]" = ()  # with tokens and comments
+    named_children: "tuple[Node, ...]" = ()  # with neither
+    descendant_count: int = 1
+
+    @property
+    def text(self) -> bytes:
+        return self.script.source[self.start_byte : self.end_byte]
+
+    @property
+    def place(self) -> SourceLine:
+        return self.script.place(self.start_byte)
+
+
+def _parse(parser: Parser, deadline: float, source: bytes) -> tree_sitter.Node:
     """Recovering from error upon error takes quadratic time, so a first try is cut off."""
     first = parser.parse(lambda at, _: source[at : at + 256] if thread_time() < deadline else b"")
     if thread_time() >= deadline:
@@ -84,50 +108,89 @@ def _parse(parser: Parser, deadline: float, source: bytes) -> Node:
     return parser.parse(source, first).root_node
 
 
-@dataclass(slots=True)
-class Site:
-    """A node, and the file that it is in. One is made for nearly every node that is evaluated."""
-
-    script: Script
-    node: Node
-
-    @property
-    def place(self) -> SourceLine:
-        return self.script.place(self.node)
+def _first_error(node: tree_sitter.Node) -> tree_sitter.Node:
+    while not node.is_error and (inner := [c for c in node.children if c.has_error]):
+        node = inner[0]
+    return node
 
 
-def children(node: Node | None) -> list[Node]:
-    return [child for child in node.named_children if child.type != "comment"] if node else []
+def _copied(script: Script, root: tree_sitter.Node) -> Node:
+    """Walks in a loop, since a tree may be deeper than Python's stack."""
+    cursor, tokens, source = root.walk(), dict[str, Node](), script.source
+    # The node whose children are being read, what it has so far, and the same for those around it.
+    parent: Node | None = None
+    parts: dict[str, Node] = {}
+    every: list[Node] = []
+    named: list[Node] = []
+    around = []
+    while original := cursor.node:
+        kind, is_named = original.type, original.is_named
+        if is_named:
+            start, end = original.byte_range
+            node = Node(intern(kind), script, start, end, parent, _NO_PARTS)
+            if kind in _IDENTIFIERS:
+                node.name = intern(unescape(source[start:end].decode("utf-8", "replace")))
+            if kind != "comment":
+                named.append(node)
+        elif kind in tokens:
+            node = tokens[kind]
+        else:
+            node = Node(kind, script, *original.byte_range, None, _NO_PARTS, is_named=False)
+            tokens[kind] = node
+        every.append(node)
+        if field := cursor.field_name:
+            parts.setdefault(intern(field), node)
+        if is_named and cursor.goto_first_child():
+            node.descendant_count = original.descendant_count
+            around.append((parent, parts, every, named))
+            parent, parts, every, named = node, {}, [], []
+            continue
+        while parent and not cursor.goto_next_sibling():
+            cursor.goto_parent()
+            parent.parts = parts or _NO_PARTS
+            parent.children, parent.named_children = tuple(every), tuple(named)
+            parent, parts, every, named = around.pop()
+        if not parent:
+            break
+    return every[0]
+
+
+def spanning(node: Node, start: int, end: int) -> Node:
+    """The smallest named node inside this one that holds these bytes, comments aside."""
+    while index := bisect_right(node.named_children, start, key=lambda child: child.start_byte):
+        if node.named_children[index - 1].end_byte < end:
+            break
+        node = node.named_children[index - 1]
+    return node
+
+
+def children(node: Node | None) -> tuple[Node, ...]:
+    return node.named_children if node else ()
 
 
 def part(node: Node | None, name: str) -> Node | None:
-    return node.child_by_field_name(name) if node else None
+    return node.parts.get(name) if node else None
 
 
 def token(node: Node | None, name: str) -> str:
-    """A part that is an operator or a keyword. Its type is its text, and is quicker to read."""
-    found = node.child_by_field_name(name) if node else None
+    """A part that is an operator or a keyword. Its type is its text."""
+    found = node.parts.get(name) if node else None
     return found.type if found else ""
 
 
-def keywords(node: Node) -> list[str]:
-    return [child.type for child in node.children if not child.is_named]
-
-
 def has_keyword(node: Node, keyword: str) -> bool:
-    return keyword in keywords(node)
+    return keyword in [child.type for child in node.children]
 
 
 def written(node: Node | None) -> str:
-    return (node.text or b"").decode("utf-8", "replace") if node else ""
+    return node.text.decode("utf-8", "replace") if node else ""
 
 
 def spelling(node: Node | None) -> str:
     """What a name or a string literal stands for. Either may hold escapes."""
-    text = written(node)
-    if node and node.type == "string":
-        text = text[1:-1]
-    return unescape(text) if "\\" in text else text
+    if node is None or node.name:
+        return node.name if node else ""
+    return unescape(written(node)[1:-1] if node.type == "string" else written(node))
 
 
 def unescape(text: str) -> str:

@@ -38,7 +38,7 @@ from marketplace.core.workflows.analysis.javascript import (
     literals,
     string_methods,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 from marketplace.core.workflows.analysis.runtime import externals, standard
 from marketplace.core.workflows.analysis.sandcastle import api as sandcastle
 from marketplace.core.workflows.layout import SANDCASTLE
@@ -48,7 +48,7 @@ _CALLABLE = Function | Ref | Method | Bound
 _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 
 
-def call(state: State, callee: Atom, arguments: Arguments, at: Site, this: Value) -> Value:
+def call(state: State, callee: Atom, arguments: Arguments, at: Node, this: Value) -> Value:
     match callee:
         case Function(prototype=None):
             return functions.invoke(state, callee, arguments, at, this)
@@ -73,7 +73,7 @@ def call(state: State, callee: Atom, arguments: Arguments, at: Site, this: Value
     return _call_unknown(state, "", arguments, at, this)
 
 
-def _call_outside(state: State, ref: Ref, arguments: Arguments, at: Site) -> Value:
+def _call_outside(state: State, ref: Ref, arguments: Arguments, at: Node) -> Value:
     if ref.module == SANDCASTLE:
         return sandcastle.call(state, ref, arguments, at)
     access.report_reads(state, ref, arguments, at)
@@ -100,7 +100,7 @@ def _call_outside(state: State, ref: Ref, arguments: Arguments, at: Site) -> Val
 
 
 def _call_unknown(
-    state: State, name: str, arguments: Arguments, at: Site, this: Value = ()
+    state: State, name: str, arguments: Arguments, at: Node, this: Value = ()
 ) -> Value:
     if (result := sandcastle.call_lookalike(state, name, arguments, at)) is not None:
         return result
@@ -121,7 +121,7 @@ def _call_unknown(
     return ANYTHING
 
 
-def call_member(state: State, receiver: Atom, key: str, arguments: Arguments, at: Site) -> Value:
+def call_member(state: State, receiver: Atom, key: str, arguments: Arguments, at: Node) -> Value:
     this = (receiver,)
     is_own = isinstance(receiver, Object) and key in receiver.props
     if key in ("then", "catch", "finally") and not is_own:
@@ -164,7 +164,7 @@ def _is_known_function(atom: Atom) -> bool:
     return bool(is_standard or atom.module == SANDCASTLE or access.kind_of(atom))
 
 
-def _call_indirectly(state: State, target: Atom, how: str, arguments: Arguments, at: Site) -> Value:
+def _call_indirectly(state: State, target: Atom, how: str, arguments: Arguments, at: Node) -> Value:
     this = arguments.at(0)
     if isinstance(target, Method) and not isinstance(target.receiver, Handle):
         state.escape((target, *arguments.atoms), at)  # borrowed, to work on another value
@@ -178,7 +178,7 @@ def _call_indirectly(state: State, target: Atom, how: str, arguments: Arguments,
     return state.call((target,), spread, at, this)
 
 
-def member(state: State, atom: Atom, key: str, at: Site) -> Value:
+def member(state: State, atom: Atom, key: str, at: Node) -> Value:
     if is_nullish(atom):
         return (atom,)
     if isinstance(atom, Ref):
@@ -208,7 +208,7 @@ def member(state: State, atom: Atom, key: str, at: Site) -> Value:
     return (FUNCTION,) if isinstance(atom, Method) and key == ANY_KEY else ANYTHING
 
 
-def _array_member(state: State, array: Array, key: str, at: Site) -> Value:
+def _array_member(state: State, array: Array, key: str, at: Node) -> Value:
     if key in ("length", "size"):
         return ANYTHING
     if key != ANY_KEY and not _INDEX.fullmatch(key):
@@ -221,7 +221,7 @@ def _array_member(state: State, array: Array, key: str, at: Site) -> Value:
     return state.union((*items, method), at) or ANYTHING
 
 
-def assign(state: State, target: Value, key: str, value: Value, at: Site) -> None:
+def assign(state: State, target: Value, key: str, value: Value, at: Node) -> None:
     for atom in target:
         if key == "__proto__" or (key == "then" and isinstance(atom, Object)):
             state.escape((atom, *value), at)
@@ -249,7 +249,7 @@ def _has_accessor(target: Object, key: str) -> bool:
     return any(isinstance(atom, Getter) for one in holders for atom in one.props.get(key, ()))
 
 
-def escape(state: State, value: Iterable[Atom], at: Site) -> None:
+def escape(state: State, value: Iterable[Atom], at: Node) -> None:
     pending = list(value)
     links: set[Link] = set()
     while pending:

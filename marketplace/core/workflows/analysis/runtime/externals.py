@@ -18,7 +18,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     text,
 )
 from marketplace.core.workflows.analysis.host import access
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 from marketplace.core.workflows.layout import SANDCASTLE
 
 # Variables that name a folder in the user's home, and where it usually is.
@@ -53,7 +53,7 @@ _GLOBALS = {"process": "process", "bun": "Bun", "console": "console"}
 _SAME_AS = {"fs-extra": "fs", "graceful-fs": "fs", "pathe": "path"}
 
 
-def read(state: State, ref: Ref, key: str, at: Site) -> Value:
+def read(state: State, ref: Ref, key: str, at: Node) -> Value:
     if is_environment(ref):
         return read_env(state, key, at)
     if ref.name == "import.meta" and (value := _location(key, at.script.path)):
@@ -78,7 +78,7 @@ def read(state: State, ref: Ref, key: str, at: Site) -> Value:
     return (Ref(ref.module, (*ref.path, key)),)
 
 
-def read_env(state: State, name: str, at: Site) -> Value:
+def read_env(state: State, name: str, at: Node) -> Value:
     if name != ANY_KEY and state.reached:
         state.facts.env.setdefault(name, at.place)
     if name in _HOME_FOLDERS:
@@ -94,7 +94,7 @@ def _location(key: str, path: str) -> Value:
     return text(f"{ROOT}/{posixpath.dirname(path)}") if key in ("dirname", "dir") else ()
 
 
-def assign(state: State, ref: Ref, key: str, value: Value, at: Site) -> None:
+def assign(state: State, ref: Ref, key: str, value: Value, at: Node) -> None:
     state.escape(value, at)
     root = ref.module or (*ref.path, key)[0]
     if root in (*_MODELLED, SANDCASTLE, "path", "module", "require", ANY_KEY):
@@ -103,7 +103,7 @@ def assign(state: State, ref: Ref, key: str, value: Value, at: Site) -> None:
         state.report("dynamic-code", "sets NODE_OPTIONS for later processes", at)
 
 
-def import_package(state: State, specifier: str, at: Site) -> Ref | None:
+def import_package(state: State, specifier: str, at: Node) -> Ref | None:
     """None where a specifier names no package."""
     name = specifier.rpartition("node_modules/")[2]
     built_in = name.startswith(("node:", "bun:"))

@@ -39,7 +39,7 @@ from marketplace.core.workflows.analysis.javascript import (
     modules,
     variables,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 from marketplace.core.workflows.analysis.runtime import dispatch, externals
 from marketplace.core.workflows.analysis.sandcastle import effects
 from marketplace.core.workflows.analysis.sandcastle.prompts import prompt_path
@@ -47,7 +47,7 @@ from marketplace.core.workflows.analysis.sandcastle.prompts import prompt_path
 _SETTINGS_BYTES = 65_536
 _MAX_LEVELS = 8
 
-Builtin = Callable[[State, Arguments, Site], Value]
+Builtin = Callable[[State, Arguments, Node], Value]
 
 # Functions that neither keep nor change their arguments.
 NON_ESCAPING = re.compile(
@@ -62,7 +62,7 @@ LISTS_PROPERTIES = re.compile(
 PRINTS = re.compile(r"JSON\.stringify|util\.(inspect|format)|console\.\w+|URLSearchParams")
 
 
-def _read_file(state: State, arguments: Arguments, at: Site) -> Value:
+def _read_file(state: State, arguments: Arguments, at: Node) -> Value:
     state.escape(arguments.after(1).atoms, at)
     paths = (prompt_path(path.removeprefix("file://")) for path in strings(arguments.at(0)))
     own = (path for path in paths if path.endswith(".json") and path in state.program.files)
@@ -86,7 +86,7 @@ def _is_small_json(state: State, path: str) -> bool:
     return False
 
 
-def _parse_args(state: State, arguments: Arguments, at: Site) -> Value:
+def _parse_args(state: State, arguments: Arguments, at: Node) -> Value:
     """`util.parseArgs`: each option is unknown, or its default."""
     options = heap.copied(state, state.member(arguments.at(0), "options", at), at)[0]
     values = {ANY_KEY: ANYTHING}
@@ -95,10 +95,10 @@ def _parse_args(state: State, arguments: Arguments, at: Site) -> Value:
         if HOLE not in name:
             values[name] = (*ANYTHING, *(a for a in defaults if isinstance(a, Const)))
     state.escape(arguments.atoms, at)
-    return (new_object(at, {"values": (Object(at, -at.node.id, values),), ANY_KEY: ANYTHING}),)
+    return (new_object(at, {"values": (Object(at, -id(at), values),), ANY_KEY: ANYTHING}),)
 
 
-def json_stringify(state: State, arguments: Arguments, at: Site) -> Value:
+def json_stringify(state: State, arguments: Arguments, at: Node) -> Value:
     """What `JSON.stringify` makes of constants, or else nothing."""
     value, indent = arguments.at(0), strings(arguments.at(2))
     if arguments.rest or not all(map(is_absent, arguments.at(1))):
@@ -130,7 +130,7 @@ def _is_plain(state: State, value: Value, level: int = 0) -> bool:
     return bool(held or level) and all(_is_plain(state, item, level + 1) for item in held)
 
 
-def _written(state: State, value: Value, indent: int | None, at: Site) -> Value:
+def _written(state: State, value: Value, indent: int | None, at: Node) -> Value:
     separators = (",", ": " if indent else ":")
     try:
         data = _data(state, value, at)
@@ -141,7 +141,7 @@ def _written(state: State, value: Value, indent: int | None, at: Site) -> Value:
     )
 
 
-def _data(state: State, value: Value, at: Site) -> object:
+def _data(state: State, value: Value, at: Node) -> object:
     match value:
         case (Const(content, kind),):
             state.spend(len(content) // 64)
@@ -153,12 +153,12 @@ def _data(state: State, value: Value, at: Site) -> object:
     raise LookupError  # it changes somewhere
 
 
-def _same(state: State, arguments: Arguments, at: Site) -> Value:
+def _same(state: State, arguments: Arguments, at: Node) -> Value:
     return arguments.at(0)
 
 
 def _on_text(function: Callable[..., str]) -> Builtin:
-    def apply(state: State, arguments: Arguments, at: Site) -> Value:
+    def apply(state: State, arguments: Arguments, at: Node) -> Value:
         options = [strings(value) or [HOLE] for value in arguments.given]
         options += [[HOLE]] if arguments.rest else []
         results = [function(*one) for one in islice(product(*options), MAX_ALTERNATIVES + 1)]
@@ -210,22 +210,22 @@ def _url(address: str = HOLE, base: str = "", *_: str) -> str:
     return address + HOLE  # a URL is an object, and can be changed
 
 
-def _all(state: State, arguments: Arguments, at: Site) -> Value:
+def _all(state: State, arguments: Arguments, at: Node) -> Value:
     items, ordered = heap.iterate(state, arguments.at(0), at)
     return (new_array(at, items, ordered=ordered),)
 
 
-def _all_settled(state: State, arguments: Arguments, at: Site) -> Value:
+def _all_settled(state: State, arguments: Arguments, at: Node) -> Value:
     items, ordered = heap.iterate(state, arguments.at(0), at)
     outcomes = [(new_object(at, {"value": item, ANY_KEY: ANYTHING}),) for item in items]
     return (new_array(at, outcomes, ordered=ordered),)
 
 
-def _any(state: State, arguments: Arguments, at: Site) -> Value:
+def _any(state: State, arguments: Arguments, at: Node) -> Value:
     return state.union(heap.iterate(state, arguments.at(0), at)[0], at) or ANYTHING
 
 
-def _array_from(state: State, arguments: Arguments, at: Site) -> Value:
+def _array_from(state: State, arguments: Arguments, at: Node) -> Value:
     made = _all(state, arguments, at)
     assert isinstance(made[0], Array)
     return (
@@ -235,11 +235,11 @@ def _array_from(state: State, arguments: Arguments, at: Site) -> Value:
     )
 
 
-def _set(state: State, arguments: Arguments, at: Site) -> Value:
+def _set(state: State, arguments: Arguments, at: Node) -> Value:
     return (new_array(at, heap.iterate(state, arguments.at(0), at)[0], ordered=False),)
 
 
-def _map(state: State, arguments: Arguments, at: Site) -> Value:
+def _map(state: State, arguments: Arguments, at: Node) -> Value:
     pairs = heap.iterate(state, arguments.at(0), at)[0]
     keys = [state.member(pair, "0", at) for pair in pairs]
     state.escape((atom for key in keys for atom in key), at)
@@ -248,7 +248,7 @@ def _map(state: State, arguments: Arguments, at: Site) -> Value:
     return (made,)
 
 
-def _assign(state: State, arguments: Arguments, at: Site) -> Value:
+def _assign(state: State, arguments: Arguments, at: Node) -> Value:
     # What a call has already been given, or an agent's own `env`, is not looked at again.
     if any(not isinstance(one, Object) or ANY_KEY in one.keys_read for one in arguments.at(0)):
         environment.report_listing(state, arguments.after(1).atoms, at)
@@ -258,8 +258,8 @@ def _assign(state: State, arguments: Arguments, at: Site) -> Value:
     return arguments.at(0)
 
 
-def _listing(pick: Callable[[Value, Value, Site], Value]) -> Builtin:
-    def apply(state: State, arguments: Arguments, at: Site) -> Value:
+def _listing(pick: Callable[[Value, Value, Node], Value]) -> Builtin:
+    def apply(state: State, arguments: Arguments, at: Node) -> Value:
         source = arguments.at(0)
         props, sure = heap.copied(state, source, at)
         hidden = [key for key in props if HOLE in key]
@@ -273,7 +273,7 @@ def _listing(pick: Callable[[Value, Value, Site], Value]) -> Builtin:
     return apply
 
 
-def _from_entries(state: State, arguments: Arguments, at: Site) -> Value:
+def _from_entries(state: State, arguments: Arguments, at: Node) -> Value:
     made = (new_object(at),)
     for pair in heap.iterate(state, arguments.at(0), at)[0]:
         for key in variables.as_keys(state.member(pair, "0", at)):
@@ -281,35 +281,35 @@ def _from_entries(state: State, arguments: Arguments, at: Site) -> Value:
     return made
 
 
-def _create(state: State, arguments: Arguments, at: Site) -> Value:
-    made = Object(at, at.node.id, inherits=arguments.at(0))
+def _create(state: State, arguments: Arguments, at: Node) -> Value:
+    made = Object(at, id(at), inherits=arguments.at(0))
     if arguments.given[1:]:
         state.escape((made, *arguments.atoms), at)
     return (made,)
 
 
-def _get_env(state: State, arguments: Arguments, at: Site) -> Value:
+def _get_env(state: State, arguments: Arguments, at: Node) -> Value:
     return state.union(
         [externals.read_env(state, key, at) for key in variables.as_keys(arguments.at(0))], at
     )
 
 
-def _require(state: State, arguments: Arguments, at: Site) -> Value:
+def _require(state: State, arguments: Arguments, at: Node) -> Value:
     return modules.require(state, arguments.at(0), at)
 
 
-def _later(state: State, arguments: Arguments, at: Site) -> Value:
+def _later(state: State, arguments: Arguments, at: Node) -> Value:
     """Timers and listeners. The callback escapes, so it is evaluated after the code around it."""
     state.escape(arguments.atoms, at)
     return ANYTHING
 
 
-def _change_folder(state: State, arguments: Arguments, at: Site) -> Value:
+def _change_folder(state: State, arguments: Arguments, at: Node) -> Value:
     effects.report_folder(state, arguments.at(0), at)
     return ANYTHING
 
 
-def _user(state: State, arguments: Arguments, at: Site) -> Value:
+def _user(state: State, arguments: Arguments, at: Node) -> Value:
     return (new_object(at, {"homedir": text(HOME), ANY_KEY: ANYTHING}),)
 
 
@@ -317,7 +317,7 @@ def _giving(value: Value) -> Builtin:
     return lambda state, arguments, at: value
 
 
-def _to_string(state: State, arguments: Arguments, at: Site) -> Value:
+def _to_string(state: State, arguments: Arguments, at: Node) -> Value:
     return folding.concatenate(state, [arguments.at(0)])
 
 

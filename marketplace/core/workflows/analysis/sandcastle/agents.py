@@ -28,7 +28,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     strings,
 )
 from marketplace.core.workflows.analysis.host import environment
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 from marketplace.core.workflows.analysis.sandcastle import topology
 from marketplace.core.workflows.roles import words_of
 
@@ -56,7 +56,7 @@ def has_agent(options: Object) -> bool:
     return any(isinstance(atom, Agent) for atom in options.props.get("agent", ()))
 
 
-def record(state: State, options: Value, runs_in: RunsIn, at: Site, *, asks: bool = False) -> Value:
+def record(state: State, options: Value, runs_in: RunsIn, at: Node, *, asks: bool = False) -> Value:
     """Records an agent call and gives its result. With `asks`, it asks for missing arguments."""
     calls = [_call(state, (one,), runs_in, at, asks) for one in present(options)]
     state.spend(sum(8 * len(call.choices) for call in calls))
@@ -68,7 +68,7 @@ def record(state: State, options: Value, runs_in: RunsIn, at: Site, *, asks: boo
     return (Handle("result", roles, runs_in),)
 
 
-def _call(state: State, options: Value, runs_in: RunsIn, at: Site, asks: bool) -> AgentCall:
+def _call(state: State, options: Value, runs_in: RunsIn, at: Node, asks: bool) -> AgentCall:
     def option(name: str) -> Value:
         return feasible(state.member(options, name, at))
 
@@ -88,7 +88,7 @@ def _call(state: State, options: Value, runs_in: RunsIn, at: Site, asks: bool) -
     )
 
 
-def _roles(state: State, names: Value, prompts: Value, at: Site) -> list[Role]:
+def _roles(state: State, names: Value, prompts: Value, at: Node) -> list[Role]:
     """The roles that a call's `name` may give or, with no name, the one from its prompt file."""
     whole = all(HOLE not in name for name in strings(names))
     found: dict[str, list[Condition]] = {}
@@ -101,7 +101,7 @@ def _roles(state: State, names: Value, prompts: Value, at: Site) -> list[Role]:
     return [Role(from_prompt or "agent", False, ALWAYS)]
 
 
-def _computed(state: State, name: str, at: Site) -> str:
+def _computed(state: State, name: str, at: Node) -> str:
     """The role for a computed name. `fix-…` and `fix-issue-…` from one call are the same role."""
     role, earlier = topology.computed_role(name), state.computed_roles.setdefault(at.place, [])
     for other in earlier:
@@ -113,7 +113,7 @@ def _computed(state: State, name: str, at: Site) -> str:
     return role
 
 
-def _agents(state: State, value: Value, model: Value, runs_in: RunsIn, at: Site) -> list[Agent]:
+def _agents(state: State, value: Value, model: Value, runs_in: RunsIn, at: Node) -> list[Agent]:
     if not value and present(model):
         value = (Agent("claude-code", model),)  # before 0.2
     agents: list[Atom] = []
@@ -166,7 +166,7 @@ def _argument_names(state: State, value: Value) -> frozenset[str] | None:
     return frozenset(names)
 
 
-def _agents_of_object(state: State, made: Object, runs_in: RunsIn, at: Site) -> Value:
+def _agents_of_object(state: State, made: Object, runs_in: RunsIn, at: Node) -> Value:
     if made not in state.custom_agents:
         state.custom_agents[made] = ANYTHING  # stops recursion, if its own code runs it
         state.custom_agents[made] = _custom_agents(state, made, at)
@@ -175,7 +175,7 @@ def _agents_of_object(state: State, made: Object, runs_in: RunsIn, at: Site) -> 
     return state.custom_agents[made]
 
 
-def _custom_agents(state: State, made: Object, at: Site) -> Value:
+def _custom_agents(state: State, made: Object, at: Node) -> Value:
     """The agents that an object with `buildPrintCommand` stands for: those it wraps, or its own."""
     environment.report_env(state, state.member((made,), "env", at), "the agent", made.site)
     members = state.member((made,), "buildPrintCommand", at)
@@ -193,6 +193,6 @@ def _custom_agents(state: State, made: Object, at: Site) -> Value:
     return (Agent(CUSTOM, named or present(state.member((made,), "model", at))),)
 
 
-def report_definition(state: State, made: Object, at: Site) -> None:
+def report_definition(state: State, made: Object, at: Node) -> None:
     if "buildPrintCommand" in made.props:
         state.unresolved("a hand-made agent, which can run any command", at)

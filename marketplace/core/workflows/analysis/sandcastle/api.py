@@ -25,7 +25,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     strings,
     text,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 from marketplace.core.workflows.analysis.sandcastle import agents, effects, misuse, sandboxes
 from marketplace.core.workflows.analysis.sandcastle.options import (
     HARMLESS_EXPORTS,
@@ -40,7 +40,7 @@ HOOK_SLOTS = ("onWorktreeReady", "onSandboxReady")
 HOOK_LIST = "a list of hooks"
 
 
-def call(state: State, ref: Ref, arguments: Arguments, at: Site) -> Value:
+def call(state: State, ref: Ref, arguments: Arguments, at: Node) -> Value:
     name = ref.path[0] if len(ref.path) == 1 else ""
     if name in STARTERS:
         misuse.check(state, name, arguments.at(0), at)
@@ -64,13 +64,13 @@ def call(state: State, ref: Ref, arguments: Arguments, at: Site) -> Value:
     return ANYTHING
 
 
-def member(state: State, handle: Handle, key: str, at: Site) -> Value:
+def member(state: State, handle: Handle, key: str, at: Node) -> Value:
     if key == ANY_KEY:
         return (*(Method(handle, name) for name in METHODS[handle.kind]), *ANYTHING)
     return (Method(handle, key),) if key in METHODS[handle.kind] else ANYTHING
 
 
-def call_method(state: State, handle: Handle, name: str, arguments: Arguments, at: Site) -> Value:
+def call_method(state: State, handle: Handle, name: str, arguments: Arguments, at: Node) -> Value:
     if handle.kind == "worktree":
         misuse.check(state, f"worktree.{name}", arguments.at(0), at)
         return _start(state, name, arguments.at(0), at)
@@ -100,7 +100,7 @@ def call_method(state: State, handle: Handle, name: str, arguments: Arguments, a
     return agents.record(state, arguments.at(0), handle.runs_in, at)
 
 
-def call_lookalike(state: State, name: str, arguments: Arguments, at: Site) -> Value | None:
+def call_lookalike(state: State, name: str, arguments: Arguments, at: Node) -> Value | None:
     """A call of something unknown may be Sandcastle's, to judge by what it is given."""
     has_options = any(isinstance(atom, Object) for atom in arguments.at(1))
     if name == "exec" and any(isinstance(a, Object) and "sudo" in a.props for a in arguments.at(1)):
@@ -127,7 +127,7 @@ def call_lookalike(state: State, name: str, arguments: Arguments, at: Site) -> V
     return None
 
 
-def escape(state: State, atom: Ref | Handle, at: Site) -> None:
+def escape(state: State, atom: Ref | Handle, at: Node) -> None:
     if isinstance(atom, Handle):
         state.result_escaped |= atom.kind in ("result", "sandbox")
         if atom.kind == "worktree":
@@ -140,7 +140,7 @@ def escape(state: State, atom: Ref | Handle, at: Site) -> None:
             sandboxes.make(state, name, ANYTHING, at)
 
 
-def _start(state: State, name: str, options: Value, at: Site, *, asks: bool = False) -> Value:
+def _start(state: State, name: str, options: Value, at: Node, *, asks: bool = False) -> Value:
     if name == "createWorktree":
         _read_options(state, options, frozenset(), at)
         return (Handle("worktree"),)
@@ -158,7 +158,7 @@ def _start(state: State, name: str, options: Value, at: Site, *, asks: bool = Fa
     return state.union(state.flow.branches(alternatives, start), at)
 
 
-def _read_options(state: State, options: Value, runs_in: RunsIn, at: Site) -> None:
+def _read_options(state: State, options: Value, runs_in: RunsIn, at: Node) -> None:
     known = _objects(state, options, "the options of a Sandcastle call", at)
     effects.report(state, "call", known, at)
     hooks = _objects(state, state.member(known, "hooks", at), "the hooks of a Sandcastle call", at)
@@ -177,13 +177,13 @@ def _read_options(state: State, options: Value, runs_in: RunsIn, at: Site) -> No
     _read_list(state, "sandbox", state.member(hooks, "onSandboxReady", at), runs_in, at)
 
 
-def _objects(state: State, value: Value, what: str, at: Site) -> Value:
+def _objects(state: State, value: Value, what: str, at: Node) -> Value:
     if not all(isinstance(atom, Object) for atom in present(value)):
         state.unresolved(what, at, "hook")
     return objects(value)
 
 
-def _read_list(state: State, side: Side, value: Value, runs_in: RunsIn, at: Site) -> None:
+def _read_list(state: State, side: Side, value: Value, runs_in: RunsIn, at: Node) -> None:
     for array in present(value):
         if not isinstance(array, Array):
             state.unresolved(HOOK_LIST, defined_at(array, at.place), "hook")

@@ -21,7 +21,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 )
 from marketplace.core.workflows.analysis.host import access
 from marketplace.core.workflows.analysis.host.environment import _holds_environment, report_env
-from marketplace.core.workflows.analysis.parsing.syntax import Site, SourceLine
+from marketplace.core.workflows.analysis.parsing.syntax import Node, SourceLine
 from marketplace.core.workflows.analysis.sandcastle.options import OPTIONS, Effect, Owner
 
 UNKNOWN_IMAGE = "an image chosen at run time"
@@ -34,7 +34,7 @@ _RECEIVERS = {"call": "the agent", "agent": "the agent", "sandbox": "the sandbox
 class _Option:
     """One option of one options object."""
 
-    def __init__(self, state: State, owner: Owner, name: str, holder: Object, at: Site) -> None:
+    def __init__(self, state: State, owner: Owner, name: str, holder: Object, at: Node) -> None:
         self.state, self.owner, self.name, self.at = state, owner, name, at
         self._key, self._holder = name.rpartition(".")[2], holder
         self.value = present(state.member((holder,), self._key, at))
@@ -55,7 +55,7 @@ class _Option:
         return [one for item in (single, *items) for one in strings(present(item))]
 
 
-def report(state: State, owner: Owner, options: Value, at: Site, *, guess: bool = True) -> None:
+def report(state: State, owner: Owner, options: Value, at: Node, *, guess: bool = True) -> None:
     """Reports each option's effects. Without `guess`, only options visibly set count."""
     for effect, names in OPTIONS[owner].items():
         for name in names.split() if effect in _REPORTERS else ():
@@ -68,14 +68,14 @@ def report(state: State, owner: Owner, options: Value, at: Site, *, guess: bool 
                     _REPORTERS[effect](given)
 
 
-def report_sudo(state: State, command: str, options: Value, at: Site, place: SourceLine) -> None:
+def report_sudo(state: State, command: str, options: Value, at: Node, place: SourceLine) -> None:
     """`options` are those of a hook or of `exec`."""
     flags = (_Option(state, "exec", "sudo", holder, at) for holder in objects(options))
     if any(flag.value and flag.is_written for flag in flags) or _SUDO.search(command):
         state.report("sudo", f"runs as root: {shown(command)}", place)
 
 
-def report_folder(state: State, folder: Value, at: Site) -> None:
+def report_folder(state: State, folder: Value, at: Node) -> None:
     for path in filter(access.may_be_outside, strings(present(folder))):
         state.report("filesystem", f"works in {access.describe_path(path)}", at)
 

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tree_sitter import Node
-
 from marketplace.core.base import limits
 from marketplace.core.base.text import quoted
 from marketplace.core.workflows.analysis.domain import heap
@@ -23,7 +21,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     is_absent,
     is_nullish,
 )
-from marketplace.core.workflows.analysis.parsing.syntax import Site, children, part, written
+from marketplace.core.workflows.analysis.parsing.syntax import Node, children, part, written
 from marketplace.core.workflows.analysis.sandcastle.prompts import BUILT_IN_ARGUMENTS, prompt_path
 
 # What is wrong, and the first release of Sandcastle that rejects it.
@@ -44,7 +42,7 @@ class _Options:
 
     state: State
     value: Value
-    at: Site
+    at: Node
 
     def get(self, *path: str) -> Value:
         value = self.value
@@ -93,7 +91,7 @@ def _shared(sets: Iterator[frozenset[str]]) -> frozenset[str]:
     return next(sets, frozenset()).intersection(*sets)
 
 
-def env_names(state: State, options: Value, at: Site) -> frozenset[str]:
+def env_names(state: State, options: Value, at: Node) -> frozenset[str]:
     """The names that an agent's or a sandbox's `env` option is sure to set."""
     is_plain = all(isinstance(atom, Object) for atom in options)
     return _Options(state, options, at).keys("env") if is_plain else frozenset()
@@ -104,25 +102,21 @@ def env_of(value: Value) -> frozenset[str]:
     return _shared(a.env if isinstance(a, Agent | Handle) else frozenset() for a in value)
 
 
-def output(state: State, options: Value, at: Site) -> Value:
+def output(state: State, options: Value, at: Node) -> Value:
     """What `Output.object` and `Output.string` give."""
     made = new_object(at, {key: state.member(options, key, at) for key in ("tag", "maxRetries")})
     state.escape(state.member(options, "schema", at), at)
     return (made,)
 
 
-def check(state: State, call: str, options: Value, at: Site, inside: Value = ()) -> None:
+def check(state: State, call: str, options: Value, at: Node, inside: Value = ()) -> None:
     """`call` is such as `run` or `worktree.run`. `inside` is the sandbox of `sandbox.run`."""
     state.facts.starts_sandcastle |= state.reached
     if not options or not all(isinstance(atom, Object) for atom in options):
         return
     first, *others = (list(_problems(call, _Options(state, (one,), at), inside)) for one in options)
     problems = [problem for problem in first if all(problem in other for other in others)]
-    if (
-        problems
-        and len(state.facts.rejections) < limits.FINDINGS
-        and not _is_guarded(state, at.node)
-    ):
+    if problems and len(state.facts.rejections) < limits.FINDINGS and not _is_guarded(state, at):
         for reason, since in problems:
             state.facts.rejections.setdefault(Rejection(reason, since, at.place), state.reached)
 
@@ -246,7 +240,7 @@ def _is_guarded(state: State, call: Node) -> bool:
 
 def _tests_before(state: State, node: Node) -> Iterator[Node | None]:
     while outer := node.parent:
-        state.spend(1 + outer.named_child_count // 4)
+        state.spend(1 + len(outer.named_children) // 4)
         if outer.type in ("if_statement", "ternary_expression"):
             yield part(outer, "condition")
         elif outer.type == "switch_statement":

@@ -21,7 +21,7 @@ from marketplace.core.workflows.analysis.domain.values import (
 )
 from marketplace.core.workflows.analysis.host import access, environment
 from marketplace.core.workflows.analysis.host.access import UNKNOWN_PATH
-from marketplace.core.workflows.analysis.parsing.syntax import Site
+from marketplace.core.workflows.analysis.parsing.syntax import Node
 from marketplace.core.workflows.analysis.sandcastle import effects, misuse
 
 _CUSTOM_FACTORIES = ("createBindMountSandboxProvider", "createIsolatedSandboxProvider")
@@ -43,7 +43,7 @@ _LOOSENINGS = {
 }
 
 
-def make(state: State, factory: str, options: Value, at: Site) -> Value:
+def make(state: State, factory: str, options: Value, at: Node) -> Value:
     env = misuse.env_names(state, options, at)
     if PROVIDERS[factory]:
         state.facts.sandboxes.setdefault(PROVIDERS[factory], at.place)
@@ -71,7 +71,7 @@ def make(state: State, factory: str, options: Value, at: Site) -> Value:
     return (Handle("provider", runs_in=runs_in, factory=factory, env=env),)
 
 
-def use(state: State, sandbox: Value, call: str, at: Site) -> RunsIn:
+def use(state: State, sandbox: Value, call: str, at: Node) -> RunsIn:
     """Where a call with this `sandbox` option runs its agent and commands."""
     runs_in: RunsIn = frozenset()
     for atom in sandbox:
@@ -96,13 +96,13 @@ def use(state: State, sandbox: Value, call: str, at: Site) -> RunsIn:
     return runs_in or IN_SANDBOX
 
 
-def _report_custom(state: State, at: Site) -> None:
+def _report_custom(state: State, at: Node) -> None:
     state.facts.add_provider(_EITHER, reached=state.reached)
     state.facts.sandboxes.setdefault("custom", at.place)
     state.report("no-sandbox", "a hand-made sandbox, which may isolate nothing", at)
 
 
-def _read_mounts(state: State, mounts: Value, at: Site) -> None:
+def _read_mounts(state: State, mounts: Value, at: Node) -> None:
     for mount in (a for item in heap.iterate(state, present(mounts), at)[0] for a in present(item)):
         flags = state.member((mount,), "readonly", at)
         is_read_only = all(isinstance(flag, Const) and flag.text == "true" for flag in flags)
@@ -121,7 +121,7 @@ def _read_mounts(state: State, mounts: Value, at: Site) -> None:
             state.report("mount", f"{name} ({note})", defined_at(mount, at.place, "hostPath"))
 
 
-def _read_privileges(state: State, options: Value, at: Site) -> None:
+def _read_privileges(state: State, options: Value, at: Node) -> None:
     def values(name: str) -> list[str]:
         given = present(state.member(options, name, at))
         lists = objects(given)
