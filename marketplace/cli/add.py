@@ -9,8 +9,9 @@ import typer
 from marketplace.cli import plans, specs
 from marketplace.cli.output import JsonOption, RegistryOption, YesOption, plural
 from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
-from marketplace.cli.summary import show_approval, show_new_runs, show_summary
+from marketplace.cli.summary import show_approval, show_summary
 from marketplace.cli.terminal import heading, line, note, paragraph, progress
+from marketplace.cli.upgrades import show_new_runs
 from marketplace.core.workflows.layout import FOLDER, is_folder_name
 from marketplace.install.client.counting import report_installs
 from marketplace.install.workflows import advice, lockfile

@@ -9,7 +9,6 @@ import typer
 from marketplace.cli.output import JsonOption, print_json, say
 from marketplace.cli.summary import show_summary
 from marketplace.cli.terminal import columns, heading, note
-from marketplace.core.base import wire
 from marketplace.core.base.findings import InvalidPackage
 from marketplace.core.base.git.addresses import without_credentials
 from marketplace.core.base.json_document import read_json
@@ -21,7 +20,6 @@ from marketplace.core.workflows.analysis.analyse import analyse
 from marketplace.core.workflows.layout import MANIFEST
 from marketplace.core.workflows.summary import Json, Summary, summarise, with_summary
 from marketplace.core.workflows.working_folder import entrypoint_of, project_root, read_workflow
-from marketplace.install.workflows import schema
 from marketplace.install.workflows.git_spec import parse_git
 
 app = typer.Typer(add_completion=False)
@@ -84,6 +82,9 @@ def _manifest(root: Path) -> Json:
     source = Folder(root)
     if not source.find(MANIFEST):
         return {}
+    from marketplace.core.base import wire  # these two are slow to load
+    from marketplace.install.workflows import schema
+
     try:
         written = read_json(MANIFEST, read_manifest(source, MANIFEST).content).value
         wire.convert(written, schema.Manifest)

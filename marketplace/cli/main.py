@@ -59,7 +59,10 @@ def sandmarket(
 ) -> None:
     """Find, install and publish Sandcastle workflows and Jennifer decks."""
     verb = context.invoked_subcommand
-    if verb in SITE_VERBS and not importlib.util.find_spec("marketplace.site"):
+    if verb not in SITE_VERBS:
+        return
+    gc.set_threshold(50_000, 10, 10)  # these run for long, so their garbage must not pile up
+    if not importlib.util.find_spec("marketplace.site"):
         raise Failure(f"`{verb}` needs the site. Add it with:\n{_command_to_add_site()}")
 
 
@@ -85,7 +88,7 @@ def _command_to_add_site() -> str:
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # analysis makes many objects, and nearly all live to the end
+    gc.set_threshold(3_000_000, 0, 0)  # analysis makes many objects, and most live to the end
     atexit.register(gc.freeze)  # or Python would look through them all, and free them one by one
     # Or Windows would prefer a git.exe in the working folder, which may be a stranger's package.
     os.environ["NoDefaultCurrentDirectoryInExePath"] = "1"  # noqa: SIM112

@@ -10,8 +10,8 @@ from marketplace.cli import plans, specs
 from marketplace.cli.changes import update_markdown
 from marketplace.cli.output import JsonOption, YesOption, say
 from marketplace.cli.plans import AcceptNewOption, DiffOption, DryRunOption, Risk
-from marketplace.cli.summary import show_upgrade
 from marketplace.cli.terminal import line, note, progress
+from marketplace.cli.upgrades import show_upgrade
 from marketplace.core.base.findings import Failure
 from marketplace.install.workflows import advice
 from marketplace.install.workflows.plan import Plan

@@ -251,15 +251,16 @@ def _prompts_used(facts: Facts, files: FileSet) -> dict[str, Prompt]:
 
 
 def _blocks(facts: Facts, used: dict[str, Prompt], version_range: str) -> Iterable[Block]:
-    in_comments = admits_older_than(version_range, (0, 13, 0))
     for prompt in used.values():
+        # Reading a range is slow, and few prompts have a comment.
+        in_comments = "<!--" in prompt.text and admits_older_than(version_range, (0, 13, 0))
         yield from prompt.blocks(in_comments=in_comments)
-    if admits_older_than(version_range, (0, 5, 4)):
-        for call in facts.calls:
-            file, line = call.place
-            for inline in call.prompts:
-                blocks = Prompt(file, shown(inline)).blocks(in_comments=True)
-                yield from (block._replace(line=line, end_line=line) for block in blocks)
+    for call in facts.calls:
+        file, line = call.place
+        for inline in call.prompts:
+            for block in Prompt(file, shown(inline)).blocks(in_comments=True):
+                if admits_older_than(version_range, (0, 5, 4)):
+                    yield block._replace(line=line, end_line=line)
 
 
 def _listed_access(facts: Facts) -> list[Access]:

@@ -49,13 +49,18 @@ class Interpreter(State):
     def call(self, callee: Value, arguments: Arguments, at: Node, this: Value = ()) -> Value:
         self.descend()
         self.spend(len(callee) * (1 + len(arguments.given)))
-        results = [dispatch.call(self, atom, arguments, at, this) for atom in callee]
+        results: Value = ()
+        for atom in callee:
+            results += dispatch.call(self, atom, arguments, at, this)
         self.depth -= 1
-        return self.union(results, at)
+        return self.normalised(results, at)
 
     def member(self, value: Value, key: str, at: Node) -> Value:
         self.spend(len(value))
-        return self.union([dispatch.member(self, atom, key, at) for atom in value], at)
+        found: Value = ()
+        for atom in value:
+            found += dispatch.member(self, atom, key, at)
+        return self.normalised(found, at)
 
     def escape(self, value: Iterable[Atom], at: Node) -> None:
         self.descend()

@@ -67,9 +67,9 @@ class PathSensitive(Interpreter):
         super().__init__(program, widened, memoises_objects)
         self._allowance = program.fuel
         self._identities = count()
-        self._values: dict[int, Value] = {}  # the latest of each node
-        self._branches: dict[int, Callable[[], Condition]] = {}  # when a node is reached
-        self._outputs: set[int] = set()  # nodes whose value leaves the branch that they are in
+        self._values: dict[Node, Value] = {}  # the latest of each node
+        self._branches: dict[Node, Callable[[], Condition]] = {}  # when a node is reached
+        self._outputs: set[Node] = set()  # nodes whose value leaves the branch that they are in
         self._assumed: list[tuple[object, Condition]] = []  # each with its frame
         self._picked: dict[Atom, Condition] = {}  # for atoms that cannot carry their own
 
@@ -86,20 +86,20 @@ class PathSensitive(Interpreter):
     def evaluate(self, node: Node | None, scope: Scope) -> Value:
         if node is None:
             return super().evaluate(node, scope)
-        kind, node_id, depth = node.type, id(node), len(self._assumed)
+        kind, depth = node.type, len(self._assumed)
         self._look_ahead(node, kind)
-        if branch := self._branches.get(node_id):
+        if branch := self._branches.get(node):
             self._assumed.append((scope.frame, branch()))
         value = self._refined(node, kind, super().evaluate(node, scope))
-        if node_id in self._outputs:
+        if node in self._outputs:
             value = self._tagged(value, self.assumption(scope.frame))
         del self._assumed[depth:]
         if kind == "if_statement" and not branch:
             # What follows a branch that leaves is only reached when that was not taken.
             for side, name in enumerate(_SIDES):
-                if (body := part(node, name)) and narrowing.exit_of([body]):
+                if (body := node.parts.get(name)) and narrowing.exit_of([body]):
                     self._assumed.append((scope.frame, self._side(node, 1 - side)))
-        self._values[node_id] = value
+        self._values[node] = value
         return value
 
     def member(self, value: Value, key: str, at: Node) -> Value:
@@ -113,7 +113,7 @@ class PathSensitive(Interpreter):
         return self.union(found, at)
 
     def call(self, callee: Value, arguments: Arguments, at: Node, this: Value = ()) -> Value:
-        held = self._held(part(at, "function"))
+        held = self._held(at.parts.get("function"))
         results = []
         for atom in callee:
             result = super().call((atom,), arguments, at, this)
@@ -146,27 +146,27 @@ class PathSensitive(Interpreter):
     def _look_ahead(self, node: Node, kind: str) -> None:
         if kind in ("if_statement", "ternary_expression"):
             for side, name in enumerate(_SIDES):
-                if body := part(node, name):
-                    self._branches[id(body)] = partial(self._side, node, side)
-                    self._outputs.update([id(body)] if kind == "ternary_expression" else [])
+                if body := node.parts.get(name):
+                    self._branches[body] = partial(self._side, node, side)
+                    self._outputs.update([body] if kind == "ternary_expression" else [])
         elif kind == "switch_statement":
             for lines, labels, is_default in statements.switch_bodies(node):
                 reached = partial(self._case, node, labels, is_default)
                 self._charge(len(labels))
-                self._branches.update((id(line), reached) for line in lines)
+                self._branches.update((line, reached) for line in lines)
         elif kind in ("return_statement", "assignment_expression"):
-            self._outputs.update(id(child) for child in children(node)[-1:])
+            self._outputs.update(children(node)[-1:])
 
     def _value(self, node: Node | None) -> Value:
-        return self._values.get(id(node), (UNKNOWN,)) if node else (UNKNOWN,)
+        return self._values.get(node, (UNKNOWN,)) if node else (UNKNOWN,)
 
     def _side(self, node: Node, side: int) -> Condition:
-        return _truth_cases(self._value(part(node, "condition")))[side]
+        return _truth_cases(self._value(node.parts.get("condition")))[side]
 
     def _case(self, switch: Node, labels: list[Node], is_default: bool) -> Condition:
         """The condition of a `switch` case. For the default, `labels` are those that miss it."""
         self._charge(8 * len(labels))
-        subject = self._value(part(switch, "value"))
+        subject = self._value(switch.parts.get("value"))
         tests = [_equality_cases(subject, self._value(label)) for label in labels]
         if is_default:
             return reduce(self._both, (no for _, no in tests), ALWAYS)
@@ -195,9 +195,9 @@ class PathSensitive(Interpreter):
         if not access or access.type not in ACCESSES:
             return {}
         held: dict[Atom, Condition] = {}
-        holders, index = self._value(part(access, "object")), part(access, "index")
+        holders, index = self._value(access.parts.get("object")), access.parts.get("index")
         for holder in (atom for atom in holders if isinstance(atom, Object)):
-            keys = list(holder.props) if index else [spelling(part(access, "property"))]
+            keys = list(holder.props) if index else [spelling(access.parts.get("property"))]
             self._charge(4 * len(keys))
             for key in keys:
                 when = _equality_cases(self._value(index), text(key))[0] if index else ALWAYS
@@ -250,15 +250,15 @@ def condition_of(atom: Atom) -> Condition:
 def cases_of(state: State, test: Node, value_of: Callable[[Node | None], Value]) -> Cases | None:
     """When a test that has just been read is true, and when it is false."""
     if test.type == "call_expression":
-        callee, given = part(test, "function"), children(part(test, "arguments"))
+        callee, given = test.parts.get("function"), children(test.parts.get("arguments"))
         name = written(part(callee, "property"))
         if len(given) != 1 or name not in (*string_methods.PREDICATES, "test"):
             return None
         return _predicate(state, value_of(part(callee, "object")), name, value_of(given[0]))
     operator = token(test, "operator")
-    left, right = value_of(part(test, "left")), value_of(part(test, "right"))
+    left, right = value_of(test.parts.get("left")), value_of(test.parts.get("right"))
     if operator == "!":
-        return _truth_cases(value_of(part(test, "argument")))[::-1]
+        return _truth_cases(value_of(test.parts.get("argument")))[::-1]
     if operator in EQUALITY:
         yes, no = _equality_cases(*sorted((left, right), key=_is_constant))
         return (yes, no) if EQUALITY[operator] else (no, yes)

@@ -70,16 +70,15 @@ def find_origin(texts: dict[str, str], entrypoint: str, prompts: Iterable[str]) 
     used = {basename(path): own[path] for path in prompts if path in own}
     best: tuple[float, str, int, set[str]] | None = None
     for name, files in _stock().items():
-        telling = [it for lines in files.values() for it in _telling(lines).items()]
         names = {file for file in files if file.endswith("-prompt.md")}
         shared = sum(
-            not used[file].keys().isdisjoint(_telling(files[file])) for file in names & used.keys()
+            any(line in used[file] and _is_telling(line) for line in files[file])
+            for file in names & used.keys()
         )
         for_names = _WORTH_OF_PROMPT_NAME * (shared - len(names - used.keys()))
-        for release in range(max(mask for _, mask in telling).bit_length()):
-            stock = {line for line, mask in telling if mask >> release & 1}
+        for release, stock in enumerate(_releases(name)):
             kept = stock & present
-            score = len(kept) - _COST_OF_MISSING_LINE * len(stock - kept) + for_names
+            score = len(kept) - _COST_OF_MISSING_LINE * (len(stock) - len(kept)) + for_names
             is_enough = len(kept) >= max(
                 _FEWEST_LINES, min(_ENOUGH_LINES, _ENOUGH_SHARE * len(stock))
             )
@@ -93,8 +92,17 @@ def find_origin(texts: dict[str, str], entrypoint: str, prompts: Iterable[str]) 
     return Origin(name, place, sorted(_changes(own, _stock()[name], release, entrypoint)))
 
 
-def _telling(lines: dict[str, int]) -> dict[str, int]:
-    return {line: mask for line, mask in lines.items() if not line.startswith("-")}
+def _is_telling(line: str) -> bool:
+    return not line.startswith("-")
+
+
+@cache
+def _releases(template: str) -> list[set[str]]:
+    """The telling lines of each release."""
+    files = _stock()[template].values()
+    telling = [(line, mask) for it in files for line, mask in it.items() if _is_telling(line)]
+    count = max(mask for _, mask in telling).bit_length()
+    return [{line for line, mask in telling if mask >> release & 1} for release in range(count)]
 
 
 def _changes(

@@ -1,6 +1,7 @@
 """Path conditions, in disjunctive normal form: any one of several sets of test outcomes."""
 
 from collections.abc import Hashable, Iterable
+from itertools import product
 from typing import NamedTuple, TypeAlias
 
 
@@ -25,7 +26,7 @@ def only_if(subject: Hashable, answer: Hashable, holds: bool = True) -> Conditio
 
 
 def either(options: Iterable[Condition]) -> Condition:
-    cases = frozenset(case for option in options for case in option)
+    cases = NEVER.union(*options)
     if len(cases) > _MAX_CASES or frozenset() in cases:
         return frozenset({frozenset.intersection(*cases)})
     return cases
@@ -34,16 +35,18 @@ def either(options: Iterable[Condition]) -> Condition:
 def both(one: Condition, other: Condition) -> Condition:
     if one is ALWAYS or other is ALWAYS:
         return other if one is ALWAYS else one
-    cases = (
-        mine | theirs if len(mine | theirs) <= _MAX_OUTCOMES else mine
-        for mine in one
-        for theirs in other
-        if _is_possible(mine | theirs)
-    )
+    cases = set()
+    for mine, theirs in product(one, other):
+        if _is_possible(case := mine | theirs):
+            cases.add(case if len(case) <= _MAX_OUTCOMES else mine)
     return either([frozenset(cases)])
 
 
 def _is_possible(case: frozenset[Outcome]) -> bool:
-    answers = [(subject, answer) for subject, answer, holds in case if holds]
-    is_denied = any(Outcome(subject, answer, False) in case for subject, answer in answers)
-    return len(dict(answers)) == len(answers) and not is_denied
+    answers: dict[Hashable, Hashable] = {}
+    for subject, answer, holds in case:
+        if holds and (
+            answers.setdefault(subject, answer) != answer or (subject, answer, False) in case
+        ):
+            return False
+    return True

@@ -12,6 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _MAX_COMMANDS = 5000
+_Aside = tuple[tuple[str, ...], tuple[str, ...] | None]
 
 
 class Command(NamedTuple):
@@ -77,7 +78,7 @@ class Flow:
                 roles = set(self.steps[start:])
                 self.fanned_out |= roles & visited if together else set()
                 visited |= roles
-        self.last = _merged(ends) or before
+        self.last = _merged(ends) if ends else before
         return results
 
     def park(self, before: tuple[str, ...]) -> None:
@@ -112,13 +113,22 @@ class Flow:
         self.last = self._left_at = before
         return running
 
-    @contextmanager
-    def rejoining(self) -> Iterator[None]:
-        outer, resumed, self.parked = self.parked, self._resumed, ()
-        yield
+    def set_aside(self) -> _Aside:
+        """A body begins. Gives what was parked outside it, for `rejoin`."""
+        outer, self.parked = self.parked, ()
+        return outer, self._resumed
+
+    def rejoin(self, outside: _Aside) -> None:
+        """A body ends, and with it the branches that left it early."""
         if self.parked:
             self.last = _merged(self.parked + (() if self.last is self._resumed else self.last))
-        self.parked, self._resumed = outer, resumed
+        self.parked, self._resumed = outside
+
+    @contextmanager
+    def rejoining(self) -> Iterator[None]:
+        outside = self.set_aside()
+        yield
+        self.rejoin(outside)
 
     @contextmanager
     def loop(self) -> Iterator[None]:

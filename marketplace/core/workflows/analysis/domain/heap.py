@@ -122,7 +122,7 @@ def write(state: State, target: Object, key: str, value: Value, at: Node) -> Non
         names = [name for name in props | {key: ()} if name != COPIED]
     for name in names:
         earlier = props.get(name, () if name == COPIED else props.get(ANY_KEY, ()))
-        props[name] = state.union((earlier, value), at)
+        props[name] = state.normalised(earlier + value, at)
 
 
 def items(state: State, array: Array) -> tuple[list[Value], bool]:

@@ -64,7 +64,7 @@ class State(ABC):
         self.result_escaped = False
         self.environment_escaped = False
         self.constants: set[Slot] = set()  # the variables declared with `const`
-        self.unrolled: dict[int, int] = {}  # loops being read item by item, with the round of each
+        self.unrolled: dict[Node, int] = {}  # loops being read item by item, with the round of each
         self.wrapped_agents: list[Agent] = []  # those whose `buildPrintCommand` the code read
         self.custom_agents: dict[Object, Value] = {}  # the agents that each such object stands for
         self.agent_commands: dict[Object, list[tuple[str, SourceLine]]] = {}  # and how each starts
@@ -153,8 +153,12 @@ class State(ABC):
         atoms: list[Atom] = []
         for value in values:
             atoms += value
+        return self.normalised(tuple(atoms), at)
+
+    def normalised(self, atoms: Value, at: Node) -> Value:
+        """The atoms without repeats. Those past the limit escape."""
         if len(atoms) < 2:
-            return tuple(atoms)
+            return atoms
         self.spend(len(atoms) // 4)
         distinct = self.distinct(atoms)
         if len(distinct) <= MAX_ALTERNATIVES:

@@ -46,7 +46,7 @@ class FileText(Unknown):
     path: str
 
 
-@dataclass(unsafe_hash=True, slots=True)
+@dataclass(slots=True)
 class Const:
     """Never changed once made. It is not `frozen`, since that makes each much slower to make."""
 
@@ -54,6 +54,9 @@ class Const:
     kind: Literal["string", "number", "boolean", "nullish"] = "string"
     unreachable: bool = False  # from a branch that constants rule out
     when: Condition = field(default=ALWAYS, compare=False)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
 
     @property
     def exact(self) -> bool:
@@ -67,7 +70,7 @@ class Const:
         return self.kind == "nullish" or self.text in ("0", "false")
 
 
-@dataclass(unsafe_hash=True, slots=True)
+@dataclass(slots=True)
 class Ref:
     """Something outside the package, by its name: `execSync` of `child_process`. Never changed."""
 
@@ -77,6 +80,9 @@ class Ref:
 
     def __post_init__(self) -> None:
         self.name = ".".join((self.module, *self.path) if self.module else self.path)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +105,9 @@ class Handle:
     env: frozenset[str] = frozenset()  # the names that its `env` option is sure to set
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Method:
-    """A built-in method, with the value that it was read from."""
+    """A built-in method, with the value that it was read from. Never changed."""
 
     receiver: "Atom"
     name: str
@@ -116,9 +122,9 @@ class Bound:
     arguments: "Arguments"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)
 class Link:
-    """An import or export: a property that is looked up each time that it is read."""
+    """An import or export: a property that is looked up each time it is read. Never changed."""
 
     source: "Value"
     key: str

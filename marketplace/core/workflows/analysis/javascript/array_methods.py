@@ -1,6 +1,7 @@
 """The methods of arrays, sets and maps."""
 
 import re
+from functools import lru_cache
 
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.conditions import ALWAYS, Condition, both, only_if
@@ -36,12 +37,12 @@ _MAX_ITEMS = 32
 _JUMP = re.compile(r"\b(return|break|continue|throw|await|yield)\b")
 _PROSE = re.compile(r""""(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+'|^[ \t]*+//.*""", re.M)
 _PLAIN = ("expression_statement", "statement_block", "else_clause")
-# A branch that encloses some code: its test's id, and whether it is the true side.
+# A branch that encloses some code: its test, and whether it is the true side.
 Branch = tuple[object, bool]
 
 
 def on_array(state: State, array: Array, name: str, arguments: Arguments, at: Node) -> Value:
-    if name in (*MAPPING, *_SEARCHING):
+    if name in MAPPING or name in _SEARCHING:
         return _each(state, array, name, arguments, at)
     if name in _QUERIES:
         return ANYTHING
@@ -179,20 +180,20 @@ def _branches_to(state: State, array: Array, at: Node) -> list[Branch] | None:
     declarator = made.parent
     if not declarator or declarator.type != "variable_declarator" or not declarator.parent:
         return None
-    declaration, name = declarator.parent, written(part(declarator, "name"))
+    declaration, name = declarator.parent, written(declarator.parts.get("name"))
     holder = declaration.parent
     block = holder.parent if holder and holder.type == "export_statement" else holder
-    if written(part(part(at, "function"), "object")) != name:
+    if written(part(at.parts.get("function"), "object")) != name:
         return None
     branches: list[Branch] = []
     node = at
     while (parent := node.parent) and parent != block:
-        if parent.type == "if_statement" and node != part(parent, "condition"):
-            branches.insert(0, (id(parent), node == part(parent, "consequence")))
-        elif id(parent) in state.unrolled:
-            branches = [((choice, state.unrolled[id(parent)]), side) for choice, side in branches]
+        if parent.type == "if_statement" and node != parent.parts.get("condition"):
+            branches.insert(0, (parent, node == parent.parts.get("consequence")))
+        elif parent in state.unrolled:
+            branches = [((choice, state.unrolled[parent]), side) for choice, side in branches]
         elif _is_guard(parent, node):
-            branches.insert(0, (id(parent), True))
+            branches.insert(0, (parent, True))
         elif parent.type not in _PLAIN:
             return None
         node = parent
@@ -200,16 +201,17 @@ def _branches_to(state: State, array: Array, at: Node) -> list[Branch] | None:
         return None
     state.spend((node.end_byte - made.end_byte) // 256)
     between = at.script.source[made.end_byte : node.end_byte].decode(errors="replace")
-    if written(part(declaration, "kind")) != "const" or _may_be_read_early(name, between):
+    if written(declaration.parts.get("kind")) != "const" or _may_be_read_early(name, between):
         branches.append((object(), True))
     return branches
 
 
 def _is_guard(parent: Node, node: Node) -> bool:
     """Whether the node is the right side of an operator, as in `wanted && list.push(…)`."""
-    return parent.type == "binary_expression" and node == part(parent, "right")
+    return parent.type == "binary_expression" and node == parent.parts.get("right")
 
 
+@lru_cache(maxsize=256)
 def _may_be_read_early(name: str, code: str) -> bool:
     code = _PROSE.sub("", code)
     uses = re.findall(

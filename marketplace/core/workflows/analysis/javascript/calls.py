@@ -1,6 +1,7 @@
 """Call and `new` expressions: their callees and arguments."""
 
 import re
+from itertools import product
 
 from marketplace.core.workflows.analysis.domain.state import Evaluator, State, new_array
 from marketplace.core.workflows.analysis.domain.values import (
@@ -17,7 +18,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     FUNCTIONS,
     Node,
     children,
-    part,
+    has_child,
     token,
     written,
 )
@@ -29,6 +30,8 @@ _LOOK_AHEAD = 4096  # bytes
 def _arguments(state: State, node: Node | None, scope: Scope, callee: Value = ()) -> Arguments:
     if node is None:
         return Arguments()
+    if node.type != "template_string" and not has_child(node, "spread_element"):
+        return Arguments(tuple([state.evaluate(one, scope) for one in node.named_children]))
     if node.type != "template_string":
         items, sure, _ = literals.listed(state, node, scope)
         rest = state.union(items[sure:], node) if sure < len(items) else ()
@@ -42,7 +45,7 @@ def _arguments(state: State, node: Node | None, scope: Scope, callee: Value = ()
 
 
 def _call_expression(state: State, node: Node, scope: Scope) -> Value:
-    callee, given = part(node, "function"), part(node, "arguments")
+    callee, given = node.parts.get("function"), node.parts.get("arguments")
     steps, before = len(state.flow.steps), state.flow.last
     # The grammar reads `await a.b<T>()` as a call of `await a.b`.
     while (
@@ -53,14 +56,14 @@ def _call_expression(state: State, node: Node, scope: Scope) -> Value:
         receivers, keys = variables.accessed(state, callee, scope)
         arguments = _arguments(state, given, scope)
         is_super = token(callee, "object") == "super"
-        results = [
-            state.call(state.member((one,), key, node), arguments, node, scope.frame.this)
-            if is_super
-            else state.call_member(one, key, arguments, node)
-            for one in receivers
-            for key in keys
-        ]
-        result = state.union(results, node)
+        result: Value = ()
+        for one, key in product(receivers, keys):
+            if is_super:
+                method = state.member((one,), key, node)
+                result += state.call(method, arguments, node, scope.frame.this)
+            else:
+                result += state.call_member(one, key, arguments, node)
+        result = state.normalised(result, node)
     elif callee and callee.type == "super":
         result = state.call(
             scope.frame.parent_class, _arguments(state, given, scope), node, scope.frame.this
@@ -78,10 +81,7 @@ def _call_expression(state: State, node: Node, scope: Scope) -> Value:
 
 def _is_awaited(call: Node) -> bool:
     """Whether a call is awaited. In a loop, one that is not runs beside the next iteration's."""
-    if any(
-        child.type == "await_expression"
-        for child in (*children(call), *children(part(call, "arguments")))
-    ):
+    if any(has_child(one, "await_expression") for one in (call, call.parts.get("arguments", call))):
         return True
     node: Node | None = call
     while node and not node.type.endswith(("_statement", "_declaration")):
@@ -98,14 +98,14 @@ def _is_awaited_later(call: Node) -> bool:
         return False
     block, start = declarator.parent.parent or declarator, declarator.end_byte
     after = call.script.source[start : min(block.end_byte, start + _LOOK_AHEAD)]
-    name = written(part(declarator, "name"))
+    name = written(declarator.parts.get("name"))
     awaited = _AWAITED.findall(after.decode(errors="replace"))
     return any(name in re.findall(r"[\w$]+", names) for names in awaited)
 
 
 def _new_expression(state: State, node: Node, scope: Scope) -> Value:
-    makers = state.evaluate(part(node, "constructor"), scope)
-    arguments = _arguments(state, part(node, "arguments"), scope)
+    makers = state.evaluate(node.parts.get("constructor"), scope)
+    arguments = _arguments(state, node.parts.get("arguments"), scope)
     results = [
         literals.construct(state, maker, arguments, node)
         if isinstance(maker, Function)

@@ -21,8 +21,7 @@ from marketplace.core.workflows.analysis.javascript.functions import new_functio
 from marketplace.core.workflows.analysis.parsing.syntax import (
     ACCESSES,
     Node,
-    children,
-    has_keyword,
+    has_child,
     part,
     token,
     written,
@@ -34,7 +33,7 @@ EQUALITY = {"===": True, "==": True, "!==": False, "!=": False}
 
 def _first(state: State, node: Node, scope: Scope) -> Value:
     """The value of the first child, for syntax such as `as T` that does not change it."""
-    inner = children(node)
+    inner = node.named_children
     return state.evaluate(inner[0], scope) if inner else UNDEFINED
 
 
@@ -48,14 +47,17 @@ def _await(state: State, node: Node, scope: Scope) -> Value:
 def _last(state: State, node: Node, scope: Scope) -> Value:
     value = UNDEFINED
     for child in node.named_children:
-        if child.type not in ("comment", "type_arguments", "type_annotation"):
+        if child.type not in ("type_arguments", "type_annotation"):
             value = state.evaluate(child, scope)
     return value
 
 
 def _member(state: State, node: Node, scope: Scope) -> Value:
     target, keys = variables.accessed(state, node, scope)
-    return state.union([state.member(target, key, node) for key in keys], node)
+    found: Value = ()
+    for key in keys:
+        found += state.member(target, key, node)
+    return state.normalised(found, node)
 
 
 def _binary(state: State, node: Node, scope: Scope) -> Value:
@@ -65,7 +67,7 @@ def _binary(state: State, node: Node, scope: Scope) -> Value:
         chain.append(left)
     value = state.evaluate(left, scope)
     for step in reversed(chain):
-        right = state.evaluate(part(step, "right"), scope)
+        right = state.evaluate(step.parts.get("right"), scope)
         value = _operate(state, token(step, "operator"), value, right, step)
     return value
 
@@ -98,8 +100,8 @@ def _is_set(atom: Atom) -> bool:
 
 
 def _ternary(state: State, node: Node, scope: Scope) -> Value:
-    verdict = folding.truth(state.evaluate(part(node, "condition"), scope))
-    sides = (part(node, "consequence"), part(node, "alternative"))
+    verdict = folding.truth(state.evaluate(node.parts.get("condition"), scope))
+    sides = (node.parts.get("consequence"), node.parts.get("alternative"))
     yes, no = state.flow.branches(sides, lambda side: state.evaluate(side, scope))
     ranked = {
         None: (yes, no),
@@ -110,7 +112,7 @@ def _ternary(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _unary(state: State, node: Node, scope: Scope) -> Value:
-    operator, operand = token(node, "operator"), part(node, "argument")
+    operator, operand = token(node, "operator"), node.parts.get("argument")
     if operator == "delete":
         variables.bind(state, operand, UNDEFINED, scope)
         return ANYTHING
@@ -121,22 +123,22 @@ def _unary(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _update(state: State, node: Node, scope: Scope) -> Value:
-    variables.bind(state, part(node, "argument"), ANYTHING, scope)
+    variables.bind(state, node.parts.get("argument"), ANYTHING, scope)
     return ANYTHING
 
 
 def _assignment(state: State, node: Node, scope: Scope) -> Value:
-    target = part(node, "left")
-    if has_keyword(node, "using"):
+    target = node.parts.get("left")
+    if has_child(node, "using"):
         variables.declare(scope, [written(target)])
-    value = state.evaluate(part(node, "right"), scope)
+    value = state.evaluate(node.parts.get("right"), scope)
     variables.bind(state, target, value, scope)
     return value
 
 
 def _augmented_assignment(state: State, node: Node, scope: Scope) -> Value:
-    target, operator = part(node, "left"), token(node, "operator")[:-1]
-    value = state.evaluate(part(node, "right"), scope)
+    target, operator = node.parts.get("left"), token(node, "operator")[:-1]
+    value = state.evaluate(node.parts.get("right"), scope)
     if operator in _LOGICAL:
         # Updates are weak, so a plain write is enough. A read before it would force widening.
         variables.bind(state, target, value, scope)
@@ -148,7 +150,7 @@ def _augmented_assignment(state: State, node: Node, scope: Scope) -> Value:
 
 def _yield(state: State, node: Node, scope: Scope) -> Value:
     value = _first(state, node, scope)
-    if has_keyword(node, "*"):
+    if has_child(node, "*"):
         scope.frame.yielded += heap.iterate(state, value, node)[0]
     else:
         scope.frame.yielded.append(value)

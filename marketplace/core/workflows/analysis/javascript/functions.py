@@ -18,8 +18,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     Node,
     bound_names,
     children,
-    has_keyword,
-    part,
+    has_child,
     spelling,
 )
 
@@ -114,22 +113,23 @@ def _run(state: State, function: Function, arguments: Arguments, this: Value) ->
     if not is_arrow and node.script.uses_arguments:
         everything = filter(None, (*arguments.given, arguments.rest))
         scope.names.props["arguments"] = (new_array(node, everything, ordered=not arguments.rest),)
-    if node.type in ("function_expression", "generator_function") and part(node, "name"):
+    if node.type in ("function_expression", "generator_function") and node.parts.get("name"):
         scope = new_scope(node, scope)
         assert scope.outer
-        scope.outer.names.props[spelling(part(node, "name"))] = (function,)
+        scope.outer.names.props[spelling(node.parts.get("name"))] = (function,)
     _bind_parameters(state, node, arguments, scope)
-    body = part(node, "body")
+    body = node.parts.get("body")
     variables.hoist_vars(state, body, scope)
-    with state.flow.rejoining():
-        value = state.evaluate(body, scope)
-        state.flow.wait_for(frame.running)
+    outside = state.flow.set_aside()
+    value = state.evaluate(body, scope)
+    state.flow.wait_for(frame.running)
+    state.flow.rejoin(outside)
     state.stack.pop()
     state.depth -= _CALL_DEPTH
     if body and body.type == "statement_block":
-        ends = [statement.type for statement in children(body)[-1:]] == ["return_statement"]
+        ends = body.named_children and body.named_children[-1].type == "return_statement"
         value = state.union((*frame.returned, () if ends else UNDEFINED), node)
-    if has_keyword(node, "*"):
+    if has_child(node, "*"):
         state.escape(value, node)
         value = (new_array(node, frame.yielded, ordered=False),)
     if frame.recursive:
@@ -138,11 +138,11 @@ def _run(state: State, function: Function, arguments: Arguments, this: Value) ->
 
 
 def _bind_parameters(state: State, node: Node, arguments: Arguments, scope: Scope) -> None:
-    only = part(node, "parameter")
-    parameters = [only] if only else children(part(node, "parameters"))
+    only = node.parts.get("parameter")
+    parameters = [only] if only else children(node.parts.get("parameters"))
     patterns = []
     for one in parameters:
-        if (pattern := part(one, "pattern") or one).type != "this":
+        if (pattern := one.parts.get("pattern") or one).type != "this":
             patterns.append((one, pattern))
             variables.declare(scope, bound_names(pattern))
     for index, (parameter, pattern) in enumerate(patterns):
@@ -151,7 +151,7 @@ def _bind_parameters(state: State, node: Node, arguments: Arguments, scope: Scop
             value: Value = (new_array(parameter, rest, ordered=not arguments.rest),)
         else:
             value = variables.or_default(
-                state, arguments.at(index), part(parameter, "value"), scope
+                state, arguments.at(index), parameter.parts.get("value"), scope
             )
         variables.bind(state, pattern, value, scope)
         has_prefix = parameter.start_byte < pattern.start_byte

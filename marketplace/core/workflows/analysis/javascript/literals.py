@@ -32,7 +32,7 @@ from marketplace.core.workflows.analysis.javascript.functions import new_functio
 from marketplace.core.workflows.analysis.parsing.syntax import (
     Node,
     children,
-    has_keyword,
+    has_child,
     part,
     spelling,
     unescape,
@@ -56,7 +56,7 @@ def _number(state: State, node: Node, scope: Scope) -> Value:
 
 def _regex(state: State, node: Node, scope: Scope) -> Value:
     state.spend((node.end_byte - node.start_byte) // 256)
-    return (Pattern(written(part(node, "pattern")), written(part(node, "flags"))),)
+    return (Pattern(written(node.parts.get("pattern")), written(node.parts.get("flags"))),)
 
 
 def template_parts(state: State, node: Node, scope: Scope, *, raw: bool = False) -> list[Value]:
@@ -94,7 +94,7 @@ def listed(state: State, node: Node, scope: Scope) -> tuple[list[Value], int, li
         items.extend(spread or ([] if ordered else [()]))
 
     nodes = children(node)
-    if node.type == "array" and all(child.type != "await_expression" for child in nodes):
+    if node.type == "array" and not has_child(node, "await_expression"):
         state.flow.branches(nodes, take, together=True)
     else:
         for child in nodes:
@@ -122,8 +122,8 @@ def _object(state: State, node: Node, scope: Scope) -> Value:
         elif entry.type == "method_definition":
             define_method(state, made, entry, scope)
         else:
-            keys = variables.key_names(state, part(entry, "key") or entry, scope)
-            value = state.evaluate(part(entry, "value") or entry, scope)
+            keys = variables.key_names(state, entry.parts.get("key") or entry, scope)
+            value = state.evaluate(entry.parts.get("value") or entry, scope)
             for key in keys:
                 _define(state, made, key, value, sure=len(keys) == 1)
     state.report_definition(made, made.site)
@@ -135,11 +135,10 @@ def _object(state: State, node: Node, scope: Scope) -> Value:
 def define_method(state: State, holder: Object, node: Node, scope: Scope) -> Function:
     function = new_function(state, node, scope)
     function.owner = (holder,)
-    modifiers = [child.type for child in node.children]
-    is_accessor = "get" in modifiers or "set" in modifiers
-    if "set" in modifiers:
+    is_accessor = has_child(node, "get") or has_child(node, "set")
+    if has_child(node, "set"):
         state.escaped_functions.append(function)
-    keys = variables.key_names(state, part(node, "name"), scope)
+    keys = variables.key_names(state, node.parts.get("name"), scope)
     for key in keys:
         value = (Getter(function),) if is_accessor else (function,)
         sure = len(keys) == 1 and not (is_accessor and key in holder.props)
@@ -183,28 +182,28 @@ EVALUATORS: dict[str, Evaluator] = {
 
 
 def new_class(state: State, node: Node, scope: Scope) -> Value:
-    body = part(node, "body") or node
+    body = node.parts.get("body") or node
     heading, members = children(node), children(body)
     clauses = [c for one in heading if one.type == "class_heritage" for c in children(one)]
     extended = [
-        state.evaluate(part(c, "value"), scope) for c in clauses if c.type == "extends_clause"
+        state.evaluate(c.parts.get("value"), scope) for c in clauses if c.type == "extends_clause"
     ]
     parents = state.union(extended, node)
     made = new_function(state, node, scope)
     inner = made.scope = new_scope(body, scope, Frame((made,), parents))
-    inner.names.props[spelling(part(node, "name"))] = (made,)
+    inner.names.props[spelling(node.parts.get("name"))] = (made,)
     made.inherits = parents
     made.prototype = Object(node, id(body))
     made.prototype.inherits = state.member(parents, "prototype", node)
     made.props["prototype"] = (made.prototype,)
     for entry in members:
         if entry.type == "method_definition":
-            holder = made if has_keyword(entry, "static") else made.prototype
+            holder = made if has_child(entry, "static") else made.prototype
             define_method(state, holder, entry, inner)
     for entry in members:
         if entry.type == "class_static_block":
-            state.evaluate(part(entry, "body"), inner)
-        elif entry.type == "public_field_definition" and has_keyword(entry, "static"):
+            state.evaluate(entry.parts.get("body"), inner)
+        elif entry.type == "public_field_definition" and has_child(entry, "static"):
             _set_field(state, made, entry, inner)
     entries = [*heading, *members, *(c for entry in members for c in entry.named_children)]
     for decorator in (entry for entry in entries if entry.type == "decorator"):
@@ -237,7 +236,7 @@ def initialise(state: State, made: Function, arguments: Arguments, at: Node, thi
     state.stack.append((made, arguments, frame))
     scope = new_scope(made.site, made.scope, frame)
     for entry in children(part(made.site, "body")):
-        if entry.type == "public_field_definition" and not has_keyword(entry, "static"):
+        if entry.type == "public_field_definition" and not has_child(entry, "static"):
             for instance in (atom for atom in this if isinstance(atom, Object)):
                 _set_field(state, instance, entry, scope)
     result = state.call(made.prototype.props.get("constructor", made.inherits), arguments, at, this)
@@ -246,6 +245,6 @@ def initialise(state: State, made: Function, arguments: Arguments, at: Node, thi
 
 
 def _set_field(state: State, holder: Object, node: Node, scope: Scope) -> None:
-    value = state.evaluate(part(node, "value"), scope)
-    for key in variables.key_names(state, part(node, "name"), scope):
+    value = state.evaluate(node.parts.get("value"), scope)
+    for key in variables.key_names(state, node.parts.get("name"), scope):
         heap.write(state, holder, key, value, node)

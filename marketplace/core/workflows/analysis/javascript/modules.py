@@ -33,7 +33,7 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     Node,
     SourceLine,
     children,
-    has_keyword,
+    has_child,
     part,
     spelling,
     written,
@@ -108,12 +108,12 @@ def _run_body(state: State, body: Node | None, scope: Scope) -> Loading[None]:
     variables.hoist_vars(state, body, scope)
     statements.hoist(state, lines, scope)
     for line in lines:
-        if line.type == "export_statement" and not part(line, "source"):
+        if line.type == "export_statement" and not line.parts.get("source"):
             yield from _link_exports(state, line, scope)
     for line in lines:
         if line.type == "import_statement":
             yield from _import(state, line, scope)
-        elif line.type == "export_statement" and part(line, "source"):
+        elif line.type == "export_statement" and line.parts.get("source"):
             yield from _link_exports(state, line, scope)
     statements.run_all(state, [line for line in lines if line.type != "import_statement"], scope)
 
@@ -145,8 +145,8 @@ def _module(state: State, specifier: str, at: Node) -> Loading[Value]:
 
 
 def _is_type_only(statement: Node, specifiers: list[Node]) -> bool:
-    all_types = bool(specifiers) and all(has_keyword(one, "type") for one in specifiers)
-    return all_types or has_keyword(statement, "type")
+    all_types = bool(specifiers) and all(has_child(one, "type") for one in specifiers)
+    return all_types or has_child(statement, "type")
 
 
 def _import(state: State, node: Node, scope: Scope) -> Loading[None]:
@@ -155,14 +155,14 @@ def _import(state: State, node: Node, scope: Scope) -> Loading[None]:
     specifiers = [s for e in entries for s in (children(e) if e.type == "named_imports" else [e])]
     if _is_type_only(node, specifiers):
         return
-    source = part(node, "source") or part(clauses[0] if clauses else None, "source")
+    source = node.parts.get("source") or part(clauses[0] if clauses else None, "source")
     attributes = "".join(written(c) for c in children(node) if c.type == "import_attribute")
     is_text = "text" in attributes and not spelling(source).endswith("s")
     module = ANYTHING if is_text else (yield from _module(state, spelling(source), node))
     for one in specifiers:
         if one.type == "import_specifier":
-            local = part(one, "alias") or part(one, "name")
-            value: Value = (Link(module, spelling(part(one, "name"))),)
+            local = one.parts.get("alias") or one.parts.get("name")
+            value: Value = (Link(module, spelling(one.parts.get("name"))),)
         elif one.type == "namespace_import":
             local, value = next(iter(children(one)), None), module
         else:
@@ -192,24 +192,24 @@ def _link_exports(state: State, node: Node, scope: Scope) -> Loading[None]:
     if _is_type_only(node, specifiers):
         return
     source: Value = (scope.names,)
-    if specifier := part(node, "source"):
+    if specifier := node.parts.get("source"):
         source = yield from _module(state, spelling(specifier), node)
-        if has_keyword(node, "*"):
+        if has_child(node, "*"):
             exports.inherits += source
             state.stale_reads.update(
                 (exports.site_id, key) for key in exports.keys_read - {*exports.props}
             )
     links: dict[str, Value] = {
-        spelling(part(one, "alias") or part(one, "name")): (
-            Link(source, spelling(part(one, "name"))),
+        spelling(one.parts.get("alias") or one.parts.get("name")): (
+            Link(source, spelling(one.parts.get("name"))),
         )
         for one in specifiers
     }
     for alias in (c for c in clauses if c.type == "namespace_export"):
         links[spelling(alias.children[-1])] = source
-    if declaration := part(node, "declaration"):
+    if declaration := node.parts.get("declaration"):
         for name in statements.declared_names(declaration):
-            links["default" if has_keyword(node, "default") else name] = (Link(source, name),)
+            links["default" if has_child(node, "default") else name] = (Link(source, name),)
     for name, value in links.items():
         heap.write(state, exports, name, value, node)
 
@@ -217,11 +217,11 @@ def _link_exports(state: State, node: Node, scope: Scope) -> Loading[None]:
 def _export(state: State, node: Node, scope: Scope) -> Value:
     for decorator in (child for child in children(node) if child.type == "decorator"):
         state.evaluate(decorator, scope)
-    if declaration := part(node, "declaration"):
+    if declaration := node.parts.get("declaration"):
         state.evaluate(declaration, scope)
-    elif value := part(node, "value"):
+    elif value := node.parts.get("value"):
         heap.write(state, _exports(scope), "default", state.evaluate(value, scope), node)
-    elif has_keyword(node, "=") and children(node):
+    elif has_child(node, "=") and children(node):
         _exports(scope).inherits += state.evaluate(children(node)[0], scope)
         heap.write(state, _exports(scope), "default", _exports(scope).inherits, node)
     return UNDEFINED
@@ -230,8 +230,8 @@ def _export(state: State, node: Node, scope: Scope) -> Value:
 def _namespace(state: State, node: Node, scope: Scope) -> Value:
     exports, inner = new_object(node), new_scope(node, scope)
     inner.names.props[_EXPORTS] = (exports,)
-    variables.bind(state, part(node, "name"), (exports,), scope)
-    _finish(state, _run_body(state, part(node, "body"), inner))
+    variables.bind(state, node.parts.get("name"), (exports,), scope)
+    _finish(state, _run_body(state, node.parts.get("body"), inner))
     return UNDEFINED
 
 

@@ -1,7 +1,7 @@
 """Narrowing: code after a guard such as `if (!name) throw …` never sees the rejected values."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from marketplace.core.workflows.analysis.domain.state import State
 from marketplace.core.workflows.analysis.domain.values import (
@@ -29,6 +29,16 @@ _LITERALS = ("string", "number", "regex", "null", "undefined", "true", "false")
 _MAX_NODES = 200
 
 
+class Narrowed(NamedTuple):
+    """What `restore` needs to undo the narrowing of one variable."""
+
+    holder: Object
+    name: str
+    value: Value
+    results: int  # how many calls and agents were memoised before
+    custom_agents: int
+
+
 def exit_of(statements: Sequence[Node]) -> str:
     """The statement by which a branch leaves, if it ends in one."""
     last = _last(statements)
@@ -41,56 +51,57 @@ def _last(statements: Sequence[Node]) -> Node | None:
     return statements[-1] if statements else None
 
 
-def narrow_after(state: State, statement: Node, scope: Scope, rest_of_block: ExitStack) -> None:
-    if statement.type == "if_statement" and _leaves(part(statement, "consequence"), scope):
-        narrow(state, part(statement, "condition"), False, scope, rest_of_block)
+def narrow_after(state: State, statement: Node, scope: Scope, undo: list[Narrowed]) -> None:
+    if statement.type == "if_statement" and _leaves(statement.parts.get("consequence"), scope):
+        narrow(state, statement.parts.get("condition"), False, scope, undo)
 
 
-def narrow(state: State, test: Node | None, outcome: bool, scope: Scope, stack: ExitStack) -> None:
-    """Until the stack closes, each `const` in a test only has values that allow its outcome."""
+def narrow(
+    state: State, test: Node | None, outcome: bool, scope: Scope, undo: list[Narrowed]
+) -> None:
+    """Until `restore`, each `const` in a test only has values that allow its outcome."""
     if test is None or test.descendant_count > _MAX_NODES:
         return
-    for name in dict.fromkeys(_names(test)):
+    for name in _names(test):
         holder = variables.holder_of(name, scope)
-        value = holder.props[name] if holder and (holder.site_id, name) in state.constants else ()
-        if holder is None or len(value) < 2:
+        value = holder.props[name] if holder else ()
+        if holder is None or len(value) < 2 or (holder.site_id, name) not in state.constants:
             continue
         kept = tuple(a for a in value if _verdict(state, test, name, a, scope) in (outcome, None))
         # With none left, the code is dead. It is still read, like all dead code.
         if kept and len(kept) < len(value):
-            stack.enter_context(_narrowed(state, holder, name, kept))
+            undo.append(Narrowed(holder, name, value, len(state.results), len(state.custom_agents)))
+            holder.props[name] = kept
+
+
+def restore(state: State, undo: list[Narrowed]) -> None:
+    """Also drops the results that were memoised meanwhile: other callers may skip the guard."""
+    while undo:
+        holder, name, value, results, custom_agents = undo.pop()
+        holder.props[name] = value
+        while len(state.results) > results:
+            state.results.popitem()  # the newest
+        while len(state.custom_agents) > custom_agents:
+            state.custom_agents.popitem()
 
 
 def _leaves(branch: Node | None, scope: Scope) -> bool:
     if branch is None or exit_of([branch]):
         return branch is not None
     calls = children(_last([branch]))[:1]
-    is_exit = any(written(part(call, "function")) == "process.exit" for call in calls)
+    is_exit = any(written(call.parts.get("function")) == "process.exit" for call in calls)
     return is_exit and not variables.holder_of("process", scope)
 
 
-def _names(test: Node) -> Iterator[str]:
+def _names(test: Node) -> dict[str, None]:
+    names: dict[str, None] = {}
     pending = [test]
     while pending:
         if (node := pending.pop()).type == "identifier":
-            yield node.name
+            names[node.name] = None
         else:
-            pending += reversed(node.named_children)
-
-
-@contextmanager
-def _narrowed(state: State, holder: Object, name: str, kept: Value) -> Iterator[None]:
-    """Narrows a variable, then drops results memoised meanwhile: callers may skip the guard."""
-    value = holder.props[name]
-    sizes = [(memo, len(memo)) for memo in (state.results, state.custom_agents)]
-    holder.props[name] = kept
-    try:
-        yield
-    finally:
-        holder.props[name] = value
-        for memo, size in sizes:
-            while len(memo) > size:
-                memo.popitem()  # the newest
+            pending += node.named_children[::-1]
+    return names
 
 
 def _verdict(state: State, test: Node, name: str, atom: Atom, scope: Scope) -> bool | None:
@@ -100,35 +111,35 @@ def _verdict(state: State, test: Node, name: str, atom: Atom, scope: Scope) -> b
     state.spend(test.descendant_count // 4)
 
     def value(node: Node | None) -> Value:
-        if node and node.type == "identifier" and written(node) == name:
+        if node and node.type == "identifier" and node.name == name:
             return (atom,)
         if node and node.type == "member_expression":
-            return _property(state, value(part(node, "object")), node, scope)
+            return _property(state, value(node.parts.get("object")), node, scope)
         if node and node.type == "call_expression" and written(node) == f"{name}.trim()":
             return (atom,) if atom == Const("") else ()
         if node and node.type == "identifier":
-            holder = variables.holder_of(written(node), scope)
-            is_constant = holder and (holder.site_id, written(node)) in state.constants
-            return holder.props[written(node)] if holder and is_constant else ()
+            holder = variables.holder_of(node.name, scope)
+            is_constant = holder and (holder.site_id, node.name) in state.constants
+            return holder.props[node.name] if holder and is_constant else ()
         return state.evaluate(node, scope) if node and node.type in _LITERALS else ()
 
     def holds(node: Node | None) -> bool | None:
         if node is None:
             return None
-        left, right = part(node, "left"), part(node, "right")
+        left, right = node.parts.get("left"), node.parts.get("right")
         match node.type, token(node, "operator"):
             case "parenthesized_expression", _:
                 return holds(next(reversed(children(node)), None))
             case "unary_expression", "!":
-                return _negated(holds(part(node, "argument")))
+                return _negated(holds(node.parts.get("argument")))
             case "binary_expression", ("||" | "&&") as sign:
                 sides, decisive = {holds(left), holds(right)}, sign == "||"
                 return decisive if decisive in sides else None if None in sides else not decisive
             case "binary_expression", sign if sign in EQUALITY:
                 same = _equal(value(left), value(right), strictly=len(sign) == 3)
                 return same if EQUALITY[sign] else _negated(same)
-            case "call_expression", _ if len(given := children(part(node, "arguments"))) == 1:
-                callee = part(node, "function")
+            case "call_expression", _ if len(given := children(node.parts.get("arguments"))) == 1:
+                callee = node.parts.get("function")
                 method = written(part(callee, "property"))
                 return string_methods.answer(
                     state, value(part(callee, "object")), method, value(given[0])
@@ -143,7 +154,7 @@ def _verdict(state: State, test: Node, name: str, atom: Atom, scope: Scope) -> b
 
 def _property(state: State, target: Value, access: Node, scope: Scope) -> Value:
     """A plain property of one object. Reading it lets a later change to it be noticed."""
-    key = written(part(access, "property"))
+    key = written(access.parts.get("property"))
     match target:
         case (Const() as one,) if is_absent(one):
             return UNDEFINED  # or it throws, and then nothing follows

@@ -1,7 +1,7 @@
 """Blocks, declarations, branches and loops. Every branch is taken; known lists are unrolled."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
 from marketplace.core.workflows.analysis.domain import heap
 from marketplace.core.workflows.analysis.domain.state import Evaluator, State, new_object, new_scope
@@ -13,7 +13,6 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     Node,
     bound_names,
     children,
-    part,
     spelling,
     token,
     written,
@@ -41,21 +40,21 @@ def rounds(state: State, items: list[Value], at: Node) -> Iterator[list[Value]]:
 
 def _loop(state: State, node: Node, scope: Scope) -> Value:
     inner = new_scope(node, scope)
-    if start := part(node, "initializer"):
+    if start := node.parts.get("initializer"):
         hoist(state, [start], inner)
         state.evaluate(start, inner)
     order = ("body", "condition") if node.type == "do_statement" else ("condition", "body")
     scope.frame.loops += 1
-    endless = written(part(node, "condition")).strip("(); ") in ("", "true")
+    endless = written(node.parts.get("condition")).strip("(); ") in ("", "true")
     with state.flow.breakable(endless=endless), state.flow.loop():
         for name in (*order, "increment"):
-            state.evaluate(part(node, name), inner)
+            state.evaluate(node.parts.get(name), inner)
     scope.frame.loops -= 1
     return UNDEFINED
 
 
 def _for_each(state: State, node: Node, scope: Scope) -> Value:
-    source = state.evaluate(part(node, "right"), scope)
+    source = state.evaluate(node.parts.get("right"), scope)
     is_of = token(node, "operator") == "of"
     state.report_listing(() if is_of else source, node)
     items, ordered = heap.iterate(state, source, node) if is_of else ([ANYTHING], False)
@@ -67,42 +66,47 @@ def _for_each(state: State, node: Node, scope: Scope) -> Value:
     ):
         for number, value in enumerate(values):
             if ordered and len(values) == len(items):
-                state.unrolled[id(node)] = number
+                state.unrolled[node] = number
             inner = new_scope(node, scope)
             if token(node, "kind") in ("const", "let"):
-                variables.declare(inner, bound_names(part(node, "left")))
-            variables.bind(state, part(node, "left"), value, inner)
-            state.evaluate(part(node, "body"), inner)
-            state.unrolled.pop(id(node), None)
+                variables.declare(inner, bound_names(node.parts.get("left")))
+            variables.bind(state, node.parts.get("left"), value, inner)
+            state.evaluate(node.parts.get("body"), inner)
+            state.unrolled.pop(node, None)
     scope.frame.loops -= 1
     return UNDEFINED
 
 
 def declared_names(node: Node) -> list[str]:
     if node.type in _VARIABLES:
-        return [name for one in children(node) for name in bound_names(part(one, "name"))]
-    if node.type == "expression_statement" and children(node):
-        node = children(node)[0]
-    return [spelling(part(node, "name"))] if node.type in _NAMED else []
+        return [name for one in children(node) for name in bound_names(one.parts.get("name"))]
+    if node.type == "expression_statement" and node.named_children:
+        node = node.named_children[0]
+    return [spelling(node.parts.get("name"))] if node.type in _NAMED else []
 
 
 def hoist(state: State, statements: Sequence[Node], scope: Scope) -> None:
     for statement in statements:
-        node = part(statement, "declaration") or statement
-        if node.type != "variable_declaration":
-            variables.declare(scope, declared_names(node))
+        node = statement.parts.get("declaration") or statement
+        if node.type != "variable_declaration" and (names := declared_names(node)):
+            variables.declare(scope, names)
         if node.type in _HOISTED:
-            variables.bind(state, part(node, "name"), (new_function(state, node, scope),), scope)
+            variables.bind(
+                state, node.parts.get("name"), (new_function(state, node, scope),), scope
+            )
 
 
 def run_all(state: State, statements: Sequence[Node], scope: Scope) -> None:
     """Evaluates a block. After a sure `return`, later returned values are marked unreachable."""
     frame, settled = scope.frame, None
-    with ExitStack() as rest_of_block:
+    narrowed: list[narrowing.Narrowed] = []
+    try:
         for statement in statements:
             if state.evaluate(statement, scope) is _RETURNS and settled is None:
                 settled = len(frame.returned)
-            narrowing.narrow_after(state, statement, scope, rest_of_block)
+            narrowing.narrow_after(state, statement, scope, narrowed)
+    finally:
+        narrowing.restore(state, narrowed)
     if settled is not None:
         frame.returned[settled:] = map(folding.as_unreachable, frame.returned[settled:])
 
@@ -117,7 +121,10 @@ def _block(state: State, node: Node, scope: Scope) -> Value:
 def _variables(state: State, node: Node, scope: Scope) -> Value:
     names: list[str] = []
     for declarator in children(node):
-        pattern, value = part(declarator, "name"), state.evaluate(part(declarator, "value"), scope)
+        pattern, value = (
+            declarator.parts.get("name"),
+            state.evaluate(declarator.parts.get("value"), scope),
+        )
         variables.bind(state, pattern, value, scope)
         names += bound_names(pattern)
     if token(node, "kind") == "const":
@@ -127,18 +134,20 @@ def _variables(state: State, node: Node, scope: Scope) -> Value:
 
 
 def _class(state: State, node: Node, scope: Scope) -> Value:
-    variables.bind(state, part(node, "name"), literals.new_class(state, node, scope), scope)
+    variables.bind(state, node.parts.get("name"), literals.new_class(state, node, scope), scope)
     return UNDEFINED
 
 
 def _enum(state: State, node: Node, scope: Scope) -> Value:
     props = {
-        spelling(part(entry, "name") or entry): (
-            state.evaluate(part(entry, "value"), scope) if part(entry, "value") else ANYTHING
+        spelling(entry.parts.get("name") or entry): (
+            state.evaluate(entry.parts.get("value"), scope)
+            if entry.parts.get("value")
+            else ANYTHING
         )
-        for entry in children(part(node, "body"))
+        for entry in children(node.parts.get("body"))
     }
-    variables.bind(state, part(node, "name"), (new_object(node, props),), scope)
+    variables.bind(state, node.parts.get("name"), (new_object(node, props),), scope)
     return UNDEFINED
 
 
@@ -159,27 +168,32 @@ def _take(state: State, branch: Sequence[Node], verdict: bool | None, scope: Sco
 
 
 def _if(state: State, node: Node, scope: Scope) -> Value:
-    verdict = folding.truth(state.evaluate(part(node, "condition"), scope))
+    verdict = folding.truth(state.evaluate(node.parts.get("condition"), scope))
     sides = {"consequence": verdict, "alternative": None if verdict is None else not verdict}
 
     def take(name: str) -> bool:
-        side = part(node, name)
-        with ExitStack() as branch:
-            narrowing.narrow(state, part(node, "condition"), name == "consequence", scope, branch)
+        side = node.parts.get(name)
+        narrowed: list[narrowing.Narrowed] = []
+        try:
+            narrowing.narrow(
+                state, node.parts.get("condition"), name == "consequence", scope, narrowed
+            )
             return side is not None and _take(state, [side], sides[name], scope)
+        finally:
+            narrowing.restore(state, narrowed)
 
-    returns = state.flow.branches([name for name in sides if part(node, name)], take)
+    returns = state.flow.branches([name for name in sides if node.parts.get(name)], take)
     return _RETURNS if any(returns) else UNDEFINED
 
 
 def _switch(state: State, node: Node, scope: Scope) -> Value:
-    subject, inner = state.evaluate(part(node, "value"), scope), new_scope(node, scope)
-    cases = children(part(node, "body"))
+    subject, inner = state.evaluate(node.parts.get("value"), scope), new_scope(node, scope)
+    cases = children(node.parts.get("body"))
     bodies = [_case_body(case) for case in cases]
     hoist(state, [statement for body in bodies for statement in body], inner)
     verdicts = [
         folding.equality(subject, state.evaluate(label, inner))
-        if (label := part(c, "value"))
+        if (label := c.parts.get("value"))
         else None
         for c in cases
     ]
@@ -200,11 +214,11 @@ def _case_body(case: Node) -> tuple[Node, ...]:
 
 def switch_bodies(node: Node) -> Iterator[tuple[Sequence[Node], list[Node], bool]]:
     """Each case's statements, and the labels that lead to them: for a default, those that don't."""
-    cases = children(part(node, "body"))
-    labels = [label for case in cases if (label := part(case, "value"))]
+    cases = children(node.parts.get("body"))
+    labels = [label for case in cases if (label := case.parts.get("value"))]
     leading: list[Node | None] = []
     for case in cases:
-        leading.append(part(case, "value"))
+        leading.append(case.parts.get("value"))
         body = _case_body(case)
         if body and None in leading:
             own = set(leading)
@@ -217,9 +231,9 @@ def switch_bodies(node: Node) -> Iterator[tuple[Sequence[Node], list[Node], bool
 
 def _catch(state: State, node: Node, scope: Scope) -> Value:
     inner = new_scope(node, scope)
-    variables.declare(inner, bound_names(part(node, "parameter")))
-    variables.bind(state, part(node, "parameter"), ANYTHING, inner)
-    return state.evaluate(part(node, "body"), inner)
+    variables.declare(inner, bound_names(node.parts.get("parameter")))
+    variables.bind(state, node.parts.get("parameter"), ANYTHING, inner)
+    return state.evaluate(node.parts.get("body"), inner)
 
 
 def _return(state: State, node: Node, scope: Scope) -> Value:
@@ -230,8 +244,8 @@ def _return(state: State, node: Node, scope: Scope) -> Value:
 
 def _with(state: State, node: Node, scope: Scope) -> Value:
     state.unresolved("a `with` statement, which can change what any name means", node, "hook")
-    state.escape(state.evaluate(part(node, "object"), scope), node)
-    return state.evaluate(part(node, "body"), scope)
+    state.escape(state.evaluate(node.parts.get("object"), scope), node)
+    return state.evaluate(node.parts.get("body"), scope)
 
 
 EVALUATORS: dict[str, Evaluator] = {
@@ -254,5 +268,5 @@ EVALUATORS: dict[str, Evaluator] = {
     "catch_clause": _catch,
     "return_statement": _return,
     "with_statement": _with,
-    "labeled_statement": lambda state, node, scope: state.evaluate(part(node, "body"), scope),
+    "labeled_statement": lambda state, node, scope: state.evaluate(node.parts.get("body"), scope),
 }

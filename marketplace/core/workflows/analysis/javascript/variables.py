@@ -23,7 +23,6 @@ from marketplace.core.workflows.analysis.parsing.syntax import (
     Node,
     bound_names,
     children,
-    part,
     spelling,
 )
 
@@ -38,14 +37,16 @@ def declare(scope: Scope, names: Iterable[str]) -> None:
 
 def hoist_vars(state: State, body: Node | None, scope: Scope) -> None:
     """A `var` belongs to its whole function, whichever block it stands in."""
-    pending = list(children(body)) if body and body.script.uses_var else []
+    pending = list(body.named_children) if body and body.script.uses_var else []
     while pending:
         state.spend(1)
         node = pending.pop()
         if node.type == "variable_declaration":
-            declare(scope, (n for one in children(node) for n in bound_names(part(one, "name"))))
-        elif node.type == "for_in_statement" and spelling(part(node, "kind")) == "var":
-            declare(scope, bound_names(part(node, "left")))
+            declare(
+                scope, (n for one in children(node) for n in bound_names(one.parts.get("name")))
+            )
+        elif node.type == "for_in_statement" and spelling(node.parts.get("kind")) == "var":
+            declare(scope, bound_names(node.parts.get("left")))
         skipped = ("expression_statement", "ambient_declaration", "internal_module", *FUNCTIONS)
         if node.type not in skipped and not node.type.endswith("_declaration"):
             pending += children(node)
@@ -69,10 +70,10 @@ def named(state: State, name: str, at: Node, scope: Scope) -> Value:
 
 def accessed(state: State, node: Node, scope: Scope) -> tuple[Value, list[str]]:
     """The object of `a.b` or `a[b]`, and each key that may be meant."""
-    target = state.evaluate(part(node, "object"), scope)
-    if name := part(node, "property"):
+    target = state.evaluate(node.parts.get("object"), scope)
+    if name := node.parts.get("property"):
         return target, [name.name]
-    return target, as_keys(state.evaluate(part(node, "index"), scope))
+    return target, as_keys(state.evaluate(node.parts.get("index"), scope))
 
 
 def bind(state: State, pattern: Node | None, value: Value, scope: Scope) -> None:
@@ -94,8 +95,8 @@ def bind(state: State, pattern: Node | None, value: Value, scope: Scope) -> None
     elif kind in ("assignment_pattern", "object_assignment_pattern"):
         bind(
             state,
-            part(pattern, "left"),
-            or_default(state, value, part(pattern, "right"), scope),
+            pattern.parts.get("left"),
+            or_default(state, value, pattern.parts.get("right"), scope),
             scope,
         )
     elif kind == "object_pattern":
@@ -129,10 +130,10 @@ def _bind_object(state: State, pattern: Node, value: Value, scope: Scope) -> Non
             }
             bind(state, entry, (new_object(entry, rest),), scope)
             continue
-        keys = key_names(state, part(entry, "key") or part(entry, "left") or entry, scope)
+        keys = key_names(state, entry.parts.get("key") or entry.parts.get("left") or entry, scope)
         taken.update(key for key in keys if len(keys) == 1 and key != ANY_KEY)
         found = state.union([state.member(value, key, entry) for key in keys], entry)
-        bind(state, part(entry, "value") or entry, found, scope)
+        bind(state, entry.parts.get("value") or entry, found, scope)
 
 
 def _bind_array(state: State, pattern: Node, value: Value, scope: Scope) -> None:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from sys import intern
 from time import thread_time
 from typing import NamedTuple
@@ -32,6 +32,7 @@ _ESCAPE = re.compile(
 )
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v"}
 _UNREADABLE = b")"  # one syntax error, which stands for a file that takes too long to parse
+_ERROR = 0xFFFF  # tree-sitter's number for an ERROR node, in every language
 _NO_PARTS: Mapping[str, "Node"] = {}
 _CONTINUATIONS = "\n\r\u2028\u2029"
 
@@ -45,8 +46,8 @@ class Script:
     def __init__(self, path: str, text: str, deadline: float) -> None:
         """`deadline` is for parsing, on the clock of `thread_time`."""
         self.path = path
-        parser = Parser(_TSX if path.endswith((".tsx", ".jsx")) else _TYPESCRIPT)
-        parse = partial(_parse, parser, deadline)
+        language = _TSX if path.endswith((".tsx", ".jsx")) else _TYPESCRIPT
+        parse = partial(_parse, Parser(language), deadline)
         self.source = text.replace("\r\n", "\n").replace("\r", "\n").encode()
         self.too_many_angles: SourceLine | None = None
         if (offset := excess_angle(self.source)) is not None:
@@ -63,7 +64,7 @@ class Script:
         self.has_error = root.has_error
         error = _first_error(root) if root.has_error else call_in_type(self.source, root, deadline)
         self.syntax_error = self.place(error.start_byte) if error else None
-        self.root = _copied(self, root)
+        self.root = _copied(self, root, language)
 
     def place(self, offset: int) -> SourceLine:
         return SourceLine(self.path, bisect_right(self._line_ends, offset) + 1)
@@ -82,8 +83,8 @@ class Node:
     end_byte: int
     parent: "Node | None"
     parts: "Mapping[str, Node]"  # the first child of each field
+    is_named: bool  # false for a token
     name: str = ""  # an identifier's `spelling`
-    is_named: bool = True  # false for a token
     children: "tuple[Node, ...]" = ()  # with tokens and comments
     named_children: "tuple[Node, ...]" = ()  # with neither
     descendant_count: int = 1
@@ -114,9 +115,25 @@ def _first_error(node: tree_sitter.Node) -> tree_sitter.Node:
     return node
 
 
-def _copied(script: Script, root: tree_sitter.Node) -> Node:
+@cache
+def _names_in(language: Language) -> tuple[dict[int, tuple[str, bool]], list[str]]:
+    """By number: each type of node with whether it is named, and each field."""
+    kinds = {
+        number: (
+            intern(language.node_kind_for_id(number) or ""),
+            language.node_kind_is_named(number),
+        )
+        for number in (*range(language.node_kind_count), _ERROR)
+    }
+    fields = (language.field_name_for_id(number) for number in range(language.field_count + 1))
+    return kinds, [intern(field or "") for field in fields]
+
+
+def _copied(script: Script, root: tree_sitter.Node, language: Language) -> Node:
     """Walks in a loop, since a tree may be deeper than Python's stack."""
-    cursor, tokens, source = root.walk(), dict[str, Node](), script.source
+    cursor, source = root.walk(), script.source
+    kinds, fields = _names_in(language)
+    tokens: dict[int, Node] = {}
     # The node whose children are being read, what it has so far, and the same for those around it.
     parent: Node | None = None
     parts: dict[str, Node] = {}
@@ -124,23 +141,20 @@ def _copied(script: Script, root: tree_sitter.Node) -> Node:
     named: list[Node] = []
     around = []
     while original := cursor.node:
-        kind, is_named = original.type, original.is_named
-        if is_named:
+        if not (node := tokens.get(number := original.kind_id)):
+            kind, is_named = kinds[number]
             start, end = original.byte_range
-            node = Node(intern(kind), script, start, end, parent, _NO_PARTS)
+            node = Node(kind, script, start, end, parent, _NO_PARTS, is_named)
             if kind in _IDENTIFIERS:
                 node.name = intern(unescape(source[start:end].decode("utf-8", "replace")))
-            if kind != "comment":
+            if not is_named:
+                tokens[number], node.parent = node, None
+            elif kind != "comment":
                 named.append(node)
-        elif kind in tokens:
-            node = tokens[kind]
-        else:
-            node = Node(kind, script, *original.byte_range, None, _NO_PARTS, is_named=False)
-            tokens[kind] = node
         every.append(node)
-        if field := cursor.field_name:
-            parts.setdefault(intern(field), node)
-        if is_named and cursor.goto_first_child():
+        if field := cursor.field_id:
+            parts.setdefault(fields[field], node)
+        if node.is_named and cursor.goto_first_child():
             node.descendant_count = original.descendant_count
             around.append((parent, parts, every, named))
             parent, parts, every, named = node, {}, [], []
@@ -178,12 +192,18 @@ def token(node: Node | None, name: str) -> str:
     return found.type if found else ""
 
 
-def has_keyword(node: Node, keyword: str) -> bool:
-    return keyword in [child.type for child in node.children]
+def has_child(node: Node, kind: str) -> bool:
+    """A keyword's type is its text."""
+    for child in node.children:  # noqa: SIM110 (`any` takes twice as long)
+        if child.type == kind:
+            return True
+    return False
 
 
 def written(node: Node | None) -> str:
-    return node.text.decode("utf-8", "replace") if node else ""
+    return (
+        node.script.source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+    )
 
 
 def spelling(node: Node | None) -> str:
@@ -210,12 +230,14 @@ def _character(match: re.Match[str]) -> str:
 
 def bound_names(pattern: Node | None) -> list[str]:
     """The variables that a name or a destructuring pattern declares."""
+    if pattern and pattern.type in NAMES:
+        return [pattern.name]
     names, pending = [], [pattern]
     while pending:
         if (node := pending.pop()) is None:
             continue
         if node.type in NAMES:
-            names.append(spelling(node))
+            names.append(node.name)
         elif node.type in ("object_pattern", "array_pattern", "rest_pattern"):
             pending += children(node)
         elif node.type == "pair_pattern":

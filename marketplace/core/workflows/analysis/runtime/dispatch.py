@@ -30,6 +30,7 @@ from marketplace.core.workflows.analysis.domain.values import (
     Value,
     is_environment,
     is_nullish,
+    objects,
 )
 from marketplace.core.workflows.analysis.host import access, environment
 from marketplace.core.workflows.analysis.javascript import (
@@ -106,8 +107,9 @@ def _call_unknown(
         return result
     state.escape(this, at)
     # Callbacks are evaluated at once, so that their agents keep their place in the order.
-    options = [atom for atom in arguments.atoms if isinstance(atom, Object)]
-    callbacks = tuple(atom for atom in options if isinstance(atom, Function))
+    given = arguments.atoms
+    options = [atom for atom in given if isinstance(atom, Object)]
+    callbacks = tuple([atom for atom in options if isinstance(atom, Function)])
     if name not in ("on", "once", "addEventListener"):
         steps = len(state.flow.steps)
         state.escape(state.call(callbacks, ANY_ARGUMENTS, at), at)
@@ -117,7 +119,7 @@ def _call_unknown(
             state.flow.fan_out(steps)
     else:
         callbacks = ()
-    state.escape((atom for atom in arguments.atoms if atom not in callbacks), at)
+    state.escape([atom for atom in given if atom not in callbacks], at)
     return ANYTHING
 
 
@@ -147,13 +149,13 @@ def call_member(state: State, receiver: Atom, key: str, arguments: Arguments, at
             return _call_unknown(state, key, arguments, at)
     if isinstance(receiver, Array) and key == ANY_KEY:
         state.escape(this, at)
-    results = [
-        _call_unknown(state, key, arguments, at, this if isinstance(receiver, Object) else ())
-        if isinstance(callee, Unknown)
-        else state.call((callee,), arguments, at, this)
-        for callee in state.member(this, key, at)
-    ]
-    return state.union(results, at)
+    results: Value = ()
+    for callee in state.member(this, key, at):
+        if isinstance(callee, Unknown):
+            results += _call_unknown(state, key, arguments, at, objects(this))
+        else:
+            results += state.call((callee,), arguments, at, this)
+    return state.normalised(results, at)
 
 
 def _is_known_function(atom: Atom) -> bool:
