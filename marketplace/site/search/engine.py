@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import and_
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import tantivy
 from pyroaring import BitMap
 
 from marketplace.site.search import facets, index, ranking, schema
-from marketplace.site.search.matching import match
+from marketplace.site.search.matching import Match, match
 from marketplace.site.search.query import CHOICES, Query
 from marketplace.site.search.snapshot import Snapshot
 from marketplace.site.search.table import Table, as_array, as_set
@@ -64,21 +65,29 @@ def all_tags(page: int = 1, per_page: int = 200) -> Tags:
     return Tags(total, counts, _pages(total, per_page))
 
 
-def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
-    table = snapshot.table
-    found = match(snapshot, query.text) if query.text else None
-    filters = _Filters(query)
-    candidates = found.packages if found else snapshot.listed
-    unchosen = filters.narrow(snapshot, candidates)
-    chosen = {name: snapshot.holding(*term) for name, term in filters.chosen.items()}
-    matches = reduce(and_, chosen.values(), unchosen)
+class _Selection(NamedTuple):
+    """What a query finds, on all of its pages."""
 
-    # An author's own list shows all their packages, and a package asked for by name always shows.
-    folds = query.fold and not query.like and not query.author
-    named = found.named & matches if found else BitMap()
-    foldable = (matches & table.in_families) - named if folds else BitMap()
-    copies = ranking.behind_approved(snapshot, foldable)
-    hidden = copies | ranking.behind_in_family(table, foldable - copies, query.sort)
+    matches: BitMap
+    foldable: BitMap
+    copies: BitMap  # of approved packages
+    hidden: BitMap  # those, and the rest that fold into another
+    facets: dict[str, dict[str, int]]
+
+
+# By sort order. Folding and counting everything is the same work for each page of it.
+_whole_catalogue: WeakKeyDictionary[Snapshot, dict[str, _Selection]] = WeakKeyDictionary()
+
+
+def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
+    table, filters = snapshot.table, _Filters(query)
+    ranks_most = query.sort == "relevance" and not (query.tags or query.author)
+    found = match(snapshot, query.text, ranks_most) if query.text else None
+    is_whole = not found and filters.are_none and query.fold
+    known = _whole_catalogue.setdefault(snapshot, {}) if is_whole else {}
+    if query.sort not in known:
+        known[query.sort] = _select(snapshot, query, filters, found)
+    matches, foldable, copies, hidden, counts = known[query.sort]
 
     start, stop = (query.page - 1) * per_page, query.page * per_page
     shown = len(matches) - len(hidden)
@@ -98,12 +107,7 @@ def _search(query: Query, per_page: int, snapshot: Snapshot) -> Results:
         total=len(matches),
         ids=keys,
         pages=_pages(shown, per_page),
-        facets={
-            "tags": facets.top_tags(snapshot, matches),
-            **facets.choice_counts(snapshot, unchosen, chosen, filters.prefix),
-            "without": facets.without_counts(snapshot, matches, filters.prefix),
-            "approved": _approved_count(snapshot, query, candidates),
-        },
+        facets=counts,
         folded={key(it): count for it, count in folded.items()},
         traits=_traits(keys, snapshot, filters.prefix),
         corrected=found.parsed.corrected if found else "",
@@ -131,6 +135,7 @@ class _Filters:
         self._required += [(schema.FILTER, schema.APPROVED)] if query.approved else []
         self._excluded = [(schema.FILTER, f"{prefix}does:{kind}") for kind in query.without]
         self._like = query.like
+        self.are_none = not (self.chosen or self._required or self._excluded or self._like)
 
     def narrow(self, snapshot: Snapshot, packages: BitMap) -> BitMap:
         """By all but the choices, each of which is counted under the others."""
@@ -148,6 +153,28 @@ class _Filters:
             [schema.term(*it) for it in required] or [tantivy.Query.all_query()],
             but_none_of=[schema.term(*it) for it in self._excluded],
         )
+
+
+def _select(snapshot: Snapshot, query: Query, filters: _Filters, found: Match | None) -> _Selection:
+    table = snapshot.table
+    candidates = found.packages if found else snapshot.listed
+    unchosen = filters.narrow(snapshot, candidates)
+    chosen = {name: snapshot.holding(*term) for name, term in filters.chosen.items()}
+    matches = reduce(and_, chosen.values(), unchosen)
+
+    # An author's own list shows all their packages, and a package asked for by name always shows.
+    folds = query.fold and not query.like and not query.author
+    named = found.named & matches if found else BitMap()
+    foldable = (matches & table.in_families) - named if folds else BitMap()
+    copies = ranking.behind_approved(snapshot, foldable)
+    hidden = copies | ranking.behind_in_family(table, foldable - copies, query.sort)
+    counts = {
+        "tags": facets.top_tags(snapshot, matches),
+        **facets.choice_counts(snapshot, unchosen, chosen, filters.prefix),
+        "without": facets.without_counts(snapshot, matches, filters.prefix),
+        "approved": _approved_count(snapshot, query, candidates),
+    }
+    return _Selection(matches, foldable, copies, hidden, counts)
 
 
 def _approved_count(snapshot: Snapshot, query: Query, candidates: BitMap) -> dict[str, int]:

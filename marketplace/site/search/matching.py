@@ -58,7 +58,8 @@ class Match:
         return BitMap().union(*(tier.packages for tier in self.complete))
 
 
-def match(snapshot: Snapshot, text: str) -> Match:
+def match(snapshot: Snapshot, text: str, ranks_most: bool) -> Match:
+    """Unless most matches are to be ranked by relevance, the best of them all are of little use."""
     model, exact = current_model(snapshot), _exact(snapshot, text)
     parsed = parsing.parse(snapshot, text, model, may_correct=not exact)
     meaning = None
@@ -67,7 +68,9 @@ def match(snapshot: Snapshot, text: str) -> Match:
     # Where most words are unknown, the rest tell little, and count only in a summary.
     is_mostly_known = bool(parsed.found) and 2 * len(parsed.found) >= len(parsed.words)
     clauses = parsing.scoring(snapshot, parsed, summary_only=not is_mostly_known)
-    best = _best(snapshot, schema.any_of(clauses)) if clauses else {}
+    may_be_partial = len(parsed.words) > 1 or parsed.pairs
+    needs_best = clauses and (ranks_most or may_be_partial)
+    best = _best(snapshot, schema.any_of(clauses)) if needs_best else {}
     complete = _complete(snapshot, parsed.found) if is_mostly_known else []
     packages = BitMap().union(*exact, *(tier.packages for tier in complete))
     packages.update(_partial(snapshot, parsed.found, best, packages))

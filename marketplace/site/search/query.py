@@ -70,7 +70,8 @@ class Query:
             value = params.get(name)
             return _tidy(value).lower()[: limits.NAME_CHARACTERS] if value else ""
 
-        if choice("approved") not in ("", "yes"):
+        approved, host, sort = map(choice, ("approved", "host", "sort"))
+        if approved not in ("", "yes"):
             raise BadQuery("The filter “approved” takes only: yes.")
 
         return cls(
@@ -79,16 +80,16 @@ class Query:
             kind=choice("kind"),
             provider=choice("provider"),
             sandbox=choice("sandbox"),
-            host=choice("host") if choice("host") in ("yes", "no") else "",
+            host=host if host in ("yes", "no") else "",
             stack=choice("stack"),
             tasks=choice("tasks"),
             origin=choice("origin"),
-            approved=bool(choice("approved")),
+            approved=bool(approved),
             without=tuple(sorted(without)),
             author=choice("author"),
             like=choice("like"),
             fold=choice("fold") != "no",
-            sort=choice("sort") if choice("sort") in SORTS else "relevance",
+            sort=sort if sort in SORTS else "relevance",
             page=page_number(choice("page")),
         )
 
