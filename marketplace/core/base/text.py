@@ -12,6 +12,8 @@ _UNPRINTABLE = re.compile(
 
 def escape_controls(text: str) -> str:
     """Spell out what a terminal would obey, or a database or XML parser would refuse."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 

@@ -7,6 +7,8 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
 
+_ORIGIN = "sandmarket.origin"  # in a request's META
+
 
 @lru_cache(maxsize=4096)  # a page links the same few addresses many times over
 def path_to(name: str, *arguments: str) -> str:
@@ -15,7 +17,9 @@ def path_to(name: str, *arguments: str) -> str:
 
 
 def absolute(request: HttpRequest, path: str) -> str:
-    return (settings.SITE_URL or f"{request.scheme}://{request.get_host()}") + path
+    if _ORIGIN not in request.META:  # `get_host` validates the host each time
+        request.META[_ORIGIN] = settings.SITE_URL or f"{request.scheme}://{request.get_host()}"
+    return f"{request.META[_ORIGIN]}{path}"
 
 
 def install_command(request: HttpRequest, path: str) -> str:
