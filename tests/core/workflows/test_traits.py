@@ -156,6 +156,8 @@ RUST_IMAGE = STOCK_IMAGE + "RUN curl https://sh.rustup.rs | sh\n"
         ("Fix it.", RUST_IMAGE + "RUN apt-get install golang", [], []),
         ("Run `./gradlew check`.", "", ["jvm"], ["gradle"]),
         ("Fix it.", RUST_IMAGE, ["rust"], ["cargo"]),
+        ("Run `Invoke-Pester`.", "RUN apt-get install python3-pip", [], []),
+        ("Run `flutter test` and `pytest`.", "", ["python"], []),
         ("Run the tests, such as `npm test` or `cargo test`.", RUST_IMAGE, [], []),
         ("- Node: `npm test`\n- Rust: `cargo test`\n- Python: `pytest`", "", [], []),
     ],

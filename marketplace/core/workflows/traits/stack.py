@@ -9,6 +9,7 @@ from marketplace.core.workflows.traits.names import PACKAGE_MANAGERS
 from marketplace.core.workflows.traits.passages import Passage, Patterns
 from marketplace.core.workflows.traits.prose import is_asked_for
 
+_UNLISTED = "unlisted"  # a stack that has no name in `STACKS`
 _LOCAL = r"(?![^\n;&|`]{0,60} (?:-g|--global)\b)"  # a global install is a tool for the agent
 _SCRIPT = r"(?:install|i|ci|add|run|exec|test|build|lint|typecheck|check|-{1,2}[a-z]+)\b"
 # By package manager, or by stack where the command names none. Any of Node's managers could stand
@@ -36,6 +37,8 @@ _COMMANDS = Patterns(
         "ruby": r"rspec\b|rubocop\b|rails test\b",
         "swiftpm": r"swift (?:build|test|package)\b",
         "swift": r"xcodebuild\b|swiftlint\b",
+        _UNLISTED: r"invoke-pester\b|(?:flutter|dart) (?:test|analyze)\b|mix (?:test|compile)\b"
+        r"|(?:lake|zig|cabal|dune) build\b|cmake --build|ctest\b|godot\S* --headless",
     }
 )
 # A bare `python3` is left out: images add it for node-gyp and for the agent's own scripts.
@@ -101,7 +104,8 @@ def _uses(passages: Sequence[Passage]) -> Iterator[_Use]:
         if passage.kind not in ("comment", "string"):
             patterns = _TOOLCHAINS if passage.kind == "image" else _COMMANDS
             for tool, start, end in patterns.find(passage.text):
-                is_name = passage.is_prose and passage.text[start].isupper()  # "RSpec conventions"
+                found = passage.text[start:end]  # a name is "RSpec", but not "Invoke-Pester"
+                is_name = passage.is_prose and found[0].isupper() and "-" not in found
                 if not is_name and is_asked_for(passage, start, end):
                     yield _Use(tool, _STACK_OF.get(tool, tool), passage, passage.place_of(start))
 
@@ -139,8 +143,11 @@ def _without_spare_toolchains(uses: list[_Use]) -> list[_Use]:
     """Toolchains that no command uses are on offer if there are several.
 
     Images also add Bun and uv to run MCP servers, so those yield to the stack of the commands.
+    Any toolchain yields to a stack that is not listed.
     """
     run = {use.stack for use in uses if use.passage.kind != "image"}
+    if _UNLISTED in run:
+        return [use for use in uses if use.stack in run]
     unused = {use.stack for use in uses} - run
     return [
         use
