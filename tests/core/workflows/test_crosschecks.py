@@ -94,6 +94,13 @@ def test_what_is_only_known_at_run_time_is_no_mismatch(code):
     assert codes(package(code)) == []
 
 
+@pytest.mark.parametrize(("name", "is_reported"), [("a.test.ts", False), ("a.ts", True)])
+def test_a_prompt_that_a_test_makes_up_is_not_missing(name, is_reported):
+    helper = "export const go = (promptFile) => sc.run({ ...base, prompt: undefined, promptFile });"
+    files = {"go.ts": IMPORTS + helper, name: 'import { go } from "./go.js"; go("/x/p.md");'}
+    assert ("warning missing-prompt" in codes(package(files=files))) == is_reported
+
+
 def test_host_access_is_shown_and_does_not_block():
     checked = check_upload(package(RUN + 'Bun.spawn(["git", "push"]);'))
 

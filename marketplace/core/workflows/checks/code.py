@@ -16,6 +16,7 @@ from marketplace.core.workflows.analysis.analyse import Analysis
 from marketplace.core.workflows.analysis.domain.facts import Cause
 from marketplace.core.workflows.analysis.domain.values import HOLE
 from marketplace.core.workflows.analysis.host.environment import EXAMPLE
+from marketplace.core.workflows.analysis.parsing.program import is_test
 from marketplace.core.workflows.analysis.parsing.syntax import SourceLine
 from marketplace.core.workflows.analysis.sandcastle.prompts import (
     BUILT_IN_ARGUMENTS,
@@ -188,6 +189,11 @@ def _rejected_calls(version_range: str, analysis: Analysis) -> Iterator[Finding]
             yield (error if always else warning)("rejected-call", message, *place)
 
 
+def _is_in_a_test(text: str, files: FileSet) -> bool:
+    """Tests make up paths to pass to helpers."""
+    return any(text.encode() in file.content for path, file in files.items() if is_test(path))
+
+
 def _prompts(analysis: Analysis, files: FileSet) -> Iterator[Finding]:
     placeholders = {path: prompt.placeholders() for path, prompt in analysis.prompts.items()}
     budget = limits.FINDINGS
@@ -199,7 +205,8 @@ def _prompts(analysis: Analysis, files: FileSet) -> Iterator[Finding]:
                 'project\'s root, as in ".sandcastle/prompt.md", and list it in "files".'
             )
             is_needed = call.reached and not any(HOLE in other for other in paths)
-            yield (error if is_needed else warning)("missing-prompt", message, *call.place)
+            if call.reached or not _is_in_a_test(path, files):
+                yield (error if is_needed else warning)("missing-prompt", message, *call.place)
         if call.arguments is None or len(paths) != 1:
             continue
         given = call.arguments | BUILT_IN_ARGUMENTS
