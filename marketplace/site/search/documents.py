@@ -11,10 +11,13 @@ from django.db.models import QuerySet
 from django.db.models.functions import Length
 
 from marketplace.core.base.limits import KIB
+from marketplace.core.workflows.analysis.host.dockerfile import is_dockerfile
+from marketplace.core.workflows.analysis.parsing.program import CODE, is_test
 from marketplace.core.workflows.behaviours import behaviours
 from marketplace.core.workflows.layout import FOLDER
 from marketplace.core.workflows.summary import Json, summarise
 from marketplace.core.workflows.traits.names import STACKS, TASK_SOURCES
+from marketplace.core.workflows.traits.template import own_lines
 from marketplace.site.catalog.kinds import KINDS, WORKFLOW
 from marketplace.site.catalog.models import Blob, Package, StoredFile, Version
 from marketplace.site.indexing.models import Repository, RepositoryFile
@@ -24,6 +27,7 @@ _BATCH = 50  # of packages, each of which may hold much text
 _BLOBS_AT_ONCE = 900
 _READ_BYTES = 256 * KIB  # of one workflow's files
 _PROMPT_SUFFIXES = (".md", ".txt")
+_SCRIPT_SUFFIXES = (*CODE, ".sh", ".bash", ".py", ".ps1", ".env.example")
 _PUNCTUATION = re.compile(r"[^\w\n]+")
 # What each doubling of installs adds to a score: a million add a fifth.
 _POPULARITY = 0.01
@@ -40,6 +44,7 @@ class Contents:
 
     prompts: dict[str, str] = field(default_factory=dict)  # by path
     code: list[str] = field(default_factory=list)  # with the checksum of each file that is not read
+    scripts: dict[str, str] = field(default_factory=dict)  # the part of `code` that is searched
 
     def add(self, path: str, content: bytes | memoryview) -> None:
         text = str(content, "utf-8-sig", "replace")
@@ -47,6 +52,15 @@ class Contents:
             self.prompts[path] = text
         else:
             self.code.append(text)
+        if _is_script(path):
+            self.scripts[path] = text
+
+    def searched(self) -> list[str]:
+        """A template's code is left out, since it would make every workflow match."""
+        own = [line for text in self.scripts.values() for line in own_lines(text)]
+        names = dict.fromkeys(_PUNCTUATION.sub(" ", "\n".join(own)).split())
+        split = (it for name in names if (it := words.without_camel_case(name)) != name)
+        return [*self.prompts.values(), *own, *split]
 
 
 def documents(
@@ -77,7 +91,7 @@ def _package_documents(packages: QuerySet[Package]) -> Iterator[schema.Document]
                 yield {"id": package.pk, schema.FILTER: schema.ANY}
 
 
-def contents_of(version_ids: Iterable[int], prompts_only: bool = False) -> dict[int, Contents]:
+def contents_of(version_ids: Iterable[int], searched_only: bool = False) -> dict[int, Contents]:
     """Prompts are read first, and then other files, while the allowance lasts."""
     files = StoredFile.objects.filter(
         version__in=list(version_ids), installed=True, version__package__kind=WORKFLOW.name
@@ -86,7 +100,7 @@ def contents_of(version_ids: Iterable[int], prompts_only: bool = False) -> dict[
     left: dict[int, int] = defaultdict(lambda: _READ_BYTES)
     wanted = []
     for version_id, path, size, sha256 in sorted(files, key=lambda it: (not _is_prompt(it[1]), it)):
-        if size <= left[version_id] and (_is_prompt(path) or not prompts_only):
+        if size <= left[version_id] and (not searched_only or _is_prompt(path) or _is_script(path)):
             left[version_id] -= size
             wanted.append((contents[version_id], path, sha256))
         else:
@@ -118,13 +132,18 @@ def _is_prompt(path: str) -> bool:
     return path.lower().endswith(_PROMPT_SUFFIXES)
 
 
+def _is_script(path: str) -> bool:
+    return (path.lower().endswith(_SCRIPT_SUFFIXES) or is_dockerfile(path)) and not is_test(path)
+
+
 def commands_and_traits(manifest: Json, analysis: Json) -> dict[str, list[str]]:
     """The searchable lines that are in no prompt, by what a result calls their source."""
     summary = summarise(manifest, analysis)
     stacks, sources = analysis.get("stack", ()), analysis.get("taskSources", ())
     traits = [STACKS.get(it, it) for it in stacks] + [TASK_SOURCES.get(it, it) for it in sources]
     traits += [it.label for it in summary.actions if it.place == "remote"]
-    traits += [*analysis.get("packageManagers", ()), analysis.get("basedOn"), *summary.sandboxes]
+    traits += [*analysis.get("packageManagers", ()), analysis.get("basedOn")]
+    traits += [it if "sandbox" in it else f"{it} sandbox" for it in summary.sandboxes]
     traits += [it for agent in summary.agents for it in (agent.provider, agent.model)]
     traits += [it for it in stacks if it not in STACKS.get(it, it).lower()]  # `dotnet` for .NET
     commands = (it.detail for it in summary.actions if it.place not in ("unknown", "remote"))
@@ -136,7 +155,7 @@ def commands_and_traits(manifest: Json, analysis: Json) -> dict[str, list[str]]:
 
 def _document(package: Package, contents: Contents, approved: Version | None) -> schema.Document:
     version = package.current
-    details = list(contents.prompts.values())
+    details = contents.searched()
     if package.kind_info.has_run_summary:
         for lines in commands_and_traits(version.manifest, version.analysis).values():
             details += lines
@@ -170,7 +189,7 @@ def _document(package: Package, contents: Contents, approved: Version | None) ->
 def _repository_document(repository: Repository, contents: Contents) -> schema.Document:
     """It has no author: its owner's name at the forge may be someone else's here."""
     lines = commands_and_traits(repository.manifest, repository.analysis).values()
-    details = [*contents.prompts.values(), *chain.from_iterable(lines)]
+    details = [*contents.searched(), *chain.from_iterable(lines)]
     filters = _filters(repository, WORKFLOW.name, "indexed")
     handle, title = repository.handle.lower(), repository.title
     if not contents.code:

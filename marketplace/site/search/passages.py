@@ -30,7 +30,7 @@ _RAREST = 0  # the query's words are numbered by rarity
 def passages(results: Results, rows: Iterable[Row]) -> dict[int, Passage]:
     """By package. There is none where only the name, a tag or the meaning matched.
 
-    A README or prompt is read only where the listing does not explain the match.
+    A README or another file is read only where the listing does not explain the match.
     """
     finder, found = _Finder(results.stems), {}
     unexplained = {}  # packages by version
@@ -58,7 +58,7 @@ def _readmes(ids: list[int]) -> Iterator[tuple[int, dict[str, str]]]:
 
 
 def _details(ids: list[int]) -> Iterator[tuple[int, dict[str, str]]]:
-    contents = documents.contents_of(ids, prompts_only=True)
+    contents = documents.contents_of(ids, searched_only=True)
     workflows = Version.objects.filter(pk__in=ids, package__kind=WORKFLOW.name)
     found = list(workflows.values_list("pk", "manifest", "analysis"))
     if indexed := [-it for it in ids if it < 0]:
@@ -67,7 +67,8 @@ def _details(ids: list[int]) -> Iterator[tuple[int, dict[str, str]]]:
         found += [(-pk, manifest, analysis) for pk, manifest, analysis in rows]
     for pk, manifest, analysis in found:
         lines = documents.commands_and_traits(manifest, analysis)
-        yield pk, {source: "\n".join(it) for source, it in lines.items()} | contents[pk].prompts
+        files = contents[pk].prompts | contents[pk].scripts
+        yield pk, {source: "\n".join(it) for source, it in lines.items()} | files
 
 
 class _Finder:

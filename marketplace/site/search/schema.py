@@ -6,13 +6,13 @@ from typing import Any
 from tantivy import FieldType, Occur, Query, Schema, SchemaBuilder
 
 # Raise this with any change to what the index holds, or how: every host then rebuilds its own.
-VERSION = 8
+VERSION = 9
 
 # Stemmed text. Each of the first three holds the one before.
 NAME = "name"  # with the slug and the author
 SUMMARY = "summary"  # adds tags, description and roles
 DESCRIBED = "described"  # adds the README
-DETAILS = "details"  # prompts, commands and traits
+DETAILS = "details"  # prompts, code, commands and traits
 COMPOUNDS = "compounds"  # the summary's neighbours run together, so `autofix` finds `auto fix`
 
 WORDS = "words"  # all the text, not stemmed: the dictionary for completions and corrections

@@ -24,9 +24,9 @@ def change(db):
 def add(publish, change):
     """Publish a workflow whose name and description give no word away."""
 
-    def add(slug, installs=0, readme=None, prompt=None, traits=None, **overrides):
+    def add(slug, installs=0, readme=None, prompt=None, traits=None, files=None, **overrides):
         texts = {"README.md": readme, ".sandcastle/task.md": prompt}
-        files = {path: text for path, text in texts.items() if text}
+        files = {path: text for path, text in texts.items() if text} | (files or {})
         files[".sandcastle/notes.json"] = f'"{slug}"'  # so that no two are copies
         manifest = {"name": "Untitled", "description": "Nothing here.", **overrides}
         version = publish(slug=slug, files=files, **manifest)

@@ -219,3 +219,18 @@ def test_a_task_scores_for_a_longer_form_of_its_word(add, find):
     add("bystander", description="Writes a summary")
 
     assert find("write finance summary") == ["wanted", "bystander"]
+
+
+def test_code_is_searched_where_its_author_wrote_it(add, find, node_modules):
+    stock = node_modules / "@ai-hero/sandcastle/dist/templates/parallel-planner/main.mts"
+    comments = "\n".join(it for it in stock.read_text().split("\n") if it.startswith("//"))
+    assert "unblocked" in comments
+    files = {
+        "pace.ts": f"{comments}\nexport const maxWorkers = 3;\n",
+        "pace.test.ts": "// A giraffe\n",
+        "Dockerfile": "FROM node:22\n# The tests need Postgres\n",
+    }
+    add("wanted", files={f".sandcastle/{name}": text for name, text in files.items()})
+
+    assert find("workers") == find("maxworkers") == find("postgres") == ["wanted"]
+    assert find("unblocked") == find("giraffe") == []

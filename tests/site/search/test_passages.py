@@ -20,6 +20,12 @@ FILLER = "Some other words. " * 30
         ({"prompt": f"\ufeff{FILLER}\r\nUse TDD.\r\n"}, "tdd", ".sandcastle/task.md", ["TDD"]),
         ({"prompt": "Use TDD."}, "nothing tdd", ".sandcastle/task.md", ["TDD"]),
         ({"disclosures": {"sandboxHooks": ["make fixtures"]}}, "fixture", "command", ["fixtures"]),
+        (
+            {"files": {".sandcastle/board.ts": "// Reads the kanban board\n"}},
+            "kanban",
+            ".sandcastle/board.ts",
+            ["kanban"],
+        ),
         ({"traits": {"taskSources": ["jira"]}}, "jira", "traits", ["Jira"]),
     ],
 )

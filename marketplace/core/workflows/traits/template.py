@@ -59,6 +59,12 @@ def line_hashes(text: str) -> dict[str, int]:
     return found
 
 
+def own_lines(text: str) -> list[str]:
+    """Those that no template has, each once."""
+    lines, stock = text.split("\n"), _every_stock_line()
+    return [lines[number - 1] for it, number in line_hashes(text).items() if it not in stock]
+
+
 def find_origin(texts: dict[str, str], entrypoint: str, prompts: Iterable[str]) -> Origin | None:
     """`texts` has every file of the folder, by path. `prompts` are those that the code uses."""
     own = {
@@ -126,6 +132,11 @@ def _changes(
     for name in required.keys() - seen:
         if required[name]:
             yield Change(f"{FOLDER}/{name}", "removed", 0, len(required[name]))
+
+
+@cache
+def _every_stock_line() -> set[str]:
+    return {line for files in _stock().values() for lines in files.values() for line in lines}
 
 
 @cache
