@@ -19,6 +19,7 @@ from marketplace.site.search.query import Query, page_number
 from marketplace.site.search.rows import Row, rows
 
 DECKS_PER_PAGE = 240
+RESULTS_PER_PAGE = 100
 SCOPES_PER_PAGE = 1_000  # jvc reads only the first
 
 _VERSION_COUNTS = """
@@ -52,7 +53,7 @@ def scopes(request: HttpRequest) -> HttpResponse:
 @read
 def search(request: HttpRequest) -> HttpResponse:
     query = replace(Query.from_params(request.GET), kind=DECK.name)
-    found = engine.search(query, DECKS_PER_PAGE)
+    found = engine.search(query, RESULTS_PER_PAGE)
     counts = dict(select_among(_VERSION_COUNTS, found.ids))
     return json_reply(
         {
