@@ -1,4 +1,5 @@
 import argparse
+import gc
 import importlib
 import pkgutil
 import sys
@@ -36,6 +37,8 @@ def main() -> int:
 def _run(name: str, seed: int) -> bool:
     """Print a benchmark's table, and tell whether it reached its end and every target."""
     print(f"Running {name}", flush=True)
+    gc.collect()
+    gc.freeze()  # or its collections would walk all that earlier benchmarks left
     start = time.monotonic()
     rows: list[Row] = []
     try:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from benchmarks.harness import probe
-from benchmarks.harness.catalogue import PACKAGES, build_catalogue, shared_catalogue
+from benchmarks.harness.catalogue import PACKAGES, build_catalogue
 from benchmarks.harness.database import copy_catalog
 from benchmarks.harness.elsewhere import django_process
 from benchmarks.harness.footprint import footprint
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 def run(seed: int) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder, running_postgres() as postgres:
-        small, large = Path(folder, "small"), shared_catalogue(seed)
+        small, large = Path(folder, "small"), build_catalogue(seed)
         with django_process(small) as process:
             process.submit(build_catalogue, seed, SMALL).result()
         # Copied first: measuring runs a worker on the large one alone, which then has installs

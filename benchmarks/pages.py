@@ -6,6 +6,7 @@ that no response cache has its answer. It needs a checkout that has that commit.
 
 # mypy: allow-untyped-calls
 
+import gzip
 import io
 import itertools
 import json
@@ -15,16 +16,16 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
-import httpx
-
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.peers import CACHE
 from benchmarks.harness.report import Row
-from benchmarks.harness.timing import Side, compare, timed
+from benchmarks.harness.searching import Client
+from benchmarks.harness.timing import Side, compare
 from marketplace import resources
 from marketplace.core.workflows.layout import MANIFEST
 from tests.services.postgres import Postgres, running_postgres
@@ -93,16 +94,21 @@ def _side(
 ) -> Side[str]:
     env = {"DATABASE_URL": server.create_database()} if server else {}
     site = stack.enter_context(Site(folder, program=program, **env))
-    http = stack.enter_context(httpx.Client(base_url=site.url, trust_env=False, timeout=60))
     for start in range(0, len(packages), BATCH):
         site.manage("import_packages", "--author", "acme", *packages[start : start + BATCH])
+    client = Client(site.url, {"Accept-Encoding": "gzip"})
     for package in packages:  # so that nothing is left to draw
         version = json.loads((package / MANIFEST).read_bytes())["version"]
-        http.get(f"/w/acme/{package.name}/{version}/card.png").raise_for_status()
+        client.call("GET", f"/w/acme/{package.name}/{version}/card.png")
+    client.reconnect()
 
-    def visit(path: str) -> None:
-        page = http.get(path, headers={"Host": next(_hosts)}).raise_for_status()
+    def visit(path: str) -> float:
+        start = time.perf_counter()
+        page = client.call("GET", path, host=next(_hosts))
+        milliseconds = (time.perf_counter() - start) * 1000
         # A list that is short, say with its near copies folded, would be less work.
-        assert "/browse" not in path or page.text.count('class="package-card"') == 24, path
+        cards = gzip.decompress(page).count(b'class="package-card"')
+        assert "/browse" not in path or cards == 24, path
+        return milliseconds
 
-    return timed(visit)
+    return visit

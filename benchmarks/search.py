@@ -26,7 +26,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from benchmarks.harness import peers, probe
-from benchmarks.harness.catalogue import AUTHOR, PACKAGES, fill_shared_catalogue, shared_catalogue
+from benchmarks.harness.catalogue import AUTHOR, PACKAGES, fill_catalogue, indexed_catalogue
 from benchmarks.harness.footprint import web_memory
 from benchmarks.harness.generate import Generator
 from benchmarks.harness.report import Row
@@ -44,6 +44,7 @@ from tests.services.sandmarket import Site
 
 QUERIES, WARM_UP = 60, 10
 CHANGES = 50
+START_SECONDS = 5  # in which a site loads its model, and runs each periodic task once
 EMBEDDED = 1_000
 MEMORY_MB, MEMORY_WITH_MODEL_MB = 300, 400
 # Meilisearch finds nothing unless the first word matches, so that is no stop word.
@@ -66,12 +67,12 @@ _serial = itertools.count()
 
 def run(seed: int) -> Iterator[Row]:
     generator = Generator(seed)
-    fill_shared_catalogue(seed)
+    fill_catalogue(seed)
     with peers.kept_meilisearch(peer_digest()) as server:
         peer = Meilisearch(server.url)
         if peer.size() < PACKAGES:
             peer.load(_documents(Package.objects.listed()), PEER_SETTINGS)
-        data = shared_catalogue(seed)
+        data = indexed_catalogue()
         _put_off_drawing()
         peer.wait()
         _read_through(server.folder, data)
@@ -101,7 +102,6 @@ def by_meaning(generator: Generator, data: Path) -> Iterator[Row]:
     _embed(Encoder(settings["SEARCH_MODEL"]))
     draw, work = _classes(generator)["sentence"], f"Search of {PACKAGES:,} with the model"
     with _site(data, **settings) as site, _site(data) as plain:
-        time.sleep(5)  # it loads the model in the background
         client, without = Client(site.url), Client(plain.url)
         sides: dict[str, Side[Query]] = {
             "model": timed(lambda query: _ours(client, query)),
@@ -122,6 +122,7 @@ def _site(data: Path, **settings: str) -> Iterator[Site]:
         tempfile.TemporaryDirectory() as folder,
         Site(Path(folder), SANDMARKET_DATA=str(data), **settings) as site,
     ):
+        time.sleep(START_SECONDS)
         yield site
 
 

@@ -8,7 +8,6 @@ BENCH_PACKAGES sets its size.
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from django.conf import settings
@@ -37,26 +36,18 @@ WORKFLOW, VETERAN, HUGE = "typical", "veteran", "huge"
 BASE_DECK, DECK = f"@{AUTHOR}/base", f"@{AUTHOR}/app"
 
 
-@cache
-def shared_catalogue(seed: int) -> Path:
-    """Fill and index this process's own catalogue, once in a run. Returns its data folder."""
-    fill_shared_catalogue(seed)
+def build_catalogue(seed: int, size: int = PACKAGES) -> Path:
+    """Fill and index this process's own catalogue afresh. Returns its data folder."""
+    fill_catalogue(seed, size)
+    return indexed_catalogue()
+
+
+def indexed_catalogue() -> Path:
     index.rebuild()
     return settings.DATA_DIR
 
 
-@cache
-def fill_shared_catalogue(seed: int) -> None:
-    """The first half of that, after which a peer can index it while we do."""
-    _fill(seed, PACKAGES)
-
-
-def build_catalogue(seed: int, size: int) -> None:
-    _fill(seed, size)
-    index.rebuild()
-
-
-def _fill(seed: int, size: int) -> None:
+def fill_catalogue(seed: int, size: int = PACKAGES) -> None:
     generator = Generator(seed)
     empty_catalog()
     with connection.cursor() as cursor:

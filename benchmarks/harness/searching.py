@@ -25,7 +25,8 @@ def with_model() -> dict[str, str]:
 class Client:
     """One kept-alive connection, the quickest way to call a server from Python."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, headers: dict[str, str] | None = None) -> None:
+        self._headers = headers or {}
         self._connection = HTTPConnection(urlsplit(url).netloc)
 
     def reconnect(self) -> None:
@@ -34,7 +35,8 @@ class Client:
 
     def call(self, method: str, path: str, body: Any = None, host: str = "localhost") -> bytes:
         content = None if body is None else json.dumps(body).encode()
-        headers = {"Host": host} | ({"Content-Type": "application/json"} if content else {})
+        headers = self._headers | {"Host": host}
+        headers |= {"Content-Type": "application/json"} if content else {}
         self._connection.request(method, path, content, headers)
         response = self._connection.getresponse()
         answer = response.read()
