@@ -181,3 +181,11 @@ def test_a_page_lists_similar_packages_while_they_are_listed(add, change, visit)
     assert similar() == ["/w/acme/labeller"]
     change(other, unlisted=True)
     assert similar() == []
+
+
+def test_a_cards_copy_button_shows_icons_and_no_text(add, visit):
+    add("wanted")
+
+    button = visit("/browse").select_one(".package-card .copy-button")
+
+    assert (len(button.select("svg.icon")), button.text) == (2, "")
