@@ -87,8 +87,8 @@ MIDDLEWARE = [
     "marketplace.site.common.csp.content_security_policy",
     "django.middleware.common.CommonMiddleware",
     "marketplace.site.common.middleware.text_as_utf8",
+    "marketplace.site.common.middleware.browsers_only",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "marketplace.site.common.middleware.no_cookies_in_api",
     "marketplace.site.common.submissions.once_per_form",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -96,6 +96,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "marketplace.site.common.middleware.end_browsers_only",
     "marketplace.site.ops.gate.members_only",
     "marketplace.site.common.middleware.RefusalMiddleware",
 ]

@@ -1,7 +1,11 @@
 """Small middleware that every request passes: charset, cookies and refusals."""
 
 import math
+from contextvars import ContextVar
+from typing import NoReturn
 
+from django.contrib.auth.models import AnonymousUser
+from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -17,6 +21,8 @@ from marketplace.site.common.refusals import (
     http_status,
 )
 
+_after_browsers_only: ContextVar[View] = ContextVar("after_browsers_only")
+
 
 def text_as_utf8(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
@@ -28,15 +34,26 @@ def text_as_utf8(get_response: View) -> View:
     return middleware
 
 
-def no_cookies_in_api(get_response: View) -> View:
-    """The API knows a caller by token alone, so another site's page cannot act through it."""
+def browsers_only(get_response: View) -> View:
+    """The API skips the middleware from here to `end_browsers_only`, such as the session's.
+
+    It knows a caller by token alone, so another site's page cannot act through it.
+    """
+    after_the_end = _after_browsers_only.get()
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        if is_api(request):
-            request.COOKIES = {}
-        return get_response(request)
+        if not is_api(request):
+            return get_response(request)
+        request.COOKIES, request.user = {}, AnonymousUser()
+        return after_the_end(request)
 
     return middleware
+
+
+def end_browsers_only(get_response: View) -> NoReturn:
+    """Django builds the chain from its end, so this runs before `browsers_only`."""
+    _after_browsers_only.set(get_response)
+    raise MiddlewareNotUsed
 
 
 class RefusalMiddleware(MiddlewareMixin):
