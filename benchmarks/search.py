@@ -136,8 +136,10 @@ def _put_off_drawing() -> None:
 
 def _embed(model: Encoder) -> None:
     """Embedding them all would take ten minutes, so each vector is a blend of two real ones."""
-    listings = Version.objects.values_list("name", "description", "tags")[:EMBEDDED]
+    columns = ("latest__name", "latest__description", "latest__tags")
+    listings = Package.objects.listed().values_list(*columns)[:EMBEDDED]
     real = np.array([model.embed_listing(*listing) for listing in listings])
+    assert len(np.unique(real, axis=0)) > len(real) / 2  # or every package would be as near
     chance = np.random.default_rng(0)
 
     def blend() -> bytes:

@@ -4,6 +4,7 @@ import gc
 import logging
 import os
 import sys
+import threading
 from typing import Any
 
 import django
@@ -32,12 +33,14 @@ def _gateway() -> Any:
 
 def _warm_up() -> None:
     """Do now what the first visitor would otherwise wait for."""
-    from marketplace.site.search import encoder, engine
+    from marketplace.site.search import encoder, engine, index, matching
     from marketplace.site.search.query import Query
 
     get_resolver().check()  # which imports every view
     try:
         engine.search(Query())
+        snapshot = index.catch_up()
+        threading.Thread(target=matching.read_common_words, args=[snapshot], daemon=True).start()
     except Exception:
         logging.getLogger(__name__).exception("The first search will build the index.")
     encoder.current()  # which loads the model in the background

@@ -23,6 +23,7 @@ _BEST_APPROVED = 24  # that may take the place of others among those best
 _MOST_RELATED, _LEAST_COSINE, _RELATED_SHARE = 12, 0.25, 0.75
 # So few matches are quicker taken from tantivy than worked out from each word's whole set.
 _FEW = 8_000
+_COMMON_WORDS = 150
 
 # The model and tantivy both release the GIL, so a text is embedded while its words are looked up.
 _embedding = ThreadPoolExecutor(thread_name_prefix="embedding")
@@ -81,6 +82,14 @@ def match(snapshot: Snapshot, text: str, ranks_most: bool) -> Match:
     return Match(
         parsed, packages, by_handle, exact, complete, clauses, best, related, vector, has_jargon
     )
+
+
+def read_common_words(snapshot: Snapshot) -> None:
+    """Their sets take longest to read, and a sentence may need several."""
+    for field in (schema.DESCRIBED, schema.DETAILS) if snapshot.size > _FEW else ():
+        for stem, size in snapshot.searcher.terms_with_prefix(field, "", limit=_COMMON_WORDS):
+            if size > _FEW and not words.is_stop_word(stem):
+                snapshot.holding(field, stem)
 
 
 def current_model(snapshot: Snapshot) -> encoder.Encoder | None:

@@ -85,10 +85,14 @@ class Snapshot:
         return filters
 
     def holding(self, field: str, value: str) -> BitMap:
-        return self.holding_any(((field, (value,)),))
+        """The set is shared: do not alter it."""
+        return self._kept(((field, (value,)),))
 
     def holding_any(self, terms: Terms) -> BitMap:
-        """The set is shared: do not alter it."""
+        """Each field's set is kept apart, so that a word's serves wherever the word stands."""
+        return BitMap().union(*(self._kept((it,)) for it in terms))
+
+    def _kept(self, terms: Terms) -> BitMap:
         revision = self.record.revision
         with _cache_lock:
             read_at, packages = self._cache.get(terms, (None, None))

@@ -10,7 +10,7 @@ from pyroaring import BitMap
 
 from marketplace.site.search.encoder import Encoder, Vector, unit
 from marketplace.site.search.models import Embedding, RepositoryEmbedding
-from marketplace.site.search.table import VERSION, Ids, Table, as_array
+from marketplace.site.search.table import VERSION, Ids, Table, as_array, as_set
 
 _BATCH = 2_000
 # The signs of a vector's numbers, as bits, pick so many candidates for an exact comparison.
@@ -53,22 +53,27 @@ class Vectors:
 
     def similarity(self, vector: Vector, ids: Ids, table: Table) -> NDArray[np.float32]:
         """Cosines. NaN where the latest version has no embedding yet."""
-        rows = self._numbers[ids].astype(np.float32)
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows)).clip(1)
+        rows = self._numbers.take(ids, axis=0).astype(np.float32)
+        lengths = np.sqrt(np.vecdot(rows, rows)).clip(1)
         is_current = self._versions[ids] == table.columns[VERSION, ids]
-        return np.where(is_current, np.einsum("ij,j->i", rows, vector) / lengths, np.nan)
+        return np.where(is_current, np.vecdot(rows, vector) / lengths, np.nan)
 
     def nearest(self, vector: Vector, among: BitMap, table: Table, count: int) -> dict[int, float]:
         """Cosines by package, the highest first."""
-        ids = as_array(among)
-        if len(ids) > _CANDIDATES:
-            differing = np.zeros(self._signs.shape[1], np.uint16)
-            for ours, theirs in zip(_signs(vector[None]), self._signs, strict=True):
-                differing += np.bitwise_count(theirs ^ ours)
-            ids = ids[np.argpartition(differing[ids], _CANDIDATES)[:_CANDIDATES]]
+        ids = self._candidates(vector, among) if len(among) > _CANDIDATES else as_array(among)
         cosines = np.nan_to_num(self.similarity(vector, ids, table), nan=-1)
         order = np.argsort(-cosines, kind="stable")[:count]
         return dict(zip(ids[order].tolist(), cosines[order].tolist(), strict=True))
+
+    def _candidates(self, vector: Vector, among: BitMap) -> Ids:
+        differing = np.zeros(self._signs.shape[1], np.uint16)
+        for ours, theirs in zip(_signs(vector[None]), self._signs, strict=True):
+            differing += np.bitwise_count(theirs ^ ours)
+        # Ranking every package takes longer than comparing them, so most are left out first.
+        last = min(4 * _CANDIDATES, len(differing) - 1)
+        close = among & as_set(np.flatnonzero(differing <= np.partition(differing, last)[last]))
+        ids = as_array(close if len(close) > _CANDIDATES else among)
+        return ids[np.argpartition(differing[ids], _CANDIDATES)[:_CANDIDATES]]
 
     def _load(self, rows: Iterator[tuple[int, int, bytes | memoryview]], offset: int) -> None:
         while batch := list(islice(rows, _BATCH)):
