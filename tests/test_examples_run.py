@@ -5,6 +5,7 @@ import os
 import re
 import select
 import shlex
+import shutil
 import subprocess
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -14,7 +15,7 @@ from django.core.management import call_command
 
 from marketplace.resources import EXAMPLES
 from tests.install.workflows.folder import Folder
-from tests.services.machine import Machine
+from tests.services.machine import BIN, Machine
 from tests.services.sandmarket import SANDMARKET
 from tests.services.server import PATIENCE
 
@@ -179,6 +180,19 @@ def cue_of(slug, prompt):
     return max(re.split(r"\{\{.*?\}\}|!`.*|\n", path.read_text("utf-8")), key=len)
 
 
+def with_quick_tsx(node_modules, folder):
+    """The same packages, with esbuild and Node in the place of tsx.
+
+    Tsx rewrites Sandcastle's megabyte of code at each start, which takes longer than a run.
+    """
+    modules = folder / "node_modules"
+    (modules / ".bin").mkdir(parents=True)
+    for path in (*node_modules.glob("[!.]*"), node_modules / ".bin/sandcastle"):
+        (modules / path.relative_to(node_modules)).symlink_to(path)
+    shutil.copy(BIN / "tsx", modules / ".bin")
+    return modules
+
+
 def started(machine):
     return [call for call in machine.calls("docker", "podman") if call[1] == "run"]
 
@@ -314,13 +328,13 @@ def assert_follows_diagram(slug, runs):
 def test_all_run_in_one_node_project_and_one_in_a_python_project(
     live_server, node_modules, tmp_path, monkeypatch, subtests
 ):
-    """One test, so that they share a project."""
+    """One test, so that they share a project. The Python project has the real tsx."""
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     call_command("import_packages", *WORKFLOWS.iterdir(), author="examples")
     registry = live_server.url
     tested = json.dumps({"scripts": {"test": "node --test"}})
     files = {"package.json": tested, "package-lock.json": "{}", "spec.md": "# Saved searches\n"}
-    node = Project(tmp_path / "node", node_modules, files)
+    node = Project(tmp_path / "node", with_quick_tsx(node_modules, tmp_path / "quick"), files)
     files = {"pyproject.toml": '[project]\nname = "shop"\n', "package.json": "{}"}
     python = Project(tmp_path / "python", node_modules, files)
 

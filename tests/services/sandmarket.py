@@ -8,6 +8,7 @@ from tests.services.environment import new_user_environment
 from tests.services.server import PATIENCE, Server, free_port, status_of
 
 SANDMARKET = Path(sys.executable).with_name("sandmarket")
+MIGRATE = "from marketplace.site.common.database import migrate; migrate()"  # as `serve` does
 
 
 def run(command, cwd, env):

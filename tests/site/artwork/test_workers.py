@@ -6,9 +6,11 @@ from functools import partial
 from io import BytesIO
 
 import psycopg
+import pytest
 from PIL import Image
 
 from tests.builders import workflow_files, write_folder
+from tests.services.console import console
 from tests.services.sandmarket import Site, Worker
 from tests.services.server import eventually
 
@@ -18,9 +20,10 @@ CELERY_BEAT_SCHEDULE["artwork.tasks.sweep"]["schedule"] = 0.5
 """
 
 
-def import_workflow(server, folder, slug):
+def import_workflow(manage, folder, slug):
     write_folder(folder / slug, workflow_files(slug=slug))
-    server.manage("import_packages", "--author", "acme", folder / slug)
+    succeeded, printed = manage("import_packages", "--author", "acme", str(folder / slug))
+    assert succeeded, printed
 
 
 def assert_cards_get_stored(connect, count, worker):
@@ -42,7 +45,8 @@ def test_the_embedded_worker_draws_what_another_process_published(site, tmp_path
     server = site(DJANGO_SETTINGS_MODULE="hurried", PYTHONPATH=str(tmp_path))
     connect = partial(sqlite3.connect, server.folder / "data/sandmarket.sqlite3")
 
-    import_workflow(server, tmp_path, "first")
+    with console(server) as manage:
+        import_workflow(manage, tmp_path, "first")
 
     assert_cards_get_stored(connect, 1, server)
 
@@ -53,21 +57,30 @@ def backends(connect):
         return set(database.execute(others))
 
 
-def test_a_redis_worker_draws_what_its_queue_lost_and_what_comes_next(postgres, redis, tmp_path):
-    server = Site(tmp_path / "site", DATABASE_URL=postgres.url, REDIS_URL=redis.url)  # not started
+@pytest.fixture
+def unstarted_site(postgres, redis, tmp_path):
+    site = Site(tmp_path / "site", DATABASE_URL=postgres.url, REDIS_URL=redis.url)
+    with console(site) as manage:
+        yield site, manage
+
+
+def test_a_redis_worker_draws_what_its_queue_lost_and_what_comes_next(
+    unstarted_site, postgres, redis, tmp_path
+):
+    server, manage = unstarted_site
     connect = partial(psycopg.connect, postgres.url)
-    import_workflow(server, tmp_path, "first")
+    import_workflow(manage, tmp_path, "first")
     redis.kill()
     redis.start()
 
     with Worker(tmp_path / "worker", server) as worker:
         assert_cards_get_stored(connect, 1, worker)
         first = backends(connect)
-        import_workflow(server, tmp_path, "second")
+        import_workflow(manage, tmp_path, "second")
         assert_cards_get_stored(connect, 2, worker)
         assert len(first & backends(connect)) == 1  # the worker has kept its connection
 
         postgres.stop()
         postgres.start()
-        import_workflow(server, tmp_path, "third")
+        import_workflow(manage, tmp_path, "third")
         assert_cards_get_stored(connect, 3, worker)  # with no sweep to try again

@@ -6,7 +6,7 @@ import environ
 import pytest
 from django.db.utils import ConnectionHandler
 
-from tests.services.sandmarket import Site
+from tests.services.sandmarket import MIGRATE, Site
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
@@ -33,8 +33,7 @@ def described(url):
 
 def test_it_is_as_the_migrations_would_leave_it(new_database, tmp_path, django_db_blocker):
     at_once, in_turn = new_database("at-once"), new_database("in-turn")
-    start = "from marketplace.site.common.database import migrate; migrate()"
-    Site(tmp_path, DATABASE_URL=at_once).manage("shell", "--command", start)
+    Site(tmp_path, DATABASE_URL=at_once).manage("shell", "--command", MIGRATE)
     Site(tmp_path, DATABASE_URL=in_turn).manage("migrate")
 
     with django_db_blocker.unblock():

@@ -15,6 +15,11 @@ from tests.builders import workflow_files
 from tests.services.server import eventually
 
 
+@pytest.fixture
+def repository(repository, warm_child):
+    return repository
+
+
 def codes(response):
     found = [finding["code"] for finding in response.json()["findings"]]
     usual = ("no-topology", "idle-entrypoint")  # of a package with no agents

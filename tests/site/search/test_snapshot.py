@@ -7,6 +7,7 @@ import subprocess
 import sys
 from collections import Counter
 from dataclasses import replace
+from functools import cache
 
 import pytest
 from django.db import connection
@@ -41,9 +42,14 @@ print(json.dumps([{"total": it.total, "ids": it.ids, "facets": it.facets} for it
 """
 
 
+@cache
+def generated():
+    return list(Generator(seed=1).packages(1_200))
+
+
 @pytest.fixture
 def catalogue():
-    fill_catalog(Generator(seed=1).packages(600))
+    fill_catalog(generated()[:600])
     index.catch_up()
 
 
@@ -106,7 +112,7 @@ def test_processes_that_share_an_index_agree(catalogue, add, settings):
 
 
 def test_bm25_ranks_past_a_thousand_matches(add, find):
-    fill_catalog(Generator(seed=1).packages(1_200))
+    fill_catalog(generated())
     add("best", name="Agent for agents", description="An agent.", tags=["agent"])
 
     assert search(Query("agent")).total > 1_000
@@ -116,10 +122,9 @@ def test_bm25_ranks_past_a_thousand_matches(add, find):
 def test_installs_decide_among_more_equal_matches_than_are_reranked(change, find):
     same = {"name": "Same", "description": "Will deploy it", "tags": (), "roles": ()}
     files = {"README.md": File(b"Text")}
-    packages = Generator(seed=1).packages(150)
     fill_catalog(
         replace(it, **same, slug=f"p{n}", namespace="acme", files=files)
-        for n, it in enumerate(packages)
+        for n, it in enumerate(generated()[:150])
     )
     change(Package.objects.get(slug="p140").latest, installs=10**6)
 
