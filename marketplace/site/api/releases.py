@@ -76,7 +76,7 @@ def create_release(request: AuthorisedRequest, author: str = "") -> HttpResponse
         handle=version.package.handle,
         version=version.number,
         url=absolute(request, version.get_absolute_url()),
-        installUrl=absolute(request, version.install_url),
+        installUrl=absolute(request, version.install_url()),
         findings=prepared.warnings,
     )
     return json_reply(published, status=201)

@@ -16,7 +16,7 @@ from benchmarks.harness.database import fill_catalog
 from benchmarks.harness.generate import Generator
 from marketplace.core.base.files import File
 from marketplace.site.catalog.models import Package
-from marketplace.site.search import index
+from marketplace.site.search import index, matching, schema
 from marketplace.site.search.engine import PAGE_SIZE, search
 from marketplace.site.search.query import Query
 
@@ -87,6 +87,18 @@ def test_following_changes_gives_what_building_afresh_does(catalogue, add, chang
     assert list(followed[0]["facets"]["tags"].items()) == top
     by_installs = list(listed.order_by("-installs", "-updated_at").values_list("pk", flat=True))
     assert search(Query(page=12)).ids == by_installs[11 * PAGE_SIZE : 12 * PAGE_SIZE]
+
+
+def test_common_words_are_read_before_the_first_search(catalogue, monkeypatch):
+    monkeypatch.setattr(matching, "_FEW", 100)
+    total = search(Query("agent")).total
+    index.rebuild()
+    snapshot = index.catch_up()
+
+    matching.read_common_words(snapshot)
+
+    monkeypatch.delattr(snapshot, "searcher")
+    assert len(snapshot.holding(schema.DESCRIBED, "agent")) == total > 100
 
 
 def test_pages_by_relevance_hold_every_match_once(catalogue):

@@ -34,6 +34,11 @@ def path_of(kind: str, handle: str, number: str = "") -> str:
     return path + _ending("version", number) if number else path
 
 
+def path_to_install(kind: str, handle: str, number: str, is_pinned: bool = False) -> str:
+    """The page to install that version from. A prerelease is always pinned."""
+    return path_of(kind, handle, number if is_pinned or versions.is_prerelease(number) else "")
+
+
 @lru_cache(maxsize=4096)
 def _ending(name: str, *rest: str) -> str:
     """What follows a package's path in that of one of its pages. It is the same for all."""

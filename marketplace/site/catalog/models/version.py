@@ -7,7 +7,7 @@ from django.utils import timezone
 from marketplace.core.base import versions
 from marketplace.core.base.files import FileSet
 from marketplace.site.accounts.models import User
-from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, Package
+from marketplace.site.catalog.models.package import LARGE_VERSION_FIELDS, Package, path_to_install
 from marketplace.site.catalog.visibility import Viewer, visible
 
 
@@ -120,10 +120,8 @@ class Version(models.Model):
     def is_prerelease(self) -> bool:
         return versions.is_prerelease(self.number)
 
-    @property
-    def install_url(self) -> str:
-        """The page to install the latest version from. A prerelease is always pinned."""
-        return (self if self.is_prerelease else self.package).get_absolute_url()
+    def install_url(self, is_pinned: bool = False) -> str:
+        return path_to_install(self.package.kind, self.package.handle, self.number, is_pinned)
 
     @property
     def card_url(self) -> str:

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from django.utils.html import format_html
 from pydantic_core import from_json
 
-from marketplace.core.base import versions
 from marketplace.core.base.text import escape_controls
 from marketplace.core.base.wire import Passage
 from marketplace.core.workflows.behaviours import host_mark, trait_labels
 from marketplace.site.catalog.kinds import KINDS
 from marketplace.site.catalog.models import Package
-from marketplace.site.catalog.models.package import path_of
+from marketplace.site.catalog.models.package import path_of, path_to_install
 from marketplace.site.common.sql import select_among
 from marketplace.site.indexing.models import Repository
 from marketplace.site.search.engine import Traits
@@ -82,7 +81,7 @@ def cards(rows: list[Row], traits: dict[int, Traits]) -> list[Card]:
         return Card(
             row=row,
             kind_label="" if kind.has_run_summary else kind.label,
-            path=_path(row, is_pinned=not row.is_latest),
+            path=row.path if row.is_latest else path_of(row.kind, row.handle, row.number),
             thumbnail=thumbnail or _placeholder(row),
             description=[(escape_controls(row.description), False)],
             traits=" · ".join(trait_labels(*own)),
@@ -120,8 +119,4 @@ def _placeholder(row: Row) -> str:
 def _install_path(row: Row) -> str:
     if row.indexed_path:
         return ""
-    return _path(row, is_pinned=not row.is_latest or versions.is_prerelease(row.number))
-
-
-def _path(row: Row, is_pinned: bool) -> str:
-    return path_of(row.kind, row.handle, row.number) if is_pinned else row.path
+    return path_to_install(row.kind, row.handle, row.number, is_pinned=not row.is_latest)

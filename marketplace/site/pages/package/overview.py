@@ -113,7 +113,7 @@ def _context(
     draft: bool,
 ) -> dict[str, Any]:
     package, graph = version.package, Graph.from_json(version.graph)
-    path = install_path(version, version.get_absolute_url() if is_pinned else version.install_url)
+    path = install_path(version, version.install_url(is_pinned))
     return {
         "draft": draft,
         "package": package,
