@@ -67,6 +67,11 @@ def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
         connection.settings_dict["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
 
 
+def pytest_xdist_auto_num_workers():
+    """Workers outnumber the cores, since tests often wait."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_collection_modifyitems(config, items):
     items.sort(key=lambda item: item.path.name not in LONGEST)
     # On PostgreSQL, leave out the tests that would only repeat their run on SQLite.
