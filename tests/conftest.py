@@ -84,10 +84,6 @@ def pytest_collection_finish():
     gc.freeze()  # modules and tests live to the end
 
 
-def pytest_sessionfinish():
-    gc.freeze()  # pytest's last collections would outlast the time that xdist gives a worker
-
-
 def _uses_database(item):
     fixtures = {"db", "transactional_db", "live_server"}
     return bool(item.get_closest_marker("django_db") or fixtures & set(item.fixturenames))

@@ -17,6 +17,7 @@ from tests.services.server import eventually
 
 @pytest.fixture
 def repository(repository, warm_child):
+    """Read in the warm child. The test of simultaneous fetches has none, so each gets its own."""
     return repository
 
 
