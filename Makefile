@@ -31,7 +31,7 @@ test-sqlite: install
 
 # It prints at its end, so as not to mix with the other pass.
 test-postgres: install
-	@report=$$($(BIN)/python -m tests.on_postgres --quiet 2>&1); status=$$?; \
+	@report=$$($(BIN)/python -m tests.on_postgres --quiet -m both_databases tests/site 2>&1); status=$$?; \
 		printf '\nOn PostgreSQL:\n%s\n' "$$report"; exit $$status
 
 lint: install

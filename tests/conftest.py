@@ -3,6 +3,9 @@
 import gc
 import os
 import pkgutil
+import tempfile
+import uuid
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -10,7 +13,7 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from marketplace.site.catalog.models import Package
-from marketplace.site.common.database import run_sql
+from marketplace.site.common.database import migrate, run_sql
 from marketplace.site.indexing.models import Repository
 from tests import fixtures
 
@@ -34,9 +37,9 @@ hypothesis.settings.load_profile("quick")
 
 
 @pytest.fixture(autouse=True)
-def _own_data_folder(settings, tmp_path_factory):
+def _own_data_folder(settings):
     # Not inside tmp_path, which tests fill and list.
-    settings.DATA_DIR = tmp_path_factory.mktemp("data")
+    settings.DATA_DIR = Path(tempfile.mkdtemp(dir=settings.DATA_DIR))
 
 
 @pytest.fixture(autouse=True)
@@ -62,9 +65,18 @@ def listed_static_files(settings):
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
-    if connection.vendor == "sqlite":  # a scratch file need not outlast a power cut
-        connection.settings_dict["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+def django_db_setup(django_test_environment, django_db_blocker, tmp_path_factory):
+    """A new database for each process. It gets its tables in one step, as a new site's does."""
+    with django_db_blocker.unblock():
+        if connection.vendor == "sqlite":  # a file, so that threads lock as they do in production
+            name = str(tmp_path_factory.mktemp("database") / "test.sqlite3")
+            connection.settings_dict["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+        else:
+            name = f"test_{uuid.uuid4().hex}"
+            run_sql(f"CREATE DATABASE {name}")
+        connection.close()
+        connection.settings_dict["NAME"] = name
+        migrate()
 
 
 def pytest_xdist_auto_num_workers():

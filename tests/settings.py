@@ -8,18 +8,15 @@ from pathlib import Path
 
 import jinja2
 
-from tests.services.environment import use_scratch_settings
+from tests.services.environment import keep_scratch_in_memory, use_scratch_settings
 
+keep_scratch_in_memory()
 _scratch = Path(tempfile.mkdtemp(prefix="sandmarket-tests-"))
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)
 use_scratch_settings(_scratch, os.environ.get("TEST_DATABASE_URL"))
 
 from marketplace.settings import *  # noqa: E402, F403
-from marketplace.settings import DATABASES, TEMPLATES  # noqa: E402
-
-if "sqlite" in DATABASES["default"]["ENGINE"]:
-    # A file, not Django's in-memory default, so that threads lock as they do in production.
-    DATABASES["default"]["TEST"] = {"NAME": str(_scratch / "test.sqlite3")}
+from marketplace.settings import TEMPLATES  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 

@@ -1,6 +1,7 @@
 """Keeping a developer's own settings and folders out of tests and benchmarks."""
 
 import os
+import tempfile
 from pathlib import Path
 
 SETTINGS = (
@@ -47,6 +48,15 @@ _CI_JOB = (
     "GITLAB_CI",
     "SANDMARKET_ID_TOKEN",
 )
+_MEMORY = "/dev/shm"
+
+
+def keep_scratch_in_memory() -> None:
+    """Tests write and sync many small files. A container's /dev/shm is small, and runs nothing."""
+    if "TMPDIR" not in os.environ and os.access(_MEMORY, os.W_OK):
+        disk = os.statvfs(_MEMORY)
+        if disk.f_bavail * disk.f_frsize > 4 * 2**30 and not disk.f_flag & os.ST_NOEXEC:
+            os.environ["TMPDIR"] = tempfile.tempdir = _MEMORY
 
 
 def use_scratch_settings(data: Path, database_url: str | None = None) -> None:

@@ -26,6 +26,8 @@ await run({
 PASSWORD = "opens-the-test-server"
 KEY = "ghp_" + "x7Qm2LpV9cTz4HbN8wRd1KfY6sGj3AeU5oXi"
 
+pytestmark = pytest.mark.usefixtures("warm_git_child")
+
 
 def folder(**changes):
     texts = {"main.mts": MAIN, "prompt.md": TEXT} | changes

@@ -18,6 +18,7 @@ from tests.services.issuer import CLIENT_ID, DISCOVERY, Issuer, new_key
 LOGIN = "/accounts/company/login/"
 
 
+@pytest.mark.both_databases
 def test_the_first_sign_in_makes_an_account_though_sign_ups_are_closed(
     provider, through_provider, settings
 ):
@@ -131,6 +132,7 @@ def test_a_link_cannot_change_the_request(provider, client):
     assert sorted(query["scope"][0].split()) == ["email", "openid", "profile"]
 
 
+@pytest.mark.both_databases
 def test_userinfo_fills_in_only_for_the_same_subject(provider, through_provider):
     provider.id_token = lambda claims: provider.sign(claims | {"email": None})
     assert get_user(through_provider()[0]).username == "alice"

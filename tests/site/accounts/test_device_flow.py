@@ -77,6 +77,7 @@ def test_a_code_expires(codes, answer):
     assert call("token", codes).status_code == 410
 
 
+@pytest.mark.both_databases
 def test_a_code_gives_one_login(codes, login):
     assert call("token", codes).status_code == 400
 
@@ -90,6 +91,7 @@ def test_a_code_gives_one_login(codes, login):
     ],
     ids=range(8),
 )
+@pytest.mark.both_databases
 def test_any_body_gets_the_protocol_s_answers(owner, token_for, body):
     token_for(owner)  # which has an empty refresh digest
     assert call("device", body).status_code == 200
@@ -99,6 +101,7 @@ def test_any_body_gets_the_protocol_s_answers(owner, token_for, body):
         assert response.json()["error"]
 
 
+@pytest.mark.both_databases
 def test_refreshing_replaces_both_secrets_even_after_expiry(login, whoami):
     Token.objects.update(expires_at=timezone.now())
     renewed = call("refresh", login).json()

@@ -113,6 +113,7 @@ def test_everything_ends_for_good(route, owner, stranger, credentials, admin_cli
     assert browser.get("/dashboard").status_code == 200
 
 
+@pytest.mark.both_databases
 def test_saving_a_stale_copy_revives_nothing(owner, credentials):
     working = credentials(owner)
     User.objects.get(pk=owner.pk).end_credentials()

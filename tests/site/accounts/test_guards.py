@@ -17,6 +17,8 @@ SIGNED_IN_FORMS = [
     "/device",
 ]
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def public_pages(publish):

@@ -7,6 +7,8 @@ from marketplace.site.accounts.rights import Actor, require_owner
 from marketplace.site.accounts.tokens import actor_for
 from marketplace.site.common.audit import AuditRecord
 
+pytestmark = pytest.mark.both_databases
+
 
 def owners_of(name):
     return sorted(map(str, Namespace.objects.get(name=name).owners.all()))

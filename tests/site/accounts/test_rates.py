@@ -35,6 +35,7 @@ def seen_as(peer, forwarded_for):
     return trusted_proxies(rates.client_address)(request)
 
 
+@pytest.mark.both_databases
 def test_no_use_is_lost_when_many_spend_at_once(transactional_db):
     def attempts(_):
         try:
@@ -46,6 +47,7 @@ def test_no_use_is_lost_when_many_spend_at_once(transactional_db):
         assert sum(pool.map(attempts, range(6))) == 25
 
 
+@pytest.mark.both_databases
 def test_a_window_ends_and_its_row_holds_no_address(db):
     assert [is_allowed(1), is_allowed(1)] == [True, False]
     assert "192.0.2" not in str(RateWindow.objects.values().get())

@@ -8,6 +8,8 @@ from django.utils import timezone
 from marketplace.site.accounts.models import Token, User
 from marketplace.site.accounts.tasks import clean_up
 
+pytestmark = pytest.mark.both_databases
+
 
 def make(browser, **fields):
     return browser.post("/dashboard/tokens/new", {"name": "CI", "days": 30} | fields)

@@ -70,6 +70,7 @@ def test_discovery_leads_to_what_is_served(wire, live_server):
     wire.post("deck", None, 405)
 
 
+@pytest.mark.both_databases
 def test_reading_and_downloading(wire, publish_deck, owner):
     tables = {"decks": {"@Acme/Low": "^1"}, "conflicts": {"@old/x": "*"}}
     first = publish_deck(version="1.0.0+b1", package={"keywords": ["words"]}, **tables)
@@ -97,6 +98,7 @@ def test_reading_and_downloading(wire, publish_deck, owner):
     assert "needs @acme/low ^2" in unsolvable["error"]
 
 
+@pytest.mark.both_databases
 def test_listings_hold_listed_decks_only(wire, publish_deck, publish, owner):
     publish(author="imported")
     publish_deck()
@@ -130,6 +132,7 @@ def test_what_is_blocked_is_never_served(wire, publish_deck, admin_user):
     assert not wire.get("resolve-graph", roots='{"@acme/tool": "*"}')["ok"]
 
 
+@pytest.mark.both_databases
 def test_bad_input_gets_an_error(wire, token):
     wire.get("deck", 404, name="@acme/none")
     for name in ("", "tool", "@acme/\0", "@a/" + "b" * 5_000):

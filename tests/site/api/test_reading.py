@@ -1,9 +1,13 @@
 import hashlib
 from datetime import datetime, timedelta
 
+import pytest
+
 from marketplace.core.base import wire
 from marketplace.site.common.revision import Revision
 from tests.builders import workflow_files
+
+pytestmark = pytest.mark.both_databases
 
 
 def test_search(publish, client):

@@ -12,6 +12,8 @@ from marketplace.site.artwork.store import read_facts
 from marketplace.site.catalog.runs import facts_of
 from marketplace.site.publishing import pipeline
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.mark.parametrize("example", ["best-of-three", "ci-doctor"])
 def test_a_page_is_the_same_before_and_after_its_parts_are_stored(db, client, example):

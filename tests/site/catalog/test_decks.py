@@ -51,6 +51,7 @@ def test_a_deck_is_imported_only_under_its_own_scope(db):
     assert not Package.objects.exists()
 
 
+@pytest.mark.both_databases
 def test_the_page_and_diagram_follow_new_and_yanked_versions(publish_deck, visit, owner):
     top = publish_deck("@acme/top", decks={"@acme/mid": "^1"})
     publish_deck("@acme/mid", decks={"@acme/low": "^1", "@else/where": "^2"})
@@ -119,6 +120,7 @@ def test_only_the_latest_version_of_a_listed_deck_is_a_dependant(publish_deck, v
     assert "No deck on this site" in words(visit("/d/acme/low"), "#Dependants")
 
 
+@pytest.mark.both_databases
 def test_every_surface_answers_for_a_deck(publish_deck, client):
     publish_deck()
     publish_deck(version="1.1.0", package={"authors": ["<script>x</script>"]})

@@ -43,6 +43,7 @@ def as_if_older(version, like=None):
     return row.get()
 
 
+@pytest.mark.both_databases
 def test_the_sweep_redoes_what_older_code_made(publish, publish_deck, visit):
     plain = publish(slug="plain")
     hooked = publish(files={".sandcastle/README.md": "Hello *there*"}, **HOOKED)

@@ -12,6 +12,7 @@ from tests.builders import workflow_files
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.both_databases
 def test_versions_of_the_first_release_get_what_publishing_derives(
     acme, publish, publish_deck, visit
 ):

@@ -72,6 +72,7 @@ def test_the_cache_agrees_with_the_views_after_every_change(
             assert content == client.get(path).content, (number, path)
 
 
+@pytest.mark.both_databases
 def test_another_packages_changes_leave_a_packages_responses_cached(
     visitor, client, publish, publish_deck
 ):
@@ -193,6 +194,7 @@ def test_each_host_name_gets_its_own_links(visitor, publish):
         assert f"add http://{host}/w/" in visitor.get("/w/acme/demo", headers={"Host": host}).text
 
 
+@pytest.mark.both_databases
 def test_among_many_readers_each_change_shows_at_once(visitor, publish):
     publish()
     published, done = [0], threading.Event()

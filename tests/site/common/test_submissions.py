@@ -95,6 +95,7 @@ def secret_in(response):
         ),
     ],
 )
+@pytest.mark.both_databases
 def test_each_click_is_told_of_the_success(mine, co_owner, publish, page, address, values, said):
     publish()
     form = Form(mine, page, address and address.format(co_owner.pk), **values)
@@ -222,6 +223,7 @@ def test_a_token_is_not_shown_once_its_session_has_ended(mine):
     assert secret not in answer.text
 
 
+@pytest.mark.both_databases
 def test_a_form_whose_process_died_can_be_sent_again(mine):
     form = Form(mine, "/dashboard/teams/new", name="dunes")
     form.send()
@@ -231,6 +233,7 @@ def test_a_form_whose_process_died_can_be_sent_again(mine):
     assert messages_in(form.send()) == ["The team dunes is yours."]
 
 
+@pytest.mark.both_databases
 def test_a_repeat_waits_for_the_first_to_finish(transactional_db, mine):
     form = token_form(mine)
     is_running, is_waiting = threading.Event(), threading.Event()

@@ -79,6 +79,7 @@ def test_a_visitor_can_submit_only_a_repository_on_an_allowed_host(text):
         actions.submit(text)
 
 
+@pytest.mark.both_databases
 def test_an_organisation_is_indexed_and_only_licensed_text_is_kept(forge):
     forge.page_size = 2
     notes = {
@@ -204,6 +205,7 @@ def test_a_listing_outlives_an_outage_and_moderators_see_the_cause(forge, admin_
     assert "GitHub answered 502" in admin_client.get("/admin/indexing/repository/").text
 
 
+@pytest.mark.both_databases
 def test_a_claim_holds_until_it_lapses(forge):
     actions.submit(create(forge)[0].url)
     Repository.objects.update(claimed_until=timezone.now() + timedelta(minutes=1))
@@ -214,6 +216,7 @@ def test_a_claim_holds_until_it_lapses(forge):
     assert states() == {"tools": "indexed"}
 
 
+@pytest.mark.both_databases
 def test_the_command_resumes_what_a_crashed_run_had_claimed(forge):
     actions.submit(create(forge)[0].url)
     later = timezone.now() + timedelta(minutes=1)

@@ -68,6 +68,7 @@ def test_the_baseline_is_the_nearest_approved_version(publish, admin_user):
     assert found == {1: "2", 2: "4", 3: "2", 4: "2", 5: "4"}
 
 
+@pytest.mark.both_databases
 def test_decisions_are_audited_once_and_notes_stay_text(publish, reviewer, decide, visit):
     version = publish()
     for action in ("withhold", "withhold", "approve", "approve"):

@@ -3,6 +3,7 @@
 import io
 import re
 
+import pytest
 from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
@@ -39,6 +40,7 @@ def browser_of(user):
     return browser
 
 
+@pytest.mark.both_databases
 def test_each_write_that_an_owner_may_make(scene, owner, token_for):  # noqa: F811
     """The tables are those of the rights, so a new write is checked here too."""
     by_token = bearing(token_for(owner))

@@ -90,6 +90,7 @@ def test_each_reader_gets_their_own_part(browsers, client):
     assert f'href="{LOG}"' in browsers["owner"].get("/dashboard").text
 
 
+@pytest.mark.both_databases
 def test_the_page_its_export_and_the_command_filter_alike(browsers):
     for filters, actions in [
         ({"who": " Stranger "}, ["claim", "report"]),
@@ -138,6 +139,7 @@ def test_a_bad_filter_is_refused_and_not_ignored(admin_client):
     assert admin_client.get(LOG, {"before": 10**30}).status_code == 200
 
 
+@pytest.mark.both_databases
 def test_users_text_stays_text(admin_client, admin_user):
     formulas = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", " \n=1", "\uff1d1"]
     others = ['a";=1,\n"b', "<script>x</script>", "翻訳"]
@@ -153,6 +155,7 @@ def test_users_text_stays_text(admin_client, admin_user):
     assert "<script>x" not in admin_client.get(LOG).text
 
 
+@pytest.mark.both_databases
 def test_pages_and_batches_miss_and_repeat_nothing(admin_client, monkeypatch):
     monkeypatch.setattr(log, "EXPORT_BATCH", 7)
     AuditRecord.objects.bulk_create(AuditRecord(action="note", subject=n) for n in range(120))

@@ -110,6 +110,7 @@ def test_each_change_is_recorded_once(publish, press, owner):
     ]
 
 
+@pytest.mark.both_databases
 def test_bad_forms_change_nothing(publish, press):
     publish()
     press("yank", 200, version="1.0.0", reason="\0")

@@ -45,6 +45,7 @@ def rows_of(backup):
     return {model: sorted(rows, key=str) for model, rows in tables.items()}
 
 
+@pytest.mark.both_databases
 def test_a_restored_site_is_the_same_and_goes_on(backup, publish):
     before, revision = everything(), Revision.current()
     assert backup.stat().st_mode & 0o777 == 0o600
@@ -59,6 +60,7 @@ def test_a_restored_site_is_the_same_and_goes_on(backup, publish):
 
 
 @pytest.mark.parametrize("path", sorted(sample_site.BACKUPS.iterdir()), ids=lambda path: path.name)
+@pytest.mark.both_databases
 def test_the_backup_of_every_release_restores_whole(path, client):
     manage("restore", path)
 
@@ -131,6 +133,7 @@ def test_a_bad_backup_restores_nothing(backup, damage, message):
     assert not User.objects.exists()
 
 
+@pytest.mark.both_databases
 def test_a_backup_is_of_one_moment_and_holds_up_no_publisher(backup, publish):
     def publish_meanwhile():
         publish(slug="meanwhile")

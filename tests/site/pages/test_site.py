@@ -42,6 +42,7 @@ def test_no_migration_is_missing(db):
 
 
 @pytest.mark.parametrize("path", PAGES)
+@pytest.mark.both_databases
 def test_a_page_is_whole_under_a_strict_policy(publish, client, visit, path):
     publish(tags=["review"])
     policy = client.get(path)["Content-Security-Policy"]
@@ -98,6 +99,7 @@ def test_queries_do_not_grow_with_the_catalogue(publish, client, path):
     ids=lambda path: path[:40],
 )
 @pytest.mark.usefixtures("listed_static_files")
+@pytest.mark.both_databases
 def test_junk_gets_a_clean_answer(publish, client, path):
     publish()
     assert client.get(path).status_code in (200, 400, 404)

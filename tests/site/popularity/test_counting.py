@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.db import connection
 from django.test import Client
 
@@ -15,6 +16,7 @@ def install(handle="acme/demo"):
     return Client().post("/api/v1/installs", {"handle": handle}, "application/json").status_code
 
 
+@pytest.mark.both_databases
 def test_installs_show_on_the_page_and_order_results(publish, client, visit):
     publish()
     publish(slug="newer", name="Newer")
@@ -36,6 +38,7 @@ def test_a_quiet_minute_keeps_the_caches(publish):
     assert Revision.current().number == before
 
 
+@pytest.mark.both_databases
 def test_no_install_is_lost_among_threads_and_roll_ups(transactional_db, publish):
     publish()
 
@@ -53,6 +56,7 @@ def test_no_install_is_lost_among_threads_and_roll_ups(transactional_db, publish
     assert Package.objects.get().installs == 30
 
 
+@pytest.mark.both_databases
 def test_a_person_stars_once_and_can_take_it_back(publish, client, visit, stranger):
     publish()
     assert "/accounts/login/" in client.post(f"{PAGE}/star", {"starred": "yes"})["Location"]

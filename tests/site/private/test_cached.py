@@ -135,6 +135,7 @@ def test_a_message_is_shown_once_and_to_its_member(visitor, owner, stranger, coo
     assert shown == [True, False, False]
 
 
+@pytest.mark.both_databases
 def test_a_change_shows_at_once(visitor, publish, owner, bearer, cookies):
     for number, headers in (("2.0.0", bearer(owner)), ("3.0.0", cookies(owner))):
         warm(visitor, PAGE, headers)

@@ -15,6 +15,8 @@ OPERATIONS = [(method.upper(), path) for path, methods in PATHS.items() for meth
 # Invented names alone would never get past a 404.
 REAL = {"author": "acme", "slug": "demo", "handle": "acme/demo", "version": "1.0.0"}
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def schema(db):

@@ -7,6 +7,8 @@ from marketplace.site.artwork.models import Artwork
 from marketplace.site.catalog.models import Blob, Version
 from marketplace.site.publishing.pipeline import VersionExists
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.mark.parametrize("again", ["1.0.0", "1.0.0+b2"])
 def test_a_version_is_published_once(publish, again):

@@ -3,6 +3,7 @@
 import random
 from io import StringIO
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 from django.db.models import Sum
@@ -33,6 +34,7 @@ def test_a_small_upload_adds_little(send, client):
     assert client.get("/w/owner/demo/1.0.0/raw/.sandcastle/zeros.bin").getvalue() == bytes(8 * MIB)
 
 
+@pytest.mark.both_databases
 def test_an_account_stores_no_more_than_its_quota_until_it_is_raised(send, stranger, token_for):
     quota("owner", "1")
     assert send(noisy(1)).status_code == 201

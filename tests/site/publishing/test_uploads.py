@@ -53,6 +53,7 @@ def test_a_bad_token_is_refused(send):
     assert send(workflow_files(), token="wrong").status_code == 401
 
 
+@pytest.mark.both_databases
 def test_a_version_is_never_replaced(send):
     first = workflow_files()
     send(first)
@@ -96,6 +97,7 @@ def test_bad_archives_are_refused_with_the_cause(send, package, status, named):
 
 @pytest.mark.parametrize("text", ["\0", "\ud800", "\x1b[2J"])
 @pytest.mark.parametrize("field", ["name", "description", "postInstallNotes"])
+@pytest.mark.both_databases
 def test_hostile_text_gets_a_clean_answer(send, client, field, text):
     response = send(workflow_files(**{field: f"a{text}b"}))
     assert response.status_code in (201, 422)
@@ -118,6 +120,7 @@ def test_attempts_are_limited_too(send, monkeypatch):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.both_databases
 def test_releases_at_the_same_moment(send, client):
     def together(*packages):
         start = threading.Barrier(len(packages))

@@ -28,6 +28,7 @@ def three(add, change):
     change(add("three", author="other", tags=["docs"]), kind="deck")
 
 
+@pytest.mark.both_databases
 def test_filters_narrow(three, find):
     assert find(tags=("ci",)) == find(provider="pi") == find(author="acme") == ["two", "one"]
     assert find(tags=("ci", "lint")) == find("nothing", provider="codex") == ["one"]
@@ -129,6 +130,7 @@ def test_pages_and_counts_agree_with_the_database_however_the_index_grew(add, ch
     assert all_tags().total == len(tag_counts(listed))
 
 
+@pytest.mark.both_databases
 def test_the_very_next_search_sees_each_change(add, change, find):
     assert find("alpha") == []
     add("demo", description="alpha", tags=["before"])

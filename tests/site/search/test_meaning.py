@@ -34,6 +34,7 @@ def catalogue(model, add):
 
 
 @pytest.mark.parametrize("candidates", [3, 500])
+@pytest.mark.both_databases
 def test_meaning_finds_what_shares_no_word(catalogue, find, monkeypatch, candidates):
     monkeypatch.setattr(vectors, "_CANDIDATES", candidates)
 

@@ -47,6 +47,7 @@ def test_a_name_needs_no_passage(add, client):
     assert client.get("/api/v1/search?q=wanted").json()["results"][0]["passage"] is None
 
 
+@pytest.mark.both_databases
 def test_the_passage_is_where_most_words_stand_beside_the_rarest(add, client):
     add("bystander", readme="Lint and format")
     add("wanted", readme=f"Lint and format. {FILLER} Zig. {FILLER} Format zig. {FILLER}")

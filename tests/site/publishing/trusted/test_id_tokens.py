@@ -106,6 +106,7 @@ def test_gitlab_jobs(gitlab_ci, github_actions, trust, exchange):
     assert exchange(github_actions.job_id_token()).status_code == 403
 
 
+@pytest.mark.both_databases
 def test_a_token_works_once(github_actions, trust, exchange):
     trust(github_actions)
     token = github_actions.job_id_token()
@@ -118,6 +119,7 @@ def test_a_token_works_once(github_actions, trust, exchange):
         assert (replayed.status_code, "used before" in replayed.text) == (401, True)
 
 
+@pytest.mark.both_databases
 def test_of_two_requests_at_once_one_spends_it(github_actions, trust):
     trust(github_actions)
     token = github_actions.job_id_token()

@@ -1,5 +1,6 @@
 """Adding, listing and removing trusts."""
 
+import pytest
 from bs4 import BeautifulSoup
 
 from marketplace.core.base import limits
@@ -41,6 +42,7 @@ def test_a_private_repository_needs_its_ids(github_actions, trust, job_token):
     assert job_token(github_actions)
 
 
+@pytest.mark.both_databases
 def test_a_mistake_is_named_and_stores_nothing(github_actions, trust):
     for field, value in [
         ("package", "owner/demo"),
