@@ -102,4 +102,6 @@ def _uses_database(item):
 
 
 def _is_about_sql(item):
-    return _uses_database(item) and not {"browser", "cli", "site"} & set(item.fixturenames)
+    return _uses_database(item) and not {"browser", "cli", "site", "node_modules"} & set(
+        item.fixturenames
+    )
