@@ -3,6 +3,7 @@
 Each folder of `earlier_releases/` was written by the commit that it is named for. Its site holds
 two decks and three versions of a workflow, which differ only in a comment; the last is yanked.
 Its lockfiles are those of a project that added acme/demo@1.0.0 and @acme/top from that site.
+From d852c89 on, it also holds an approval, a trust, a report and an indexed repository.
 """
 
 import gzip
@@ -75,7 +76,8 @@ def test_a_database_opens_whole_and_serves_its_lockfiles(sample, tmp_path, cli, 
         assert_nothing_is_lost(unpack(sample, tmp_path / "old"), data)
         assert eventually(lambda: query(data, "SELECT installs FROM catalog_package") == [(1,)] * 3)
         assert "Café <em>au lait</em>" in http.get(f"{site.url}/w/acme/demo").text
-        assert http.get(f"{site.url}/api/v1/search").json()["total"] == 3
+        [(indexed,)] = query(data, "SELECT count(*) FROM indexing_repository")
+        assert http.get(f"{site.url}/api/v1/search").json()["total"] == 3 + indexed
 
         locked = {
             name: re.sub(r"http://127\.0\.0\.1:\d+", site.url, (sample / name).read_text())
