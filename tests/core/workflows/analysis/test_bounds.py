@@ -1,12 +1,15 @@
 """No input crashes or hangs the analysis, and none makes its result large."""
 
+import itertools
 import json
+import math
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from marketplace.core.base import limits
+from marketplace.core.workflows.analysis.parsing import program, syntax, workarounds
 from tests.core.workflows.analysis.programs import IMPORTS, analysed, found
 
 RUN = "sc.run({ ...base, hooks: on(c) });"
@@ -118,6 +121,22 @@ def test_a_long_chain_of_imports_is_followed_to_its_end(link, count):
     )
 
     assert (result["hostHooks"], result["unresolved"]) == (["a"], [])
+
+
+def test_a_pause_at_any_moment_of_parsing_changes_nothing(monkeypatch):
+    def found_with_pause_before(reading):
+        readings = itertools.count()
+        for module in (program, syntax, workarounds):
+            monkeypatch.setattr(module, "thread_time", lambda: 60 * (next(readings) >= reading))
+        files = linked('export * from "./m#";', 'export const c = typeof x ? "a" : "a"', 2)
+        return found(f'import {{ c }} from "./m0"; {RUN}', files), next(readings)
+
+    expected, readings = found_with_pause_before(math.inf)
+
+    assert (expected["hostHooks"], expected["unresolved"]) == (["a"], [])
+    assert readings > 10
+    for reading in range(readings):
+        assert found_with_pause_before(reading)[0] == expected, reading
 
 
 @pytest.mark.parametrize("load", ["require", "await import"])

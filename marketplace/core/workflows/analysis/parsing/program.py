@@ -19,6 +19,7 @@ _OTHER_CODE = (
 )
 _TEST = re.compile(r"\.(test|spec)\.\w+$")
 _BASE_FUEL, _MAX_FUEL = 100_000, 1_500_000
+_BASE_PARSE_SECONDS = 1.0
 _PARSE_SECONDS_PER_BYTE = 3e-6  # some twenty times what sound code takes
 
 
@@ -33,7 +34,8 @@ class Program:
     package_name: str = SANDCASTLE
     _scripts: dict[str, Script] = field(default_factory=dict)
     _parsed_bytes: int = 0
-    _parse_seconds: float = 1.0
+    _parse_seconds: float = _BASE_PARSE_SECONDS
+    _has_retried: bool = False
 
     @property
     def code(self) -> list[str]:
@@ -66,11 +68,21 @@ class Program:
                 return None
             self._parsed_bytes += size
             prefix = "module.exports = " if path.endswith(".json") else ""
-            start = thread_time()
-            self._parse_seconds += size * _PARSE_SECONDS_PER_BYTE
-            self._scripts[path] = Script(path, prefix + file.text, start + self._parse_seconds)
-            self._parse_seconds -= (thread_time() - start) / 2  # code with errors is parsed twice
+            self._scripts[path] = self._parse(path, prefix + file.text, size)
         return self._scripts[path]
+
+    def _parse(self, path: str, text: str, size: int) -> Script:
+        """A file that takes more time than is left counts as a syntax error."""
+        self._parse_seconds += size * _PARSE_SECONDS_PER_BYTE
+        start = thread_time()
+        script = Script(path, text, start + self._parse_seconds)
+        spent = thread_time() - start
+        if script.syntax_error and spent >= self._parse_seconds and not self._has_retried:
+            # The cause may be a pause, such as a garbage collection, which will not come twice.
+            self._has_retried, self._parse_seconds = True, _BASE_PARSE_SECONDS
+            return self._parse(path, text, size)
+        self._parse_seconds -= spent / 2  # code with errors is parsed twice
+        return script
 
     def resolve(self, specifier: str, importer: str) -> list[str]:
         """Runtimes differ on whether `./x.js` is `x.js` or `x.ts`, so both count."""
