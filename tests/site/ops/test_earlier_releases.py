@@ -25,10 +25,13 @@ DATABASE = "sandmarket.sqlite3"
 # What an upgrade or a periodic task may rewrite. Nothing else may change.
 DERIVED_TABLES = (
     *("artwork_", "operations_", "catalog_revision", "catalog_dependency", "django_"),
-    *("popularity_pendinginstall", "web_ratewindow", "sqlite_"),
+    *("popularity_pendinginstall", "popularity_restarred", "web_ratewindow", "sqlite_"),
     "publishing_draft",  # a preview ends within the hour, or at an upgrade
 )
-DERIVED_COLUMNS = {*DERIVED_FIELDS, "text_hashes", "revision", "offer", "installs"}
+DERIVED_COLUMNS = {
+    *DERIVED_FIELDS,
+    *("derived_by", "text_hashes", "revision", "offer", "installs", "stars"),
+}
 
 every_release = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 
