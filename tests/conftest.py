@@ -81,7 +81,7 @@ def django_db_setup(django_test_environment, django_db_blocker, tmp_path_factory
 
 def pytest_xdist_auto_num_workers():
     """Workers outnumber the cores, since tests often wait."""
-    return (os.cpu_count() or 1) + 1
+    return (os.cpu_count() or 1) + 2
 
 
 def pytest_collection_modifyitems(config, items):

@@ -115,22 +115,20 @@ def with_later_migration(content):
     return gzip.compress(gzip.decompress(content).replace(b"0001_initial", b"9999_later", 1))
 
 
-@pytest.mark.parametrize(
-    ("damage", "message"),
-    [
-        (lambda content: content[:-8] + b"0000" + content[-4:], "damaged"),
-        (without_last_line, "cut short"),
-        (with_later_migration, "Upgrade"),
-        (lambda content: b"SQLite format 3", "no backup"),
-        (lambda content: b"", "no backup"),
-    ],
-)
-def test_a_bad_backup_restores_nothing(backup, damage, message):
-    backup.write_bytes(damage(backup.read_bytes()))
+def test_a_bad_backup_restores_nothing(backup):
+    content = backup.read_bytes()
     empty_the_database()
-    with pytest.raises(CommandError, match=message):
-        manage("restore", backup)
-    assert not User.objects.exists()
+    for damaged, message in [
+        (content[:-8] + b"0000" + content[-4:], "damaged"),
+        (without_last_line(content), "cut short"),
+        (with_later_migration(content), "Upgrade"),
+        (b"SQLite format 3", "no backup"),
+        (b"", "no backup"),
+    ]:
+        backup.write_bytes(damaged)
+        with pytest.raises(CommandError, match=message):
+            manage("restore", backup)
+        assert not User.objects.exists(), message
 
 
 @pytest.mark.both_databases
