@@ -102,6 +102,5 @@ def _uses_database(item):
 
 
 def _is_about_sql(item):
-    return _uses_database(item) and not {"browser", "cli", "site", "node_modules"} & set(
-        item.fixturenames
-    )
+    programs = {"browser", "cli", "site", "node_modules"}
+    return _uses_database(item) and not programs & set(item.fixturenames)
