@@ -78,6 +78,9 @@ def test_a_database_opens_whole_and_serves_its_lockfiles(sample, tmp_path, cli, 
         assert eventually(lambda: query(data, marks) == [(code_version(),)]), site.log
         assert_nothing_is_lost(unpack(sample, tmp_path / "old"), data)
         assert eventually(lambda: query(data, "SELECT installs FROM catalog_package") == [(1,)] * 3)
+        stars = "SELECT id, stars FROM catalog_package WHERE stars"
+        starred = "SELECT package_id, count(*) FROM popularity_star GROUP BY package_id"
+        assert eventually(lambda: set(query(data, stars)) == set(query(data, starred)))
         assert "Café <em>au lait</em>" in http.get(f"{site.url}/w/acme/demo").text
         [(indexed,)] = query(data, "SELECT count(*) FROM indexing_repository")
         assert http.get(f"{site.url}/api/v1/search").json()["total"] == 3 + indexed
